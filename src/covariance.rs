@@ -1,0 +1,151 @@
+//! A covariance that cannot be invalid.
+
+use nalgebra::{SMatrix, SVector};
+
+use crate::error::check_finite;
+use crate::factor::{Factor, Whole, tolerance};
+use crate::{Error, Real};
+
+/// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.
+///
+/// It is checked and factored once, as U D Uᵀ, so build a constant Q or R outside the filter's loop.
+/// A variance below `T::MIN_POSITIVE` counts as zero.
+///
+/// ```
+/// use condgauss::{Covariance, nalgebra::{matrix, vector}};
+///
+/// // One acceleration drives both position and velocity.
+/// let noise = Covariance::from_factor(matrix![0.5; 1.0])?;
+/// assert_eq!(noise.matrix(), matrix![0.25, 0.5; 0.5, 1.0]);
+/// assert_eq!(noise.rank(), 1);
+///
+/// // Units do not decide the rank.
+/// assert_eq!(Covariance::<2, f32>::from_variances(vector![1e4, 1e-8])?.rank(), 2);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Covariance<const N: usize, T: Real = f64> {
+    pub(crate) factor: Factor<Whole<N>, T>,
+}
+
+impl<const N: usize, T: Real> Covariance<N, T> {
+    /// Checks and factors a matrix, in O(N³).
+    ///
+    /// Symmetry, definiteness and rank are judged at unit diagonal, and rounding is forgiven. A
+    /// matrix cannot show a direction with less than about 10ε of its components' variance;
+    /// [`from_factor`](Self::from_factor) can.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::NotSymmetric`], [`Error::Indefinite`], [`Error::Overflow`].
+    pub fn new(matrix: SMatrix<T, N, N>) -> Result<Self, Error> {
+        Ok(Self { factor: Factor::from_matrix(&matrix.data.0)? })
+    }
+
+    /// Independent components with these variances.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], or [`Error::Indefinite`] for a negative variance.
+    pub fn from_variances(variances: SVector<T, N>) -> Result<Self, Error> {
+        Self::independent(variances, |variance| variance)
+    }
+
+    /// Independent components with these standard deviations.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Indefinite`] for a negative one, or [`Error::Overflow`].
+    pub fn from_std_devs(std_devs: SVector<T, N>) -> Result<Self, Error> {
+        Self::independent(std_devs, |sd| sd * sd)
+    }
+
+    fn independent(spreads: SVector<T, N>, variance: impl Fn(T) -> T) -> Result<Self, Error> {
+        check_finite(&spreads)?;
+        let mut d: [T; N] = spreads.into();
+        for (component, d) in d.iter_mut().enumerate() {
+            if *d < T::ZERO {
+                return Err(Error::Indefinite { component });
+            }
+            *d = match variance(*d) {
+                variance if !variance.is_finite() => return Err(Error::Overflow),
+                variance if tolerance::underflows(variance) => T::ZERO,
+                variance => variance,
+            };
+        }
+        Ok(Self { factor: Factor::diagonal(d) })
+    }
+
+    /// G Gᵀ, without forming it: the covariance of G times K independent standard normal values.
+    /// Costs O(KN²).
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Overflow`].
+    pub fn from_factor<const K: usize>(g: SMatrix<T, N, K>) -> Result<Self, Error> {
+        check_finite(&g)?;
+        let standard = Factor::<Whole<K>, T>::diagonal([T::ONE; K]);
+        Ok(Self { factor: Self::zero().factor.plus_image(&g.data.0, &standard)? })
+    }
+
+    /// No uncertainty: the noise of an exact model or an exact reading.
+    pub fn zero() -> Self {
+        Self { factor: Factor::zero() }
+    }
+
+    /// The matrix, exactly symmetric. Costs O(N³).
+    pub fn matrix(&self) -> SMatrix<T, N, N> {
+        core::array::from_fn(|j| core::array::from_fn(|i| self.factor.entry(i, j))).into()
+    }
+
+    /// The diagonal of the matrix. Costs O(N²).
+    pub fn variances(&self) -> SVector<T, N> {
+        self.factor.variances().into()
+    }
+
+    /// The number of independent directions that vary.
+    pub fn rank(&self) -> usize {
+        self.factor.rank()
+    }
+
+    /// The logarithm of the product of the positive eigenvalues: ln |Σ| at full rank, 0 at rank 0.
+    pub fn ln_pseudo_determinant(&self) -> T {
+        self.factor.ln_pseudo_determinant()
+    }
+
+    /// The matrix times `scale`, as when a noise density is multiplied by a time step. Costs O(N²).
+    ///
+    /// # Errors
+    /// [`Error::InvalidScale`], [`Error::Overflow`].
+    pub fn scaled(&self, scale: T) -> Result<Self, Error> {
+        if !(scale.is_finite() && scale >= T::ZERO) {
+            return Err(Error::InvalidScale);
+        }
+        // Absorbed rather than copied, so that a pivot that underflows passes its column on.
+        let mut factor = Factor::<Whole<N>, T>::zero();
+        for (d, mut column) in self.factor.d.into_iter().zip(self.factor.u) {
+            factor.absorb(d * scale, &mut column, N);
+        }
+        factor.check_overflow()?;
+        Ok(Self { factor })
+    }
+
+    /// The sum of the two matrices: the covariance of a sum of independent terms. Costs O(N³).
+    ///
+    /// # Errors
+    /// [`Error::Overflow`].
+    pub fn sum(&self, other: &Self) -> Result<Self, Error> {
+        let identity = Self::zero().factor.u;
+        Ok(Self { factor: self.factor.plus_image(&identity, &other.factor)? })
+    }
+
+    /// The same covariance in another scalar type, with the same rank.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`] or [`Error::Underflow`] where `f32` cannot hold a variance.
+    pub fn cast<U: Real>(&self) -> Result<Covariance<N, U>, Error> {
+        let cast = |x: T| U::of(x.widened());
+        let Factor { u, d } = self.factor;
+        let factor = Factor::<Whole<N>, U> { u: u.map(|u| u.map(cast)), d: d.map(cast) };
+        match (0..N).find(|&j| !d[j].is_nil() && tolerance::underflows(factor.d[j])) {
+            Some(component) => Err(Error::Underflow { component }),
+            None => factor.check_overflow().map(|()| Covariance { factor }),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The error type, and the input checks that several operations share.
+
+use core::fmt;
+
+use nalgebra::SMatrix;
+
+use crate::Real;
+
+/// Why an operation was refused. Whatever it was called on is unchanged.
+///
+/// `component` counts from 0: the entry of a vector, or the row of a matrix. In
+/// [`Mvn::new`](crate::Mvn::new) it counts through x₁ and then x₂.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Error {
+    /// An input is NaN or infinite.
+    NotFinite {
+        /// Where the value is.
+        component: usize,
+    },
+    /// A covariance matrix differs from its transpose by more than rounding.
+    NotSymmetric {
+        /// The first row that differs from its column.
+        component: usize,
+    },
+    /// A variance or standard deviation is negative, or a matrix gives some direction a negative
+    /// variance.
+    Indefinite {
+        /// A component that takes part in that direction.
+        component: usize,
+    },
+    /// The evidence is impossible: it contradicts something that is known exactly.
+    OutsideSupport {
+        /// The component that disagrees with the model, given the components after it.
+        component: usize,
+    },
+    /// The result is too large for the scalar type.
+    Overflow,
+    /// A cast would turn a positive variance into zero, and so change the rank.
+    Underflow {
+        /// The component whose variance, given those after it, is too small.
+        component: usize,
+    },
+    /// A covariance was scaled by a negative number, NaN or infinity.
+    InvalidScale,
+    /// An index is not below the dimension.
+    IndexOutOfRange {
+        /// The index as it was given.
+        index: usize,
+    },
+    /// An index was given twice.
+    RepeatedIndex {
+        /// The index as it was given.
+        index: usize,
+    },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::NotFinite { component } => write!(f, "component {component} is not finite"),
+            Self::NotSymmetric { component } => {
+                write!(f, "the covariance is not symmetric in row {component}")
+            }
+            Self::Indefinite { component } => {
+                write!(f, "the covariance is indefinite at component {component}")
+            }
+            Self::OutsideSupport { component } => write!(
+                f,
+                "evidence outside support: component {component} contradicts what is known exactly"
+            ),
+            Self::Overflow => f.write_str("the result overflows"),
+            Self::Underflow { component } => {
+                write!(f, "the variance of component {component} underflows")
+            }
+            Self::InvalidScale => f.write_str("the scale is negative or not finite"),
+            Self::IndexOutOfRange { index } => write!(f, "index {index} is out of range"),
+            Self::RepeatedIndex { index } => write!(f, "index {index} is repeated"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// Names the first row of `input` that holds a NaN or an infinity.
+pub(crate) fn check_finite<const R: usize, const C: usize, T: Real>(
+    input: &SMatrix<T, R, C>,
+) -> Result<(), Error> {
+    for component in 0..R {
+        if !input.data.0.iter().all(|column| column[component].is_finite()) {
+            return Err(Error::NotFinite { component });
+        }
+    }
+    Ok(())
+}

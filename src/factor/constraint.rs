@@ -1,0 +1,90 @@
+//! The linear constraints of a singular factor: one for each zero pivot.
+
+use core::mem;
+
+use super::{Factor, Shape, Sum, Vector, tolerance};
+use crate::Real;
+
+impl<S: Shape, T: Real> Factor<S, T> {
+    /// Row j of U⁻¹: the n for which nᵀx = wⱼ has variance dⱼ. Apart from nⱼ = 1, it involves only
+    /// later components with positive pivots.
+    pub fn constraint(&self, j: usize) -> Vector<S, T> {
+        let mut n = S::array(|i| if i == j { T::ONE } else { T::ZERO });
+        for k in (0..S::LEN).filter(|&k| k > j) {
+            n[k] = Sum::of((0..k).map(|i| -n[i] * self.u[k][i])).cleaned();
+        }
+        n
+    }
+
+    /// Makes component j the function of the later ones that the constraint `n` states.
+    #[inline(always)]
+    pub(super) fn impose(&mut self, j: usize, n: &Vector<S, T>) {
+        // The pivot goes, but the variance that its column gave to earlier components stays.
+        let weight = mem::replace(&mut self.d[j], T::ZERO);
+        let mut column = mem::replace(&mut self.u[j], S::filled(T::ZERO));
+        self.u[j][j] = T::ONE;
+        self.absorb(weight, &mut column, j);
+
+        for k in (0..S::LEN).filter(|&k| k > j) {
+            let implied = Sum::of((0..=k).filter(|&i| i != j).map(|i| -n[i] * self.u[k][i]));
+            // An entry that already agrees is left alone, or repeating this would make it drift.
+            let agrees = implied.plus(-self.u[k][j]).is_below(tolerance::rounding());
+            if !agrees || implied.cleaned().is_nil() {
+                self.u[k][j] = implied.cleaned();
+            }
+        }
+    }
+
+    /// Removes the rounding by which U misses hᵀU = 0, for an h along which Σ is exact.
+    pub fn reimpose(&mut self, h: &Vector<S, T>) {
+        let variances = self.variances();
+        let sd = S::array(|i| variances[i].sqrt());
+        for k in 0..S::LEN {
+            let miss = Sum::of((0..=k).map(|i| h[i] * self.u[k][i]));
+            if !self.d[k].is_nil() && !miss.is_below(tolerance::rounding()) {
+                let leeway = S::array(|i| if i < k { sd[i] } else { T::ZERO });
+                let step = self.correction(h, &leeway);
+                for i in 0..k {
+                    self.u[k][i] = Sum::from(self.u[k][i]).plus(-miss.value * step[i]).cleaned();
+                }
+            }
+        }
+    }
+
+    /// The shortest step, in units of `leeway`, that raises hᵀx by 1 and moves only components with
+    /// zero pivots; zero if there is none. Being a projection, it cannot amplify the miss of
+    /// another constraint.
+    pub fn correction(&self, h: &Vector<S, T>, leeway: &Vector<S, T>) -> Vector<S, T> {
+        let pull = S::array(|i| if self.d[i].is_nil() { h[i] * leeway[i] } else { T::ZERO });
+        let largest = (0..S::LEN).fold(T::ZERO, |largest, i| largest.max(pull[i].size()));
+        let share = S::array(|i| (pull[i] / largest) * (pull[i] / largest));
+        let total = (0..S::LEN).fold(T::ZERO, |sum, i| sum + share[i]);
+        S::array(|i| if share[i] > T::ZERO { share[i] / total / h[i] } else { T::ZERO })
+    }
+
+    /// The logarithm of the product of the positive eigenvalues.
+    pub fn ln_pseudo_determinant(&self) -> T {
+        let free = (0..S::LEN).filter(|&j| !self.d[j].is_nil());
+        let pivots = free.fold(T::ZERO, |sum, j| sum + self.d[j].ln());
+        if self.is_full_rank() { pivots } else { pivots + self.ln_stretch() }
+    }
+
+    /// ln |I + NᵀN|, where N gives the constrained components from the free ones: how much larger
+    /// the support is, squared, than its shadow on the free components.
+    #[cold]
+    fn ln_stretch(&self) -> T {
+        let mut rows = S::filled(S::filled(T::ZERO));
+        // Column i is divided by √largest[i], so that no square overflows.
+        let mut largest = S::filled(T::ONE);
+        for j in (0..S::LEN).filter(|&j| self.d[j].is_nil()) {
+            rows[j] = self.constraint(j);
+            rows[j][j] = T::ZERO;
+            largest = S::array(|i| largest[i].max(rows[j][i].size()));
+        }
+        let mut gram = Self::diagonal(S::array(|i| T::ONE / largest[i]));
+        for j in (0..S::LEN).filter(|&j| self.d[j].is_nil()) {
+            gram.absorb(T::ONE, &mut S::array(|i| rows[j][i] / largest[i].sqrt()), S::LEN);
+        }
+        (0..S::LEN).fold(T::ZERO, |sum, i| sum + gram.d[i].ln() + largest[i].ln())
+    }
+}

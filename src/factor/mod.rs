@@ -1,0 +1,121 @@
+//! Kernels on Σ = U D Uᵀ. They know nothing of distributions.
+
+mod absorb;
+mod constraint;
+mod image;
+mod observe;
+mod pivoted;
+mod rank;
+mod shape;
+mod solve;
+pub mod tolerance;
+
+pub use image::product;
+pub use observe::Row;
+pub use shape::{Matrix, Pair, Shape, Split, Vector, Whole};
+
+use crate::{Error, Real};
+
+/// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
+///
+/// `u[j]` is column j of the unit upper triangular U, stored whole. Each pivot `d[j]` is zero or a
+/// positive normal number, and the column of a zero pivot is that of the identity.
+#[derive(Clone, Copy)]
+pub struct Factor<S: Shape, T: Real> {
+    pub u: Matrix<S, S, T>,
+    pub d: Vector<S, T>,
+}
+
+impl<S: Shape, T: Real> Factor<S, T> {
+    #[inline]
+    pub fn diagonal(d: Vector<S, T>) -> Self {
+        let mut u = S::filled(S::filled(T::ZERO));
+        for j in 0..S::LEN {
+            u[j][j] = T::ONE;
+        }
+        Self { u, d }
+    }
+
+    #[inline]
+    pub fn zero() -> Self {
+        Self::diagonal(S::filled(T::ZERO))
+    }
+
+    pub fn rank(&self) -> usize {
+        (0..S::LEN).filter(|&j| !self.d[j].is_nil()).count()
+    }
+
+    #[inline]
+    pub fn is_full_rank(&self) -> bool {
+        (0..S::LEN).all(|j| !self.d[j].is_nil())
+    }
+
+    #[inline]
+    pub fn is_diagonal(&self) -> bool {
+        (0..S::LEN).all(|j| (0..j).all(|i| self.u[j][i].is_nil()))
+    }
+
+    pub fn variances(&self) -> Vector<S, T> {
+        S::array(|i| self.entry(i, i))
+    }
+
+    /// Σᵢⱼ, with the same bits as Σⱼᵢ.
+    #[inline(always)]
+    pub fn entry(&self, i: usize, j: usize) -> T {
+        let (i, j) = (i.min(j), i.max(j));
+        (j..S::LEN).fold(T::ZERO, |sum, k| sum + self.d[k] * self.u[k][i] * self.u[k][j])
+    }
+
+    /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
+    #[inline]
+    pub fn check_overflow(&self) -> Result<(), Error> {
+        let mut trace = T::ZERO;
+        for j in 0..S::LEN {
+            let u = &self.u[j];
+            trace += self.d[j] * (0..j).fold(T::ONE, |sum, i| sum + u[i] * u[i]);
+        }
+        if trace < T::INFINITY { Ok(()) } else { self.check_each_variance() }
+    }
+
+    #[cold]
+    fn check_each_variance(&self) -> Result<(), Error> {
+        let finite = (0..S::LEN).all(|i| self.entry(i, i).is_finite());
+        if finite { Ok(()) } else { Err(Error::Overflow) }
+    }
+}
+
+/// A sum that remembers the size of its terms, to tell a small result from rounding.
+#[derive(Clone, Copy)]
+pub struct Sum<T> {
+    pub value: T,
+    pub terms: T,
+}
+
+impl<T: Real> Sum<T> {
+    #[inline(always)]
+    pub fn of(terms: impl Iterator<Item = T>) -> Self {
+        terms.fold(Self::from(T::ZERO), Self::plus)
+    }
+
+    #[inline(always)]
+    pub fn from(term: T) -> Self {
+        Self { value: term, terms: term.size() }
+    }
+
+    #[inline(always)]
+    pub fn plus(self, term: T) -> Self {
+        Self { value: self.value + term, terms: self.terms + term.size() }
+    }
+
+    /// Whether less than the share `limit` of the terms is left. Never so for NaN or infinity.
+    #[inline(always)]
+    pub fn is_below(self, limit: T) -> bool {
+        self.value.size() < limit * self.terms
+    }
+
+    /// The value, or exactly zero where the terms have cancelled to rounding.
+    #[inline]
+    pub fn cleaned(self) -> T {
+        if self.is_below(tolerance::residue()) { T::ZERO } else { self.value }
+    }
+}

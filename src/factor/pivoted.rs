@@ -1,0 +1,122 @@
+//! Checking and factoring a given matrix.
+
+use super::rank::Origin;
+use super::{Factor, Matrix, Shape, Sum, Vector, tolerance};
+use crate::{Error, Real};
+
+impl<S: Shape, T: Real> Factor<S, T> {
+    /// Eliminates with diagonal pivoting, which reveals the rank, then absorbs the columns found
+    /// to bring them into triangular order.
+    pub fn from_matrix(matrix: &Matrix<S, S, T>) -> Result<Self, Error> {
+        let mut elimination = Elimination::<S, T>::new(matrix)?;
+        for _ in 0..S::LEN {
+            elimination.take_largest_pivot();
+        }
+        elimination.check_remainder()?;
+
+        let (zero, source) = (Self::zero(), Self::diagonal(elimination.pivots));
+        let mut factor = zero;
+        factor.absorb_image(&elimination.columns, &source);
+        if !source.is_full_rank() {
+            let spread = S::array(|i| matrix[i][i]);
+            let a = &elimination.columns;
+            factor.settle_rank(&Origin { base: &zero, a, source: &source, spread });
+        }
+        factor.check_overflow()?;
+        Ok(factor)
+    }
+}
+
+/// The matrix as Σₚ pivots[p]·columns[p]·columns[p]ᵀ plus a remainder.
+struct Elimination<'a, S: Shape, T: Real> {
+    matrix: &'a Matrix<S, S, T>,
+    sd: Vector<S, T>,
+    columns: Matrix<S, S, T>,
+    /// Zero for the rows that are still in the remainder.
+    pivots: Vector<S, T>,
+    /// The diagonal of the remainder, and the share of its variance below which each entry is zero.
+    left: Vector<S, T>,
+    floor: Vector<S, T>,
+}
+
+impl<'a, S: Shape, T: Real> Elimination<'a, S, T> {
+    fn new(matrix: &'a Matrix<S, S, T>) -> Result<Self, Error> {
+        for component in 0..S::LEN {
+            if !(0..S::LEN).all(|j| matrix[j][component].is_finite()) {
+                return Err(Error::NotFinite { component });
+            }
+        }
+        if let Some(component) = (0..S::LEN).find(|&i| matrix[i][i] < T::ZERO) {
+            return Err(Error::Indefinite { component });
+        }
+        let sd = S::array(|i| matrix[i][i].sqrt());
+        for i in 0..S::LEN {
+            for j in i + 1..S::LEN {
+                let scale = (sd[i] * sd[j]).max(matrix[j][i].size());
+                if (matrix[j][i] - matrix[i][j]).size() > tolerance::accumulated::<T>() * scale {
+                    return Err(Error::NotSymmetric { component: i });
+                }
+            }
+        }
+        Ok(Self {
+            matrix,
+            sd,
+            columns: S::filled(S::filled(T::ZERO)),
+            pivots: S::filled(T::ZERO),
+            left: S::array(|i| matrix[i][i]),
+            floor: S::filled(tolerance::rounding()),
+        })
+    }
+
+    /// Eliminates the row that has the largest share of its variance left, if any has more than
+    /// rounding. Only the eliminations that touched a row count towards its rounding.
+    fn take_largest_pivot(&mut self) {
+        let (mut p, mut largest) = (S::LEN, T::ZERO);
+        for i in 0..S::LEN {
+            let share = self.left[i] / self.matrix[i][i];
+            if !tolerance::underflows(self.left[i]) && share > self.floor[i].max(largest) {
+                (p, largest) = (i, share);
+            }
+        }
+        if p >= S::LEN {
+            return;
+        }
+        let pivot = self.left[p];
+        let mut column = S::filled(T::ZERO);
+        for i in (0..S::LEN).filter(|&i| i != p && self.pivots[i].is_nil()) {
+            let entry = self.remainder(i, p);
+            if !entry.value.is_nil() && !entry.is_below(T::EPSILON) {
+                column[i] = entry.value / pivot;
+                self.left[i] -= column[i] * entry.value;
+                self.floor[i] += tolerance::rounding();
+            }
+        }
+        column[p] = T::ONE;
+        (self.columns[p], self.pivots[p], self.left[p]) = (column, pivot, T::ZERO);
+    }
+
+    #[inline(always)]
+    fn remainder(&self, i: usize, j: usize) -> Sum<T> {
+        let (upper, lower) = (self.matrix[j][i], self.matrix[i][j]);
+        let mut entry = Sum::from(upper + (lower - upper) * T::of(0.5));
+        for p in 0..S::LEN {
+            entry = entry.plus(-self.pivots[p] * self.columns[p][i] * self.columns[p][j]);
+        }
+        entry
+    }
+
+    /// The matrix is semidefinite if only rounding is left, or what an underflowed variance allows.
+    fn check_remainder(&self) -> Result<(), Error> {
+        for i in (0..S::LEN).filter(|&i| self.pivots[i].is_nil()) {
+            for j in (0..=i).filter(|&j| self.pivots[j].is_nil()) {
+                let share = tolerance::accumulated::<T>().max(self.floor[i]);
+                let allowed = share * self.sd[i] * self.sd[j] + T::MIN_POSITIVE;
+                let is_rounding = self.remainder(i, j).value.size() <= allowed;
+                if !is_rounding {
+                    return Err(Error::Indefinite { component: i });
+                }
+            }
+        }
+        Ok(())
+    }
+}

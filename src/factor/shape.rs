@@ -1,0 +1,106 @@
+//! Array lengths as types. Stable Rust has no `[T; D1 + D2]`, so the kernels index either one
+//! block or two through the same trait, and are written once.
+
+use core::array;
+use core::ops::{Index, IndexMut};
+
+use super::Factor;
+use crate::Real;
+
+pub trait Shape: Copy {
+    const LEN: usize;
+    type Array<E: Copy>: Copy + IndexMut<usize, Output = E>;
+
+    fn filled<E: Copy>(element: E) -> Self::Array<E>;
+    fn array<E: Copy>(element: impl FnMut(usize) -> E) -> Self::Array<E>;
+}
+
+pub type Vector<S, T> = <S as Shape>::Array<T>;
+
+/// `C` columns of `R` rows, as nalgebra stores them: `a[j][i]` is Aᵢⱼ.
+pub type Matrix<R, C, T> = Vector<C, Vector<R, T>>;
+
+/// One block of `N`.
+#[derive(Clone, Copy)]
+pub struct Whole<const N: usize>;
+
+impl<const N: usize> Shape for Whole<N> {
+    const LEN: usize = N;
+    type Array<E: Copy> = [E; N];
+
+    #[inline(always)]
+    fn filled<E: Copy>(element: E) -> [E; N] {
+        [element; N]
+    }
+
+    #[inline(always)]
+    fn array<E: Copy>(element: impl FnMut(usize) -> E) -> [E; N] {
+        array::from_fn(element)
+    }
+}
+
+/// A block of `A`, then a block of `B`.
+#[derive(Clone, Copy)]
+pub struct Split<const A: usize, const B: usize>;
+
+impl<const A: usize, const B: usize> Shape for Split<A, B> {
+    const LEN: usize = A + B;
+    type Array<E: Copy> = Pair<E, A, B>;
+
+    #[inline(always)]
+    fn filled<E: Copy>(element: E) -> Pair<E, A, B> {
+        Pair([element; A], [element; B])
+    }
+
+    #[inline(always)]
+    fn array<E: Copy>(mut element: impl FnMut(usize) -> E) -> Pair<E, A, B> {
+        Pair(array::from_fn(&mut element), array::from_fn(|i| element(A + i)))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Pair<E, const A: usize, const B: usize>(pub [E; A], pub [E; B]);
+
+impl<E, const A: usize, const B: usize> Index<usize> for Pair<E, A, B> {
+    type Output = E;
+
+    #[inline(always)]
+    fn index(&self, i: usize) -> &E {
+        if i < A { &self.0[i] } else { &self.1[i - A] }
+    }
+}
+
+impl<E, const A: usize, const B: usize> IndexMut<usize> for Pair<E, A, B> {
+    #[inline(always)]
+    fn index_mut(&mut self, i: usize) -> &mut E {
+        if i < A { &mut self.0[i] } else { &mut self.1[i - A] }
+    }
+}
+
+impl<const A: usize, const B: usize, T: Real> Factor<Split<A, B>, T> {
+    pub fn from_blocks(
+        first: &Factor<Whole<A>, T>,
+        u12: &[[T; A]; B],
+        second: &Factor<Whole<B>, T>,
+    ) -> Self {
+        let u = Pair(
+            array::from_fn(|j| Pair(first.u[j], [T::ZERO; B])),
+            array::from_fn(|j| Pair(u12[j], second.u[j])),
+        );
+        Self { u, d: Pair(first.d, second.d) }
+    }
+
+    /// The factor of the Schur complement Σ/Σ₂₂.
+    pub fn first(&self) -> Factor<Whole<A>, T> {
+        Factor { u: array::from_fn(|j| self.u.0[j].0), d: self.d.0 }
+    }
+
+    pub fn u12(&self) -> [[T; A]; B] {
+        array::from_fn(|j| self.u.1[j].0)
+    }
+
+    /// The factor of Σ₂₂.
+    pub fn second(&self) -> Factor<Whole<B>, T> {
+        Factor { u: array::from_fn(|j| self.u.1[j].1), d: self.d.1 }
+    }
+}

@@ -1,0 +1,60 @@
+//! Every tolerance, with its reason.
+//!
+//! Each is a share of the terms that made a number, never an absolute size, so no decision depends
+//! on units. ε is the machine epsilon of `T`.
+
+use crate::Real;
+
+/// 4ε: what one short sum loses. Nothing below it carries information.
+#[inline(always)]
+pub fn rounding<T: Real>() -> T {
+    T::of(4.0) * T::EPSILON
+}
+
+/// 16ε: what is left of an exact zero when the terms were themselves computed. Such an entry of a
+/// constraint is set to zero, or it would pass for a dependence once the real ones are measured.
+#[inline(always)]
+pub fn residue<T: Real>() -> T {
+    T::of(16.0) * T::EPSILON
+}
+
+/// 128ε: what a chain of operations loses. It bounds the asymmetry and indefiniteness of a given
+/// matrix, the standard deviation that may be declared zero, and the miss that still agrees with
+/// an exact value.
+#[inline(always)]
+pub fn accumulated<T: Real>() -> T {
+    T::of(128.0) * T::EPSILON
+}
+
+/// √ε: half the digits. A sum that keeps more than this of its terms has not cancelled, and is
+/// real however small it is. It also caps every allowance that grows with ill-conditioning.
+#[inline(always)]
+pub fn cancelled<T: Real>() -> T {
+    T::SQRT_EPSILON
+}
+
+/// 8ε: the error of a given matrix's entries at unit diagonal, after elimination. Divided by a thin
+/// pivot, it is how far the support of a singular matrix may have tilted.
+#[inline(always)]
+pub fn tilt<T: Real>() -> T {
+    T::of(8.0) * T::EPSILON
+}
+
+/// 16: a quantity this many times another dominates it.
+#[inline(always)]
+pub fn dominance<T: Real>() -> T {
+    T::of(16.0)
+}
+
+/// 128²: how much decorrelating a reading may inflate its variance. The inflation cancels later, so
+/// its square root is lost in accuracy; beyond this the update conditions the joint instead.
+#[inline(always)]
+pub fn inflation<T: Real>() -> T {
+    T::of(128.0 * 128.0)
+}
+
+/// Underflow is zero: eliminating with a subnormal pivot would send its column of U to infinity.
+#[inline(always)]
+pub fn underflows<T: Real>(variance: T) -> bool {
+    variance < T::MIN_POSITIVE
+}

@@ -1,0 +1,49 @@
+//! What an update reports.
+
+use nalgebra::SVector;
+
+use crate::normal::ln_peak;
+use crate::{Covariance, Real};
+
+/// How a reading compared with what the state predicted before the update.
+///
+/// Variances and the log-likelihood are worked out only when asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct Innovation<const M: usize, T: Real = f64> {
+    pub(super) residual: SVector<T, M>,
+    pub(super) covariance: Covariance<M, T>,
+    pub(super) nis: T,
+}
+
+impl<const M: usize, T: Real> Innovation<M, T> {
+    /// y = z − Hμ, in the sensor's own components and units.
+    pub fn residual(&self) -> &SVector<T, M> {
+        &self.residual
+    }
+
+    /// S = HΣHᵀ + R, the covariance of the residual.
+    pub fn covariance(&self) -> &Covariance<M, T> {
+        &self.covariance
+    }
+
+    /// The diagonal of S.
+    pub fn variances(&self) -> SVector<T, M> {
+        self.covariance.variances()
+    }
+
+    /// The normalised innovation squared, yᵀS⁺y. Where the model is right, it follows χ² with
+    /// [`degrees_of_freedom`](Self::degrees_of_freedom).
+    pub fn nis(&self) -> T {
+        self.nis
+    }
+
+    /// The rank of S: `M`, less the exact components that told nothing new.
+    pub fn degrees_of_freedom(&self) -> usize {
+        self.covariance.rank()
+    }
+
+    /// The log density of the residual under N(0, S). Summed over a run, it scores the model.
+    pub fn ln_likelihood(&self) -> T {
+        ln_peak(&self.covariance.factor) - T::of(0.5) * self.nis
+    }
+}

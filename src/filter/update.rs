@@ -1,0 +1,120 @@
+//! The measurement update.
+
+use core::array;
+
+use crate::factor::{Factor, Row, Whole, product, tolerance};
+use crate::normal::{check_result, entries};
+use crate::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
+
+impl<const N: usize, T: Real> Gaussian<N, T> {
+    /// Conditions the state on a reading, and reports how well the reading fitted.
+    ///
+    /// The result is that of [`Mvn::from_observation`](crate::Mvn::from_observation) followed by
+    /// [`condition`](crate::Mvn::condition). An exact reading of something already known is
+    /// accepted if it agrees, and removes the rounding that has built up along it.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`] with the component of z or the row of H, [`Error::OutsideSupport`] for an
+    /// exact reading that contradicts the state or itself, or [`Error::Overflow`]. The state is
+    /// then unchanged.
+    ///
+    /// # Cost
+    /// O(MN²), and less for zeros in H and a diagonal R. A singular Σ or R costs O((M + N)³).
+    ///
+    /// ```
+    /// use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{matrix, vector}};
+    ///
+    /// let mut state = Gaussian::<2, f32>::new(vector![0.0, 0.0], matrix![2.0, 1.0; 1.0, 2.0])?;
+    /// let (h, r) = (matrix![1.0, 0.0], Covariance::from_variances(vector![2.0])?);
+    /// let innovation = state.update(&Measurement::linear(&h, vector![4.0], &r))?;
+    /// assert_eq!(state.mean(), &vector![2.0, 1.0]);
+    /// assert_eq!(innovation.variances(), vector![4.0]);
+    /// assert_eq!(innovation.nis(), 4.0);
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    ///
+    /// A model for a state of another size does not build:
+    ///
+    /// ```compile_fail,E0308
+    /// # use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{matrix, vector}};
+    /// let mut state = Gaussian::<2, f32>::new(vector![0.0, 0.0], matrix![2.0, 1.0; 1.0, 2.0])?;
+    /// let (h, r) = (matrix![1.0, 0.0, 0.0], Covariance::from_variances(vector![2.0])?);
+    /// state.update(&Measurement::linear(&h, vector![4.0], &r))?;
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    pub fn update<const M: usize>(
+        &mut self,
+        measurement: &Measurement<'_, M, N, T>,
+    ) -> Result<Innovation<M, T>, Error> {
+        match self.update_row_by_row(measurement) {
+            Some(innovation) => Ok(innovation),
+            None => self.update_through_joint(measurement),
+        }
+    }
+
+    /// The everyday case: everything is finite and has full rank. Otherwise it changes nothing and
+    /// returns `None`, so it never has to decide a rank or name an error.
+    #[inline(never)]
+    fn update_row_by_row<const M: usize>(
+        &mut self,
+        &Measurement { h, z, r }: &Measurement<'_, M, N, T>,
+    ) -> Option<Innovation<M, T>> {
+        let (h, z, r): (_, [T; M], _) = (&h.data.0, z.into(), &r.factor);
+        if !r.is_full_rank() || !self.factor().is_full_rank() {
+            return None;
+        }
+        let mut rows: [_; M] = array::from_fn(|i| Row::new(array::from_fn(|k| h[k][i])));
+        let residual: [T; M] = array::from_fn(|i| z[i] - rows[i].dot(entries(&self.mean)));
+        let mut y = residual;
+        let correlated = !r.is_diagonal();
+        if correlated {
+            let h = h.map(|column| r.solve(column));
+            rows = array::from_fn(|i| Row::new(array::from_fn(|k| h[k][i])));
+            y = r.solve(y);
+        }
+
+        // From the last row to the first, so that S comes out as a U D Uᵀ factor too.
+        let mut factor = *self.factor();
+        let mut s = Factor::<Whole<M>, T>::zero();
+        let (mut shift, mut nis) = ([T::ZERO; N], T::ZERO);
+        for j in (0..M).rev() {
+            let (gain, variance) = factor.observe(&rows[j], r.d[j]);
+            s.d[j] = variance;
+            nis += y[j] / variance * y[j];
+            for k in 0..N {
+                shift[k] += gain[k] * y[j];
+            }
+            for i in 0..j {
+                s.u[j][i] = rows[i].dot(&gain);
+                y[i] -= s.u[j][i] * y[j];
+            }
+        }
+        if correlated {
+            s = recorrelated(&s, r)?;
+        }
+
+        let mean: [T; N] = array::from_fn(|k| entries(&self.mean)[k] + shift[k]);
+        if !nis.is_finite() || factor.d.iter().any(|&d| tolerance::underflows(d)) {
+            return None;
+        }
+        check_result::<Whole<N>, T>(&mean).ok()?;
+        factor.check_overflow().ok()?;
+        s.check_overflow().ok()?;
+        self.mean = mean.into();
+        self.covariance.factor = factor;
+        Some(Innovation { residual: residual.into(), covariance: Covariance { factor: s }, nis })
+    }
+}
+
+/// The innovation covariance in the sensor's own components, from that of the decorrelated rows.
+/// `None` where decorrelating cost too many digits: a precise row swamped one that it was
+/// subtracted from.
+fn recorrelated<const M: usize, T: Real>(
+    decorrelated: &Factor<Whole<M>, T>,
+    r: &Factor<Whole<M>, T>,
+) -> Option<Factor<Whole<M>, T>> {
+    let u = decorrelated.u.map(|column| product::<Whole<M>, Whole<M>, T>(&r.u, &column));
+    let s = Factor::<Whole<M>, T> { u, d: decorrelated.d };
+    let accurate = |i| decorrelated.entry(i, i) / tolerance::inflation() <= s.entry(i, i);
+    (0..M).all(accurate).then_some(s)
+}

@@ -1,0 +1,270 @@
+//! A joint normal distribution in two blocks.
+
+use core::array;
+
+use nalgebra::{SMatrix, SVector};
+
+use crate::error::check_finite;
+use crate::factor::{Factor, Pair, Split, Whole, product};
+use crate::normal::{Parts, check_indices, check_result, entries, largest_terms};
+use crate::{Covariance, Error, Gaussian, Real};
+
+/// The joint normal distribution of x₁, with `D1` components, and x₂, with `D2`.
+///
+/// It is stored as p(x₁ | x₂) p(x₂), so [`condition`](Self::condition) has only a mean to work out.
+/// Either block, or the whole, may be singular.
+///
+/// ```
+/// use approx::assert_relative_eq;
+/// use condgauss::{Gaussian, Mvn, nalgebra::{matrix, vector}};
+///
+/// let joint = Mvn::new(vector![0.0], vector![1.0], matrix![1.0], matrix![1.0], matrix![4.0])?;
+/// let x1 = joint.condition(&vector![3.0])?;
+/// assert_relative_eq!(x1, Gaussian::new(vector![0.5], matrix![0.75])?);
+/// let x2 = joint.swapped()?.condition(&vector![2.0])?;
+/// assert_relative_eq!(x2, Gaussian::new(vector![3.0], matrix![3.0])?);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Mvn<const D1: usize, const D2: usize, T: Real = f64> {
+    /// x₁ given x₂ = μ₂.
+    conditional: Gaussian<D1, T>,
+    /// The block of U through which the coordinates of x₂ move x₁.
+    u12: [[T; D1]; D2],
+    marginal2: Gaussian<D2, T>,
+}
+
+impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
+    /// From the means μ₁ and μ₂ and the blocks of Σ = [Σ₁₁ Σ₁₂; Σ₁₂ᵀ Σ₂₂]. Costs O((D1 + D2)³).
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::new`] for the whole, with x₂'s components counted after x₁'s.
+    pub fn new(
+        mean1: SVector<T, D1>,
+        mean2: SVector<T, D2>,
+        cov11: SMatrix<T, D1, D1>,
+        cov12: SMatrix<T, D1, D2>,
+        cov22: SMatrix<T, D2, D2>,
+    ) -> Result<Self, Error> {
+        let mean = Pair(mean1.into(), mean2.into());
+        if let Some(component) = (0..D1 + D2).find(|&i| !T::is_finite(&mean[i])) {
+            return Err(Error::NotFinite { component });
+        }
+        let (cov11, cov12, cov22) = (&cov11.data.0, &cov12.data.0, &cov22.data.0);
+        let matrix = Pair(
+            array::from_fn(|j| Pair(cov11[j], array::from_fn(|i| cov12[i][j]))),
+            array::from_fn(|j| Pair(cov12[j], cov22[j])),
+        );
+        Ok(Self::from_parts(&Parts { mean, reach: None, factor: Factor::from_matrix(&matrix)? }))
+    }
+
+    /// The joint of x₁ ~ `prior` and the observation x₂ = H x₁ + b + noise.
+    ///
+    /// Conditioning it is Bayes' rule, and [`marginal2`](Self::marginal2) predicts the observation.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Overflow`].
+    pub fn from_observation(
+        prior: &Gaussian<D1, T>,
+        h: &SMatrix<T, D2, D1>,
+        b: &SVector<T, D2>,
+        noise: &Covariance<D2, T>,
+    ) -> Result<Self, Error> {
+        check_finite(h)?;
+        check_finite(b)?;
+        let none = Factor::<Whole<D1>, T>::zero();
+        let a = array::from_fn(|j| Pair(none.u[j], h.data.0[j]));
+        let b = Pair([T::ZERO; D1], (*b).into());
+        let noise = Factor::from_blocks(&none, &[[T::ZERO; D1]; D2], &noise.factor);
+        Ok(Self::from_parts(&prior.normal().image(&a, &b, &noise)?))
+    }
+
+    /// Splits a Gaussian: x₁ is its components at `first`, and x₂ those at `second`.
+    ///
+    /// # Errors
+    /// [`Error::IndexOutOfRange`], [`Error::RepeatedIndex`], [`Error::Overflow`].
+    ///
+    /// ```
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{Matrix3, vector}};
+    /// let whole = Gaussian::new(vector![1.0, 2.0, 3.0], Matrix3::identity())?;
+    /// let joint = Mvn::split(&whole, [2, 0], [1])?;
+    /// assert_eq!(joint.mean1(), &vector![3.0, 1.0]);
+    /// assert_eq!(joint.join([2, 0], [1])?, whole);
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    ///
+    /// Blocks that do not add up to the whole do not build:
+    ///
+    /// ```compile_fail,E0080
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{Matrix3, vector}};
+    /// let whole = Gaussian::new(vector![1.0, 2.0, 3.0], Matrix3::identity())?;
+    /// let joint = Mvn::split(&whole, [2], [1])?;
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    pub fn split<const N: usize>(
+        whole: &Gaussian<N, T>,
+        first: [usize; D1],
+        second: [usize; D2],
+    ) -> Result<Self, Error> {
+        const { assert!(D1 + D2 == N, "the two blocks must add up to the whole") };
+        Ok(Self::from_parts(&whole.normal().select(&Pair(first, second))?))
+    }
+
+    /// Undoes [`split`](Self::split): one Gaussian, with x₁ at `first` and x₂ at `second`.
+    ///
+    /// # Errors
+    /// [`Error::IndexOutOfRange`], [`Error::RepeatedIndex`], [`Error::Overflow`].
+    ///
+    /// A whole of the wrong size does not build:
+    ///
+    /// ```compile_fail,E0080
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{matrix, vector}};
+    /// let joint = Mvn::new(vector![0.0], vector![1.0], matrix![1.0], matrix![1.0], matrix![4.0])?;
+    /// let whole: Gaussian<3> = joint.join([0], [1])?;
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    pub fn join<const N: usize>(
+        &self,
+        first: [usize; D1],
+        second: [usize; D2],
+    ) -> Result<Gaussian<N, T>, Error> {
+        const { assert!(D1 + D2 == N, "the two blocks must add up to the whole") };
+        let places = Pair(first, second);
+        check_indices::<Split<D1, D2>>(&places, N)?;
+        let sources = array::from_fn(|place| (0..N).position(|i| places[i] == place).unwrap_or(N));
+        self.parts().normal().select(&sources).map(Gaussian::from_parts)
+    }
+
+    /// The distribution of x₁ given x₂: N(μ₁ + K(x₂ − μ₂), Σ₁₁ − KΣ₂₁). Costs O((D1 + D2)²) at full
+    /// rank.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Overflow`], or [`Error::OutsideSupport`] for a value that a
+    /// singular x₂ cannot take.
+    ///
+    /// A value of the wrong length does not build:
+    ///
+    /// ```compile_fail,E0308
+    /// # use condgauss::{Mvn, nalgebra::{matrix, vector}};
+    /// let joint = Mvn::new(vector![0.0], vector![1.0], matrix![1.0], matrix![1.0], matrix![4.0])?;
+    /// joint.condition(&vector![3.0, 4.0])?;
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    pub fn condition(&self, x2: &SVector<T, D2>) -> Result<Gaussian<D1, T>, Error> {
+        let w = self.marginal2.normal().coordinates(entries(x2))?;
+        let shift = product::<Whole<D1>, Whole<D2>, T>(&self.u12, &w);
+        let mean = self.conditional.mean + SVector::from(shift);
+        check_result::<Whole<D1>, T>(entries(&mean))?;
+        let reach = (!self.conditional.factor().is_full_rank()).then(|| self.reach_given(x2));
+        Ok(Gaussian { mean, covariance: self.conditional.covariance, reach })
+    }
+
+    #[cold]
+    fn reach_given(&self, x2: &SVector<T, D2>) -> [T; D1] {
+        let (x2, mean2) = (entries(x2), entries(self.mean2()));
+        let larger = array::from_fn(|i| x2[i].size().max(mean2[i].size()));
+        let passed_on = largest_terms::<Whole<D1>, Whole<D2>, T>(&self.gain().data.0, &larger);
+        let own = self.conditional.normal().magnitude();
+        array::from_fn(|i| own[i].max(passed_on[i]))
+    }
+
+    /// The same distribution with the blocks exchanged, to condition on x₁. Costs O((D1 + D2)³).
+    ///
+    /// # Errors
+    /// [`Error::Overflow`], only at the edge of `T`'s range.
+    pub fn swapped(&self) -> Result<Mvn<D2, D1, T>, Error> {
+        let sources = Pair(array::from_fn(|i| D1 + i), array::from_fn(|i| i));
+        Ok(Mvn::from_parts(&self.parts().normal().select(&sources)?))
+    }
+
+    /// The distribution of x₁ alone.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`], only at the edge of `T`'s range.
+    pub fn marginal1(&self) -> Result<Gaussian<D1, T>, Error> {
+        self.parts().normal().select(&array::from_fn(|i| i)).map(Gaussian::from_parts)
+    }
+
+    /// The distribution of x₂ alone, which is stored.
+    pub fn marginal2(&self) -> &Gaussian<D2, T> {
+        &self.marginal2
+    }
+
+    /// K = Σ₁₂Σ₂₂⁻¹, the change in the conditional mean per unit of x₂.
+    ///
+    /// Where Σ₂₂ is singular, this is the solution of KΣ₂₂ = Σ₁₂ that ignores each component of x₂
+    /// that the later ones determine. All solutions agree on the support.
+    pub fn gain(&self) -> SMatrix<T, D1, D2> {
+        let (mut k, u22) = (self.u12, &self.marginal2.factor().u);
+        for j in 0..D2 {
+            for earlier in 0..j {
+                k[j] = array::from_fn(|i| k[j][i] - k[earlier][i] * u22[j][earlier]);
+            }
+        }
+        k.into()
+    }
+
+    /// The mean μ₁.
+    pub fn mean1(&self) -> &SVector<T, D1> {
+        self.conditional.mean()
+    }
+
+    /// The mean μ₂.
+    pub fn mean2(&self) -> &SVector<T, D2> {
+        self.marginal2.mean()
+    }
+
+    /// The block Σ₁₁.
+    pub fn cov11(&self) -> SMatrix<T, D1, D1> {
+        self.block(0)
+    }
+
+    /// The block Σ₁₂. Its transpose is Σ₂₁.
+    pub fn cov12(&self) -> SMatrix<T, D1, D2> {
+        self.block(D1)
+    }
+
+    /// The block Σ₂₂.
+    pub fn cov22(&self) -> SMatrix<T, D2, D2> {
+        self.marginal2.covariance().matrix()
+    }
+
+    /// The logarithm of the joint density, as [`Gaussian::ln_pdf`] defines it for the whole.
+    ///
+    /// It is the conditional's plus the marginal's, unless x₂ determines some direction of x₁. The
+    /// support is then slanted, and the two differ by a constant.
+    pub fn ln_pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
+        self.parts().normal().ln_pdf(&Pair((*x1).into(), (*x2).into()))
+    }
+
+    /// The joint density: the exponential of [`ln_pdf`](Self::ln_pdf).
+    pub fn pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
+        self.ln_pdf(x1, x2).exp()
+    }
+
+    /// `C` columns of the first `D1` rows of Σ.
+    #[inline(always)]
+    fn block<const C: usize>(&self, first_column: usize) -> SMatrix<T, D1, C> {
+        let factor = self.parts().factor;
+        array::from_fn(|j| array::from_fn(|i| factor.entry(i, first_column + j))).into()
+    }
+
+    fn parts(&self) -> Parts<Split<D1, D2>, T> {
+        let (first, second) = (self.conditional.normal(), self.marginal2.normal());
+        Parts {
+            mean: Pair(first.mean, second.mean),
+            reach: Some(Pair(first.magnitude(), second.magnitude())),
+            factor: Factor::from_blocks(first.factor, &self.u12, second.factor),
+        }
+    }
+
+    fn from_parts(Parts { mean, reach, factor }: &Parts<Split<D1, D2>, T>) -> Self {
+        let first = Parts { mean: mean.0, reach: reach.map(|r| r.0), factor: factor.first() };
+        let second = Parts { mean: mean.1, reach: reach.map(|r| r.1), factor: factor.second() };
+        Self {
+            conditional: Gaussian::from_parts(first),
+            u12: factor.u12(),
+            marginal2: Gaussian::from_parts(second),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What `Gaussian` and `Mvn` share: a normal distribution over one block or two.
+
+use nalgebra::SVector;
+
+use crate::factor::{Factor, Matrix, Shape, Vector, product};
+use crate::{Error, Real};
+
+/// The largest magnitude that has gone into each component of a mean while the covariance was
+/// singular, or `None` where the mean itself shows it.
+///
+/// A mean that went to 1000 and came back to 0.1 meets its constraints only to the rounding of 1000,
+/// and a value that misses it by that much is no contradiction.
+pub type Reach<S, T> = Option<Vector<S, T>>;
+
+#[derive(Clone, Copy)]
+pub struct Normal<'a, S: Shape, T: Real> {
+    pub mean: Vector<S, T>,
+    pub reach: &'a Reach<S, T>,
+    pub factor: &'a Factor<S, T>,
+}
+
+/// A [`Normal`] that owns its parts.
+pub struct Parts<S: Shape, T: Real> {
+    pub mean: Vector<S, T>,
+    pub reach: Reach<S, T>,
+    pub factor: Factor<S, T>,
+}
+
+impl<S: Shape, T: Real> Parts<S, T> {
+    pub fn normal(&self) -> Normal<'_, S, T> {
+        Normal { mean: self.mean, reach: &self.reach, factor: &self.factor }
+    }
+}
+
+impl<S: Shape, T: Real> Normal<'_, S, T> {
+    /// The size at which each component of the mean has been rounded.
+    pub fn magnitude(&self) -> Vector<S, T> {
+        S::array(|i| self.reach.as_ref().map_or(T::ZERO, |reach| reach[i]).max(self.mean[i].size()))
+    }
+
+    /// The distribution of A x + b + noise, for finite A and b.
+    pub fn image<R: Shape>(
+        &self,
+        a: &Matrix<R, S, T>,
+        b: &Vector<R, T>,
+        noise: &Factor<R, T>,
+    ) -> Result<Parts<R, T>, Error> {
+        let ax = product::<R, S, T>(a, &self.mean);
+        let mean = R::array(|i| ax[i] + b[i]);
+        check_result::<R, T>(&mean)?;
+        let factor = noise.plus_image(a, self.factor)?;
+        let reach =
+            (!factor.is_full_rank()).then(|| largest_terms::<R, S, T>(a, &self.magnitude()));
+        Ok(Parts { mean, reach, factor })
+    }
+
+    /// The distribution of the components `index(0)`, `index(1)`, …, which must differ.
+    pub fn select<R: Shape>(&self, index: &Vector<R, usize>) -> Result<Parts<R, T>, Error> {
+        check_indices::<R>(index, S::LEN)?;
+        let a = S::array(|j| R::array(|i| if index[i] == j { T::ONE } else { T::ZERO }));
+        self.image(&a, &R::filled(T::ZERO), &Factor::zero())
+    }
+
+    /// The independent coordinates w = U⁻¹(x − μ) of a point on the support.
+    #[inline]
+    pub fn coordinates(&self, x: &Vector<S, T>) -> Result<Vector<S, T>, Error> {
+        let offset = S::array(|i| x[i] - self.mean[i]);
+        let w = self.factor.solve(offset);
+        if check_result::<S, T>(&w).is_err() {
+            let culprit = (0..S::LEN).find(|&i| !x[i].is_finite());
+            return Err(culprit.map_or(Error::Overflow, |component| Error::NotFinite { component }));
+        }
+        if !self.factor.is_full_rank() {
+            let magnitude = self.magnitude();
+            let magnitude = S::array(|i| magnitude[i].max(x[i].size()));
+            if let Some(component) = self.factor.violation(&w, &offset, &magnitude) {
+                return Err(Error::OutsideSupport { component });
+            }
+        }
+        Ok(w)
+    }
+
+    /// Infinite off the support, and NaN for NaN.
+    #[inline]
+    pub fn mahalanobis_squared(&self, x: &Vector<S, T>) -> T {
+        match self.coordinates(x) {
+            Ok(w) => self.factor.squared_length(&w),
+            Err(_) if (0..S::LEN).all(|i| x[i].size() <= T::INFINITY) => T::INFINITY,
+            Err(_) => T::NAN,
+        }
+    }
+
+    pub fn ln_pdf(&self, x: &Vector<S, T>) -> T {
+        ln_peak(self.factor) - T::of(0.5) * self.mahalanobis_squared(x)
+    }
+}
+
+/// A vector as the array that the kernels take.
+#[inline(always)]
+pub fn entries<const N: usize, T>(vector: &SVector<T, N>) -> &[T; N] {
+    let [column] = &vector.data.0;
+    column
+}
+
+/// The log density at the mean. The exponent of 2π is the rank, not the dimension.
+pub fn ln_peak<S: Shape, T: Real>(factor: &Factor<S, T>) -> T {
+    const LN_TWO_PI: f64 = 1.837_877_066_409_345_6;
+    let constant = (0..factor.rank()).fold(T::ZERO, |sum, _| sum + T::of(LN_TWO_PI));
+    T::of(-0.5) * (constant + factor.ln_pseudo_determinant())
+}
+
+/// For each row of A·x, the size of its largest term.
+pub fn largest_terms<R: Shape, C: Shape, T: Real>(
+    a: &Matrix<R, C, T>,
+    x: &Vector<C, T>,
+) -> Vector<R, T> {
+    R::array(|i| (0..C::LEN).fold(T::ZERO, |largest, j| largest.max((a[j][i] * x[j]).size())))
+}
+
+/// Fails unless a computed vector is finite.
+#[inline]
+pub fn check_result<S: Shape, T: Real>(x: &Vector<S, T>) -> Result<(), Error> {
+    // 0·x is NaN exactly where x is not finite, and one comparison is cheaper than many.
+    let probe = (0..S::LEN).fold(T::ZERO, |sum, i| sum + T::ZERO * x[i]);
+    if probe.is_nil() { Ok(()) } else { Err(Error::Overflow) }
+}
+
+pub fn check_indices<S: Shape>(indices: &Vector<S, usize>, len: usize) -> Result<(), Error> {
+    for i in 0..S::LEN {
+        let index = indices[i];
+        if index >= len {
+            return Err(Error::IndexOutOfRange { index });
+        }
+        if (0..i).any(|earlier| indices[earlier] == index) {
+            return Err(Error::RepeatedIndex { index });
+        }
+    }
+    Ok(())
+}

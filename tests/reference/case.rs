@@ -1,0 +1,92 @@
+//! Reading a case, and comparing a result with it as `tests/cases/README.md` describes.
+
+use condgauss::nalgebra::{SMatrix, SVector, convert, convert_unchecked};
+use condgauss::{Error, Gaussian, Real};
+use serde_json::Value;
+
+/// What went wrong, if anything.
+pub type Verdict = Result<(), String>;
+
+pub struct Case<'a> {
+    pub input: &'a Value,
+    pub expect: &'a Value,
+    pub tolerance: f64,
+}
+
+pub fn run_all(json: &str, in_f32: fn(&Case) -> Verdict, in_f64: fn(&Case) -> Verdict) {
+    let cases: Vec<Value> = serde_json::from_str(json).unwrap();
+    let (mut runs, mut failures) = (0, Vec::new());
+    for input in &cases {
+        for (kind, run) in [("f32", in_f32), ("f64", in_f64)] {
+            let Some(tolerance) = input["tolerance"][kind].as_f64() else { continue };
+            runs += 1;
+            if let Err(fault) = run(&Case { input, expect: &input["expect"], tolerance }) {
+                failures.push(format!("{} in {kind}: {fault}", input["name"]));
+            }
+        }
+    }
+    assert!(runs >= cases.len() && runs > 0);
+    assert!(failures.is_empty(), "{} of {runs} failed\n{}", failures.len(), failures.join("\n"));
+}
+
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| value.as_str().unwrap().parse().unwrap())
+}
+
+pub fn length(value: &Value) -> usize {
+    value.as_array().unwrap().len()
+}
+
+pub fn vector<const N: usize, T: Real>(value: &Value, start: usize) -> SVector<T, N> {
+    SVector::from_fn(|i, _| convert(number(&value[start + i])))
+}
+
+pub fn block<const R: usize, const C: usize, T: Real>(
+    value: &Value,
+    (top, left): (usize, usize),
+) -> SMatrix<T, R, C> {
+    SMatrix::from_fn(|i, j| convert(number(&value[top + i][left + j])))
+}
+
+pub fn matrix<const R: usize, const C: usize, T: Real>(value: &Value) -> SMatrix<T, R, C> {
+    block(value, (0, 0))
+}
+
+pub fn within<T: Real>(what: &str, got: T, expected: f64, allowed: f64) -> Verdict {
+    let got: f64 = convert_unchecked(got);
+    let close = got == expected || (expected.is_finite() && (got - expected).abs() <= allowed);
+    if close { Ok(()) } else { Err(format!("{what} is {got}, not {expected}")) }
+}
+
+impl Case<'_> {
+    /// The value, unless the case rightly ended in an error.
+    pub fn outcome<V>(&self, result: Result<V, Error>) -> Result<Option<V>, String> {
+        match (result, self.expect["error"].as_str()) {
+            (Ok(value), None) => Ok(Some(value)),
+            (Err(error), Some(cause)) if error.to_string().contains(cause) => Ok(None),
+            (result, cause) => Err(format!("error is {:?}, not {cause:?}", result.err())),
+        }
+    }
+
+    pub fn rank(&self, got: usize) -> Verdict {
+        let Some(expected) = self.expect["rank"].as_f64() else { return Ok(()) };
+        within("rank", got as f64, expected, 0.0)
+    }
+
+    pub fn moments<const N: usize, T: Real>(&self, got: &Gaussian<N, T>) -> Verdict {
+        let epsilon: f64 = convert_unchecked(T::default_epsilon());
+        let mean = vector::<N, f64>(&self.expect["mean"], 0);
+        let scale = vector::<N, f64>(&self.expect["scale"], 0);
+        let expected = matrix::<N, N, f64>(&self.expect["covariance"]);
+        let covariance = got.covariance().matrix();
+        for i in 0..N {
+            let allowed = self.tolerance * scale[i] + 8.0 * epsilon * mean[i].abs();
+            within(&format!("mean {i}"), got.mean()[i], mean[i], allowed)?;
+            for j in 0..N {
+                let allowed = self.tolerance * scale[i] * scale[j];
+                within(&format!("entry {i},{j}"), covariance[(i, j)], expected[(i, j)], allowed)?;
+            }
+        }
+        self.rank(got.covariance().rank())
+    }
+}
