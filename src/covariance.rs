@@ -119,8 +119,8 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         }
         // Absorbed rather than copied, so that a pivot that underflows passes its column on.
         let mut factor = Factor::<Whole<N>, T>::zero();
-        for (d, mut column) in self.factor.d.into_iter().zip(self.factor.u) {
-            factor.absorb(d * scale, &mut column, N);
+        for (d, column) in self.factor.d.into_iter().zip(self.factor.u) {
+            factor.absorb(d * scale, column);
         }
         factor.check_overflow()?;
         Ok(Self { factor })

@@ -155,17 +155,18 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         let shift = product::<Whole<D1>, Whole<D2>, T>(&self.u12, &w);
         let mean = self.conditional.mean + SVector::from(shift);
         check_result::<Whole<D1>, T>(entries(&mean))?;
-        let reach = (!self.conditional.factor().is_full_rank()).then(|| self.reach_given(x2));
+        let reach = (!self.conditional.factor().is_full_rank()).then(|| self.reach_given(x2, &w));
         Ok(Gaussian { mean, covariance: self.conditional.covariance, reach })
     }
 
     #[cold]
-    fn reach_given(&self, x2: &SVector<T, D2>) -> [T; D1] {
+    fn reach_given(&self, x2: &SVector<T, D2>, w: &[T; D2]) -> [T; D1] {
         let (x2, mean2) = (entries(x2), entries(self.mean2()));
         let larger = array::from_fn(|i| x2[i].size().max(mean2[i].size()));
         let passed_on = largest_terms::<Whole<D1>, Whole<D2>, T>(&self.gain().data.0, &larger);
+        let summed = largest_terms::<Whole<D1>, Whole<D2>, T>(&self.u12, w);
         let own = self.conditional.normal().magnitude();
-        array::from_fn(|i| own[i].max(passed_on[i]))
+        array::from_fn(|i| own[i].max(passed_on[i]).max(summed[i]))
     }
 
     /// The same distribution with the blocks exchanged, to condition on x₁. Costs O((D1 + D2)³).

@@ -120,9 +120,13 @@ pub fn largest_terms<R: Shape, C: Shape, T: Real>(
 /// Fails unless a computed vector is finite.
 #[inline]
 pub fn check_result<S: Shape, T: Real>(x: &Vector<S, T>) -> Result<(), Error> {
-    // 0·x is NaN exactly where x is not finite, and one comparison is cheaper than many.
-    let probe = (0..S::LEN).fold(T::ZERO, |sum, i| sum + T::ZERO * x[i]);
-    if probe.is_nil() { Ok(()) } else { Err(Error::Overflow) }
+    // One comparison nearly always settles it.
+    let sum = (0..S::LEN).fold(T::ZERO, |sum, i| sum + x[i]);
+    if sum.is_finite() || (0..S::LEN).all(|i| x[i].is_finite()) {
+        Ok(())
+    } else {
+        Err(Error::Overflow)
+    }
 }
 
 pub fn check_indices<S: Shape>(indices: &Vector<S, usize>, len: usize) -> Result<(), Error> {

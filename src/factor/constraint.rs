@@ -18,18 +18,19 @@ impl<S: Shape, T: Real> Factor<S, T> {
 
     /// Makes component j the function of the later ones that the constraint `n` states.
     #[inline(always)]
-    pub(super) fn impose(&mut self, j: usize, n: &Vector<S, T>) {
+    pub(super) fn impose(&mut self, j: usize, n: &Vector<S, T>, spread: T) {
         // The pivot goes, but the variance that its column gave to earlier components stays.
         let weight = mem::replace(&mut self.d[j], T::ZERO);
         let mut column = mem::replace(&mut self.u[j], S::filled(T::ZERO));
-        self.u[j][j] = T::ONE;
-        self.absorb(weight, &mut column, j);
+        (self.u[j][j], column[j]) = (T::ONE, T::ZERO);
+        self.absorb(weight, column);
 
         for k in (0..S::LEN).filter(|&k| k > j) {
             let implied = Sum::of((0..=k).filter(|&i| i != j).map(|i| -n[i] * self.u[k][i]));
             // An entry that already agrees is left alone, or repeating this would make it drift.
             let agrees = implied.plus(-self.u[k][j]).is_below(tolerance::rounding());
-            if !agrees || implied.cleaned().is_nil() {
+            let change = (implied.cleaned() - self.u[k][j]) / tolerance::accumulated();
+            if (!agrees || implied.cleaned().is_nil()) && self.d[k] * change * change <= spread {
                 self.u[k][j] = implied.cleaned();
             }
         }
@@ -83,7 +84,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
         }
         let mut gram = Self::diagonal(S::array(|i| T::ONE / largest[i]));
         for j in (0..S::LEN).filter(|&j| self.d[j].is_nil()) {
-            gram.absorb(T::ONE, &mut S::array(|i| rows[j][i] / largest[i].sqrt()), S::LEN);
+            gram.absorb(T::ONE, S::array(|i| rows[j][i] / largest[i].sqrt()));
         }
         (0..S::LEN).fold(T::ZERO, |sum, i| sum + gram.d[i].ln() + largest[i].ln())
     }

@@ -1,59 +1,85 @@
 //! Σ ← Σ + A Σ′ Aᵀ. Prediction, sums, marginals, reordering and joints are all this operation.
 
-use super::rank::Origin;
-use super::{Factor, Matrix, Shape, Vector, tolerance};
+use super::rank::Source;
+use super::{Factor, Matrix, Shape, Sum, Vector, tolerance};
 use crate::{Error, Real};
 
 impl<S: Shape, T: Real> Factor<S, T> {
     /// `self` + A·`source`·Aᵀ.
-    #[inline]
     pub fn plus_image<C: Shape>(
         &self,
         a: &Matrix<S, C, T>,
         source: &Factor<C, T>,
     ) -> Result<Self, Error> {
-        let mut sum = *self;
-        sum.absorb_image(a, source);
-        sum.check_overflow()?;
-        if !self.is_full_rank() && !self.image_is_full_rank(a, source) {
-            sum.settle_rank(&Origin { base: self, a, source, spread: source.variances() });
-            sum.check_overflow()?;
+        let mut sum = Self::zero();
+        sum.set_to_image(self, a, source).map(|()| sum)
+    }
+
+    /// Becomes `base` + A·`source`·Aᵀ, or is spoilt.
+    #[inline(always)]
+    pub fn set_to_image<C: Shape>(
+        &mut self,
+        base: &Self,
+        a: &Matrix<S, C, T>,
+        source: &Factor<C, T>,
+    ) -> Result<(), Error> {
+        self.copy_from(base);
+        self.absorb_image(a, source);
+        self.check_overflow()?;
+        if base.is_full_rank() || base.image_is_full_rank::<C>(a, source.d) {
+            return Ok(());
         }
-        Ok(sum)
+        self.settle_rank(&Source::new(base), a, &Source::new(&source.snapshot()));
+        self.check_each_variance()
     }
 
     /// Absorbs the columns of A·U from left to right. Where A is upper triangular, column k then
     /// takes the place of column k of `self`, which is folded into those before it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn absorb_image<C: Shape>(&mut self, a: &Matrix<S, C, T>, source: &Factor<C, T>) {
         let mut g = C::filled(S::filled(T::ZERO));
-        let mut height = 0;
-        for j in 0..C::LEN {
-            for i in 0..S::LEN {
-                let entry = a[j][i];
-                if entry.is_nil() {
-                    continue;
-                }
-                height = height.max(i + 1);
-                for k in j..C::LEN {
-                    g[k][i] += entry * source.u[k][j];
-                }
-            }
-            if !source.d[j].is_nil() {
-                self.absorb(source.d[j], &mut g[j], height);
+        for i in 0..S::LEN {
+            let row = source.project(|j| a[j][i]);
+            for k in 0..C::LEN {
+                g[k][i] = row[k].value;
             }
         }
+        let weights = source.d;
+        for k in 0..C::LEN {
+            self.absorb(weights[k], g[k]);
+        }
+    }
+
+    /// Uᵀh, skipping the zeros of h.
+    #[inline(always)]
+    pub(super) fn project(&self, h: impl Fn(usize) -> T) -> Vector<S, Sum<T>> {
+        let mut f = S::filled(Sum::from(T::ZERO));
+        S::each(
+            #[inline(always)]
+            |from_bottom| {
+                let i = S::LEN - 1 - from_bottom;
+                let h = h(i);
+                f[i] = Sum::from(h);
+                // Two products cost no more than the test that would skip them.
+                if from_bottom <= 2 || !h.is_nil() {
+                    for k in i + 1..S::LEN {
+                        f[k] = f[k].plus(h * self.u[k][i]);
+                    }
+                }
+            },
+        );
+        f
     }
 
     /// Whether structure alone shows it: each zero pivot of `self` is filled by a 1×1 diagonal
     /// block of a block upper triangular A, with no sum that could have cancelled.
-    fn image_is_full_rank<C: Shape>(&self, a: &Matrix<S, C, T>, source: &Factor<C, T>) -> bool {
+    fn image_is_full_rank<C: Shape>(&self, a: &Matrix<S, C, T>, weights: Vector<C, T>) -> bool {
         let mut height = 0;
         for j in 0..S::LEN.min(C::LEN) {
             let starts_block = height <= j;
             height = (height..S::LEN).rfind(|&i| !a[j][i].is_nil()).map_or(height, |i| i + 1);
             let alone = starts_block && height == j + 1;
-            let filled = alone && !tolerance::underflows(source.d[j] * a[j][j] * a[j][j]);
+            let filled = alone && !tolerance::underflows(weights[j] * a[j][j] * a[j][j]);
             if self.d[j].is_nil() && !filled {
                 return false;
             }

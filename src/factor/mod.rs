@@ -11,7 +11,7 @@ mod solve;
 pub mod tolerance;
 
 pub use image::product;
-pub use observe::Row;
+
 pub use shape::{Matrix, Pair, Shape, Split, Vector, Whole};
 
 use crate::{Error, Real};
@@ -41,6 +41,28 @@ impl<S: Shape, T: Real> Factor<S, T> {
         Self::diagonal(S::filled(T::ZERO))
     }
 
+    /// `*self = *other`, moving only what can differ: half the words, and no call to `memcpy`.
+    #[inline(always)]
+    pub fn copy_from(&mut self, other: &Self) {
+        S::each(
+            #[inline(always)]
+            |j| {
+                self.d[j] = other.d[j];
+                for i in 0..j {
+                    self.u[j][i] = other.u[j][i];
+                }
+            },
+        );
+    }
+
+    /// `*self`, for undoing a change. The constant half costs nothing until it is read.
+    #[inline(always)]
+    pub fn snapshot(&self) -> Self {
+        let mut copy = Self::zero();
+        copy.copy_from(self);
+        copy
+    }
+
     pub fn rank(&self) -> usize {
         (0..S::LEN).filter(|&j| !self.d[j].is_nil()).count()
     }
@@ -67,13 +89,15 @@ impl<S: Shape, T: Real> Factor<S, T> {
     }
 
     /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
-    #[inline]
+    #[inline(always)]
     pub fn check_overflow(&self) -> Result<(), Error> {
         let mut trace = T::ZERO;
-        for j in 0..S::LEN {
-            let u = &self.u[j];
-            trace += self.d[j] * (0..j).fold(T::ONE, |sum, i| sum + u[i] * u[i]);
-        }
+        S::each(
+            #[inline(always)]
+            |j| {
+                trace += self.d[j] * (0..j).fold(T::ONE, |sum, i| sum + self.u[j][i] * self.u[j][i])
+            },
+        );
         if trace < T::INFINITY { Ok(()) } else { self.check_each_variance() }
     }
 

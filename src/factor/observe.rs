@@ -1,67 +1,55 @@
 //! Bierman's update: condition on one noisy scalar, in place.
 
-use super::{Factor, Sum, Whole, tolerance};
+use super::{Factor, Shape, Sum, Vector, tolerance};
 use crate::Real;
 
-/// A row of H, and the range outside which it is zero.
-#[derive(Clone, Copy)]
-pub struct Row<const N: usize, T> {
-    h: [T; N],
-    start: usize,
-    end: usize,
-}
-
-impl<const N: usize, T: Real> Row<N, T> {
-    #[inline]
-    pub fn new(h: [T; N]) -> Self {
-        let start = h.iter().position(|h| !h.is_nil()).unwrap_or(N);
-        let end = h.iter().rposition(|h| !h.is_nil()).map_or(0, |i| i + 1);
-        Self { h, start, end }
-    }
-
-    #[inline]
-    pub fn dot(&self, x: &[T; N]) -> T {
-        (self.start..self.end.min(N)).fold(T::ZERO, |sum, i| sum + self.h[i] * x[i])
-    }
-}
-
-impl<const N: usize, T: Real> Factor<Whole<N>, T> {
+impl<S: Shape, T: Real> Factor<S, T> {
     /// Conditions on hᵀx + noise of variance r > 0. Returns the gain and the innovation variance.
     ///
     /// The caller checks the result: a pivot may have underflowed, or an entry overflowed.
-    #[inline]
-    pub fn observe(&mut self, row: &Row<N, T>, r: T) -> ([T; N], T) {
-        let h = &row.h;
-        let mut b = [T::ZERO; N];
-        let (mut alpha, mut inverse) = (r, T::ONE / r);
-        for k in 0..N {
-            if k < row.start {
-                continue;
-            }
-            let (u, d) = (&mut self.u[k], self.d[k]);
-            let f = (row.start..row.end.min(k)).fold(Sum::from(h[k]), |f, i| f.plus(h[i] * u[i]));
-            if f.value.is_nil() {
-                continue;
-            }
-            let v = d * f.value;
-            let added = v * f.value;
-            if is_rounding(f, added, alpha) {
-                continue;
-            }
-            let lambda = f.value * inverse;
-            let before = alpha;
-            alpha += added;
-            inverse = T::ONE / alpha;
-            // Both are d·before/alpha, in an order that neither cancels nor leaves the range of T.
-            self.d[k] = if added < before { d - v * inverse * v } else { d * inverse * before };
-            for i in 0..k {
-                let old = u[i];
-                u[i] = old - lambda * b[i];
-                b[i] += v * old;
-            }
-            b[k] = v;
-        }
-        (b.map(|b| b * inverse), alpha)
+    #[inline(always)]
+    pub fn observe(&mut self, h: impl Fn(usize) -> T, r: T) -> (Vector<S, T>, T) {
+        let f = self.project(h);
+        let mut b = S::filled(T::ZERO);
+        // 1/alpha only ever multiplies b, so it is not needed before b has an entry.
+        let (mut alpha, mut inverse) = (r, T::ZERO);
+        S::each(
+            #[inline(always)]
+            |k| {
+                let (f, u, d) = (f[k], &mut self.u[k], self.d[k]);
+                if f.value.is_nil() {
+                    return;
+                }
+                let v = d * f.value;
+                let added = v * f.value;
+                if is_rounding(f, added, alpha) {
+                    return;
+                }
+                let (before, lambda) = (alpha, f.value * inverse);
+                alpha += added;
+                inverse = T::ONE / alpha;
+                // Both are d·before/alpha, ordered so as neither to cancel nor to leave T's range.
+                self.d[k] = if added < before { d - v * inverse * v } else { d * inverse * before };
+                for i in 0..k {
+                    let old = u[i];
+                    u[i] = old - lambda * b[i];
+                    b[i] += v * old;
+                }
+                b[k] = v;
+            },
+        );
+        (S::array(|i| b[i] * inverse), alpha)
+    }
+
+    /// Whether every pivot is a positive normal number and U is finite, with room to spare.
+    #[inline(always)]
+    pub fn is_regular(&self) -> bool {
+        let mut sum = T::ZERO;
+        S::each(
+            #[inline(always)]
+            |j| (0..j).for_each(|i| sum += self.u[j][i]),
+        );
+        sum.is_finite() && (0..S::LEN).all(|j| self.d[j] >= T::MIN_POSITIVE)
     }
 }
 

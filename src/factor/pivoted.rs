@@ -1,6 +1,6 @@
 //! Checking and factoring a given matrix.
 
-use super::rank::Origin;
+use super::rank::Source;
 use super::{Factor, Matrix, Shape, Sum, Vector, tolerance};
 use crate::{Error, Real};
 
@@ -18,9 +18,8 @@ impl<S: Shape, T: Real> Factor<S, T> {
         let mut factor = zero;
         factor.absorb_image(&elimination.columns, &source);
         if !source.is_full_rank() {
-            let spread = S::array(|i| matrix[i][i]);
-            let a = &elimination.columns;
-            factor.settle_rank(&Origin { base: &zero, a, source: &source, spread });
+            let source = Source::with_spread(&source, S::array(|i| matrix[i][i]));
+            factor.settle_rank(&Source::new(&zero), &elimination.columns, &source);
         }
         factor.check_overflow()?;
         Ok(factor)

@@ -6,79 +6,89 @@
 use super::{Factor, Matrix, Shape, Sum, Vector, tolerance};
 use crate::Real;
 
-/// What a factor was made from: `base` + A·`source`·Aᵀ.
-pub struct Origin<'a, S: Shape, C: Shape, T: Real> {
-    pub base: &'a Factor<S, T>,
-    pub a: &'a Matrix<S, C, T>,
-    pub source: &'a Factor<C, T>,
-    /// The variances from which the pivots of `source` were eliminated.
-    pub spread: Vector<C, T>,
+/// A factor that went into a sum, with the sizes at which it was rounded.
+pub struct Source<'a, S: Shape, T: Real> {
+    factor: &'a Factor<S, T>,
+    /// The variance that each component would have if nothing had cancelled in making it.
+    spread: Vector<S, T>,
 }
 
-impl<S: Shape, T: Real> Factor<S, T> {
-    /// Zeroes the pivots that hold only rounding.
-    #[cold]
-    #[inline(never)]
-    pub(super) fn settle_rank<C: Shape>(&mut self, origin: &Origin<S, C, T>) {
-        let scale = origin.variances_without_cancellation();
-        for j in (0..S::LEN).rev() {
-            // The base's own pivot is a lower bound: what noise reaches is never exact. And no
-            // more is ever dropped than the rounding of a variance.
-            let most = tolerance::residue::<T>() * scale[j];
-            if !origin.base.d[j].is_nil() || self.d[j] > most {
-                continue;
-            }
-            let n = self.constraint(j);
-            let share = S::array(|i| scale[i] * n[i] * n[i]);
-            let total = (0..S::LEN).fold(T::ZERO, |sum, i| sum + share[i]);
-            // Small coefficients are usually rounding too, so try without them first.
-            for floor in [tolerance::cancelled(), tolerance::accumulated(), T::ZERO] {
-                let small = |i| i != j && share[i] < floor * floor * total;
-                let n = S::array(|i| if small(i) { T::ZERO } else { n[i] });
-                if origin.obeys(&n, Limit { total, most }) {
-                    self.impose(j, &n);
-                    break;
-                }
-            }
+impl<'a, S: Shape, T: Real> Source<'a, S, T> {
+    pub fn new(factor: &'a Factor<S, T>) -> Self {
+        // A constrained component was made from the free ones, which may be far wider than it.
+        let mut spread = factor.variances();
+        for j in (0..S::LEN).filter(|&j| factor.d[j].is_nil()) {
+            let n = factor.constraint(j);
+            let terms = (0..S::LEN).fold(T::ZERO, |sum, i| sum + spread[i] * n[i] * n[i]);
+            spread[j] = (terms / T::of(256.0)).max(spread[j]).min(spread[j] * T::of(256.0));
         }
+        Self { factor, spread }
+    }
+
+    pub fn with_spread(factor: &'a Factor<S, T>, spread: Vector<S, T>) -> Self {
+        Self { factor, spread }
     }
 
     /// Whether hᵀx has no variance beyond rounding, column by column.
-    fn is_exact_along(
-        &self,
-        h: &Vector<S, Sum<T>>,
-        spread: &Vector<S, T>,
-        limit: Limit<T>,
-    ) -> bool {
-        (0..S::LEN).filter(|&k| !self.d[k].is_nil()).all(|k| {
+    fn is_exact_along(&self, mut h: Vector<S, Sum<T>>, limit: Limit<T>) -> bool {
+        let Factor { u, d } = self.factor;
+        for j in 0..S::LEN {
+            if d[j].is_nil() && !h[j].terms.is_nil() {
+                let (n, terms) = (self.factor.constraint(j), h[j].terms);
+                for i in j + 1..S::LEN {
+                    h[i].terms += terms * n[i].size();
+                }
+            }
+        }
+        (0..S::LEN).filter(|&k| !d[k].is_nil()).all(|k| {
             let mut f = h[k];
             for i in 0..k {
-                f.value += h[i].value * self.u[k][i];
-                f.terms += h[i].terms * self.u[k][i].size();
+                f.value += h[i].value * u[k][i];
+                f.terms += h[i].terms * u[k][i].size();
             }
-            let variance = self.d[k] * f.value * f.value;
-            f.value.is_nil()
-                || f.is_below(tolerance::cancelled()) && variance <= limit.at(spread[k] / self.d[k])
+            let small = d[k] * f.value * f.value <= limit.at(self.spread[k] / d[k]);
+            f.value.is_nil() || small && f.is_below(tolerance::cancelled())
         })
     }
 }
 
-impl<S: Shape, C: Shape, T: Real> Origin<'_, S, C, T> {
-    fn variances_without_cancellation(&self) -> Vector<S, T> {
-        let mut scale = self.base.variances();
-        for k in 0..C::LEN {
-            for i in 0..S::LEN {
-                scale[i] += self.spread[k] * self.a[k][i] * self.a[k][i];
+impl<S: Shape, T: Real> Factor<S, T> {
+    /// Zeroes the pivots that hold only rounding, given that `self` is `base` + A·`source`·Aᵀ.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn settle_rank<C: Shape>(
+        &mut self,
+        base: &Source<S, T>,
+        a: &Matrix<S, C, T>,
+        source: &Source<C, T>,
+    ) {
+        let spread = S::array(|i| {
+            (0..C::LEN).fold(base.spread[i], |sum, k| sum + source.spread[k] * a[k][i] * a[k][i])
+        });
+        for j in (0..S::LEN).rev() {
+            // The base's own pivot is a lower bound: what noise reaches is never exact. And no
+            // more is ever dropped than the rounding of a variance.
+            let most = tolerance::residue::<T>() * spread[j];
+            if !base.factor.d[j].is_nil() || self.d[j] > most {
+                continue;
+            }
+            let n = self.constraint(j);
+            let share = S::array(|i| spread[i] * n[i] * n[i]);
+            let total = (0..S::LEN).fold(T::ZERO, |sum, i| sum + share[i]);
+            let limit = Limit { total, most };
+            // Coefficients at the level of rounding are usually zeros, so try without them first.
+            for floor in [tolerance::accumulated(), T::ZERO] {
+                let small = |i| i != j && share[i] < floor * floor * total;
+                let n = S::array(|i| if small(i) { T::ZERO } else { n[i] });
+                let h = C::array(|k| Sum::of((0..S::LEN).map(|i| n[i] * a[k][i])));
+                if source.is_exact_along(h, limit)
+                    && base.is_exact_along(S::array(|i| Sum::from(n[i])), limit)
+                {
+                    self.impose(j, &n, spread[j]);
+                    break;
+                }
             }
         }
-        scale
-    }
-
-    fn obeys(&self, n: &Vector<S, T>, limit: Limit<T>) -> bool {
-        let h = C::array(|k| Sum::of((0..S::LEN).map(|i| n[i] * self.a[k][i])));
-        let n = S::array(|i| Sum::from(n[i]));
-        self.source.is_exact_along(&h, &self.spread, limit)
-            && self.base.is_exact_along(&n, &self.base.variances(), limit)
     }
 }
 

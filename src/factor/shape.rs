@@ -13,6 +13,12 @@ pub trait Shape: Copy {
 
     fn filled<E: Copy>(element: E) -> Self::Array<E>;
     fn array<E: Copy>(element: impl FnMut(usize) -> E) -> Self::Array<E>;
+
+    /// `(0..LEN).for_each(body)`, for the outer loop of a hot triangular kernel.
+    #[inline(always)]
+    fn each(body: impl FnMut(usize)) {
+        (0..Self::LEN).for_each(body);
+    }
 }
 
 pub type Vector<S, T> = <S as Shape>::Array<T>;
@@ -36,6 +42,20 @@ impl<const N: usize> Shape for Whole<N> {
     #[inline(always)]
     fn array<E: Copy>(element: impl FnMut(usize) -> E) -> [E; N] {
         array::from_fn(element)
+    }
+
+    /// Unrolled while a vector and its companion fit in 32 registers. The inner loops then have
+    /// constant bounds; left to itself, the compiler spends more on indexing than on arithmetic.
+    #[inline(always)]
+    fn each(mut body: impl FnMut(usize)) {
+        macro_rules! unroll {
+            ($($i:literal)+) => {$(if const { $i < N } { body($i) })+};
+        }
+        if const { N <= 16 } {
+            unroll!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+        } else {
+            (0..N).for_each(body);
+        }
     }
 }
 

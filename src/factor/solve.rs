@@ -39,9 +39,10 @@ impl<S: Shape, T: Real> Factor<S, T> {
             }
             let n = self.constraint(j);
             let (mut allowed, mut travel, mut spread) = (T::ZERO, T::ZERO, T::ZERO);
-            let mut leverage = T::ONE;
+            let (mut miss, mut leverage) = (T::ZERO, T::ONE);
             for i in (0..S::LEN).filter(|&i| !n[i].is_nil()) {
                 let sd = self.entry(i, i).sqrt();
+                miss += n[i] * offset[i];
                 allowed += n[i].size() * rounding[i];
                 travel += n[i].size() * offset[i].size();
                 spread += n[i].size() * sd;
@@ -51,7 +52,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
             }
             // The constraint is itself rounded, the more so along thin directions.
             let tilt = tolerance::tilt::<T>() * spread * leverage;
-            w[j].size() > allowed + tilt.min(tolerance::cancelled::<T>() * travel)
+            miss.size() > allowed + tilt.min(tolerance::cancelled::<T>() * travel)
         })
     }
 }

@@ -33,10 +33,14 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         if let Err(overflow) = check_result::<Whole<N>, T>(&mean) {
             return check_finite(f).and(Err(overflow));
         }
-        let factor = q.factor.plus_image(&f.data.0, self.factor())?;
-        self.reach = (!factor.is_full_rank()).then(|| self.reach_after(&f.data.0));
+        let before = self.factor().snapshot();
+        if let Err(error) = self.covariance.factor.set_to_image(&q.factor, &f.data.0, &before) {
+            self.covariance.factor.copy_from(&before);
+            return Err(error);
+        }
+        self.reach = (!self.factor().is_full_rank()).then(|| self.reach_after(&f.data.0));
         self.mean = mean.into();
-        self.covariance.factor = factor;
+
         Ok(())
     }
 

@@ -2,8 +2,8 @@
 
 use core::array;
 
-use crate::factor::{Factor, Row, Whole, product, tolerance};
-use crate::normal::{check_result, entries};
+use crate::factor::{Factor, Whole, product, tolerance};
+use crate::normal::entries;
 use crate::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
@@ -46,46 +46,46 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         measurement: &Measurement<'_, M, N, T>,
     ) -> Result<Innovation<M, T>, Error> {
-        match self.update_row_by_row(measurement) {
-            Some(innovation) => Ok(innovation),
-            None => self.update_through_joint(measurement),
+        if measurement.r.factor.is_full_rank() {
+            let before = self.factor().snapshot();
+            if let Some(innovation) = self.update_row_by_row(measurement) {
+                return Ok(innovation);
+            }
+            self.covariance.factor.copy_from(&before);
         }
+        self.update_through_joint(measurement)
     }
 
-    /// The everyday case: everything is finite and has full rank. Otherwise it changes nothing and
-    /// returns `None`, so it never has to decide a rank or name an error.
-    #[inline(never)]
+    /// The everyday case, for Σ and R of full rank. At anything unusual it gives up, with the
+    /// covariance spoilt, so it never has to decide a rank or name an error.
+    #[inline(always)]
     fn update_row_by_row<const M: usize>(
         &mut self,
         &Measurement { h, z, r }: &Measurement<'_, M, N, T>,
     ) -> Option<Innovation<M, T>> {
-        let (h, z, r): (_, [T; M], _) = (&h.data.0, z.into(), &r.factor);
-        if !r.is_full_rank() || !self.factor().is_full_rank() {
-            return None;
-        }
-        let mut rows: [_; M] = array::from_fn(|i| Row::new(array::from_fn(|k| h[k][i])));
-        let residual: [T; M] = array::from_fn(|i| z[i] - rows[i].dot(entries(&self.mean)));
-        let mut y = residual;
+        let (h, z, r) = (&h.data.0, entries(&z), &r.factor);
+        let predicted = product::<Whole<M>, Whole<N>, T>(h, entries(&self.mean));
+        let residual: [T; M] = array::from_fn(|i| z[i] - predicted[i]);
         let correlated = !r.is_diagonal();
-        if correlated {
-            let h = h.map(|column| r.solve(column));
-            rows = array::from_fn(|i| Row::new(array::from_fn(|k| h[k][i])));
-            y = r.solve(y);
-        }
+        let (h, mut y) = if correlated {
+            (&h.map(|column| r.solve(column)), r.solve(residual))
+        } else {
+            (h, residual)
+        };
 
         // From the last row to the first, so that S comes out as a U D Uᵀ factor too.
-        let mut factor = *self.factor();
+        let factor = &mut self.covariance.factor;
         let mut s = Factor::<Whole<M>, T>::zero();
         let (mut shift, mut nis) = ([T::ZERO; N], T::ZERO);
         for j in (0..M).rev() {
-            let (gain, variance) = factor.observe(&rows[j], r.d[j]);
+            let (gain, variance) = factor.observe(|k| h[k][j], r.d[j]);
             s.d[j] = variance;
             nis += y[j] / variance * y[j];
             for k in 0..N {
                 shift[k] += gain[k] * y[j];
             }
             for i in 0..j {
-                s.u[j][i] = rows[i].dot(&gain);
+                s.u[j][i] = (0..N).fold(T::ZERO, |sum, k| sum + h[k][i] * gain[k]);
                 y[i] -= s.u[j][i] * y[j];
             }
         }
@@ -94,14 +94,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         }
 
         let mean: [T; N] = array::from_fn(|k| entries(&self.mean)[k] + shift[k]);
-        if !nis.is_finite() || factor.d.iter().any(|&d| tolerance::underflows(d)) {
+        let total = mean.iter().fold(nis, |sum, &x| sum + x);
+        if !total.is_finite() || !factor.is_regular() {
             return None;
         }
-        check_result::<Whole<N>, T>(&mean).ok()?;
-        factor.check_overflow().ok()?;
         s.check_overflow().ok()?;
         self.mean = mean.into();
-        self.covariance.factor = factor;
         Some(Innovation { residual: residual.into(), covariance: Covariance { factor: s }, nis })
     }
 }
