@@ -100,7 +100,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
     /// The same distribution in another scalar type, with the same rank.
     ///
-    /// Points that were on the support stay on it: widening does not undo the rounding of `f32`.
+    /// Points that were on the support stay on it. But widening cannot undo the rounding of a
+    /// singular covariance's constraints: to `f64`, an exact reading that repeats one to only seven
+    /// digits is a new one. Cast after such updates, not between them.
     ///
     /// # Errors
     /// [`Error::Overflow`] or [`Error::Underflow`] where `f32` cannot hold the mean or a variance.
@@ -109,11 +111,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let mean = self.normal().mean.map(|x| U::of(x.widened()));
         check_result::<Whole<N>, U>(&mean)?;
         let reach = (covariance.rank() < N).then(|| {
-            let coarser = (T::EPSILON.widened() / U::EPSILON.widened()).max(1.0);
+            // The rounding stays what it was, so its size in units of the new ε changes.
+            let ratio = T::EPSILON.widened() / U::EPSILON.widened();
             let (magnitude, variances) = (self.normal().magnitude(), self.factor().variances());
             core::array::from_fn(|i| {
-                let spread = if coarser > 1.0 { variances[i].sqrt() } else { T::ZERO };
-                U::of(magnitude[i].max(spread).widened() * coarser)
+                let spread = if ratio > 1.0 { variances[i].sqrt() } else { T::ZERO };
+                U::of(magnitude[i].max(spread).widened() * ratio)
             })
         });
         Ok(Gaussian { mean: mean.into(), covariance, reach })

@@ -16,7 +16,13 @@ impl<S: Shape, T: Real> Factor<S, T> {
         n
     }
 
-    /// Makes component j the function of the later ones that the constraint `n` states.
+    /// The n for which nᵀx is exactly zero.
+    pub fn constraints(&self) -> impl Iterator<Item = Vector<S, T>> {
+        (0..S::LEN).filter(|&j| self.d[j].is_nil()).map(|j| self.constraint(j))
+    }
+
+    /// Makes component j the function of the later ones that the constraint `n` states, as far as
+    /// that changes it by no more than the rounding of the variance `spread`.
     #[inline(always)]
     pub(super) fn impose(&mut self, j: usize, n: &Vector<S, T>, spread: T) {
         // The pivot goes, but the variance that its column gave to earlier components stays.
@@ -36,20 +42,27 @@ impl<S: Shape, T: Real> Factor<S, T> {
         }
     }
 
-    /// Removes the rounding by which U misses hᵀU = 0, for an h along which Σ is exact.
-    pub fn reimpose(&mut self, h: &Vector<S, T>) {
-        let variances = self.variances();
-        let sd = S::array(|i| variances[i].sqrt());
+    /// Removes the rounding by which U misses hᵀU = 0, for an h along which Σ is exact. Tells
+    /// whether there was any.
+    pub fn reimpose(&mut self, h: &Vector<S, T>) -> bool {
+        let mut missed = false;
         for k in 0..S::LEN {
             let miss = Sum::of((0..=k).map(|i| h[i] * self.u[k][i]));
             if !self.d[k].is_nil() && !miss.is_below(tolerance::rounding()) {
-                let leeway = S::array(|i| if i < k { sd[i] } else { T::ZERO });
+                // Zeros move only if nothing else can: rounding in their place looks like dependence.
+                let takes_part = |i| self.d[i].is_nil() && !(h[i] * self.u[k][i]).is_nil();
+                let spare_zeros = (0..k).any(takes_part);
+                let movable = |i| i < k && (takes_part(i) || !spare_zeros);
+                let leeway =
+                    S::array(|i| if movable(i) { self.entry(i, i).sqrt() } else { T::ZERO });
                 let step = self.correction(h, &leeway);
-                for i in 0..k {
+                for i in (0..k).filter(|&i| !step[i].is_nil()) {
+                    missed = true;
                     self.u[k][i] = Sum::from(self.u[k][i]).plus(-miss.value * step[i]).cleaned();
                 }
             }
         }
+        missed
     }
 
     /// The shortest step, in units of `leeway`, that raises hᵀx by 1 and moves only components with

@@ -131,10 +131,10 @@ impl<T: Real> Sum<T> {
         Self { value: self.value + term, terms: self.terms + term.size() }
     }
 
-    /// Whether less than the share `limit` of the terms is left. Never so for NaN or infinity.
+    /// Whether less than the share `limit` of the terms is left. Never so after an overflow.
     #[inline(always)]
     pub fn is_below(self, limit: T) -> bool {
-        self.value.size() < limit * self.terms
+        self.value.size() < limit * self.terms && self.terms < T::INFINITY
     }
 
     /// The value, or exactly zero where the terms have cancelled to rounding.

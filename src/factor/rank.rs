@@ -15,12 +15,14 @@ pub struct Source<'a, S: Shape, T: Real> {
 
 impl<'a, S: Shape, T: Real> Source<'a, S, T> {
     pub fn new(factor: &'a Factor<S, T>) -> Self {
-        // A constrained component was made from the free ones, which may be far wider than it.
+        // A constrained component was made from the free ones, and has their rounding where they
+        // dominate it. That is capped, since an unlucky order of components inflates it without limit.
+        let squared = tolerance::dominance::<T>() * tolerance::dominance();
         let mut spread = factor.variances();
         for j in (0..S::LEN).filter(|&j| factor.d[j].is_nil()) {
             let n = factor.constraint(j);
             let terms = (0..S::LEN).fold(T::ZERO, |sum, i| sum + spread[i] * n[i] * n[i]);
-            spread[j] = (terms / T::of(256.0)).max(spread[j]).min(spread[j] * T::of(256.0));
+            spread[j] = (terms / squared).max(spread[j]).min(spread[j] * squared);
         }
         Self { factor, spread }
     }
@@ -32,6 +34,7 @@ impl<'a, S: Shape, T: Real> Source<'a, S, T> {
     /// Whether hᵀx has no variance beyond rounding, column by column.
     fn is_exact_along(&self, mut h: Vector<S, Sum<T>>, limit: Limit<T>) -> bool {
         let Factor { u, d } = self.factor;
+        // The terms of a constrained component include those of the free ones that make it.
         for j in 0..S::LEN {
             if d[j].is_nil() && !h[j].terms.is_nil() {
                 let (n, terms) = (self.factor.constraint(j), h[j].terms);

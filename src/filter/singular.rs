@@ -8,43 +8,60 @@ use crate::factor::{Sum, Whole};
 use crate::normal::{check_result, entries};
 use crate::{Error, Gaussian, Innovation, Measurement, Mvn, Real};
 
+/// Mending one constraint can disturb another, by less each time.
+const SWEEPS: usize = 8;
+
 impl<const N: usize, T: Real> Gaussian<N, T> {
     #[cold]
     #[inline(never)]
     pub(super) fn update_through_joint<const M: usize>(
         &mut self,
-        &Measurement { h, z, r }: &Measurement<'_, M, N, T>,
+        measurement: &Measurement<'_, M, N, T>,
     ) -> Result<Innovation<M, T>, Error> {
+        let Measurement { h, z, r } = measurement;
         let joint = Mvn::from_observation(self, h, &SVector::from([T::ZERO; M]), r)?;
-        let mut posterior = joint.condition(&z)?;
+        let mut posterior = joint.condition(z)?;
         let predicted = joint.marginal2();
-        let nis = predicted.normal().mahalanobis_squared(entries(&z));
+        let nis = predicted.normal().mahalanobis_squared(entries(z));
+
+        for _ in 0..SWEEPS {
+            if !posterior.mend_constraints(self, measurement) {
+                break;
+            }
+        }
+        check_result::<Whole<N>, T>(entries(&posterior.mean))?;
+        posterior.factor().check_overflow()?;
         if !nis.is_finite() {
             return Err(Error::Overflow);
-        }
-
-        // Each zero pivot of R is a combination n of the readings that is free of noise.
-        for j in (0..M).filter(|&j| r.factor.d[j].is_nil()) {
-            let n = r.factor.constraint(j);
-            let combine = |x: &[T; M]| Sum::of((0..M).map(|i| n[i] * x[i]));
-            let row = array::from_fn(|k| combine(&h.data.0[k]).cleaned());
-            posterior.reimpose(&row, combine(entries(&z)).value)?;
         }
         *self = posterior;
         Ok(Innovation { residual: z - predicted.mean(), covariance: predicted.covariance, nis })
     }
 
-    /// Makes hᵀx = z hold to the last digits. Without this, rounding builds up over thousands of
-    /// steps until a repeated exact reading passes for news or for a contradiction.
-    fn reimpose(&mut self, h: &[T; N], z: T) -> Result<(), Error> {
-        let step = self.factor().correction(h, &self.normal().magnitude());
-        let [mean] = &mut self.mean.data.0;
-        let miss = (0..N).fold(z, |miss, i| miss - h[i] * mean[i]);
-        for i in 0..N {
-            mean[i] += miss * step[i];
+    /// Makes what is known exactly hold to the last digits, and tells whether U had to change.
+    /// Otherwise rounding builds up until a repeated exact reading passes for news, or for a
+    /// contradiction.
+    fn mend_constraints<const M: usize>(
+        &mut self,
+        prior: &Self,
+        Measurement { h, z, r }: &Measurement<'_, M, N, T>,
+    ) -> bool {
+        let mut changed = false;
+        // A precise reading cancels entries of U, but the prior still shows its constraints in full.
+        for n in prior.factor().constraints() {
+            changed |= self.covariance.factor.reimpose(&n);
         }
-        check_result::<Whole<N>, T>(mean)?;
-        self.covariance.factor.reimpose(h);
-        self.factor().check_overflow()
+        // Each constraint of R is a combination of the readings that is free of noise.
+        for n in r.factor.constraints() {
+            let combine = |x: &[T; M]| Sum::of((0..M).map(|i| n[i] * x[i]));
+            let row = array::from_fn(|k| combine(&h.data.0[k]).cleaned());
+            changed |= self.covariance.factor.reimpose(&row);
+
+            let step = self.factor().correction(&row, &self.normal().magnitude());
+            let [mean] = &mut self.mean.data.0;
+            let miss = (0..N).fold(combine(entries(z)).value, |miss, i| miss - row[i] * mean[i]);
+            *mean = array::from_fn(|i| mean[i] + miss * step[i]);
+        }
+        changed
     }
 }

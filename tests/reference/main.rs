@@ -3,14 +3,14 @@
 mod case;
 mod runs;
 
-macro_rules! suite {
-    ($($name:ident),+) => {$(
+macro_rules! suites {
+    ($($file:ident: $run:ident),+) => {$(
         #[test]
-        fn $name() {
-            let json = include_str!(concat!("../cases/", stringify!($name), ".json"));
-            case::run_all(json, runs::$name::<f32>, runs::$name::<f64>);
+        fn $file() {
+            let json = include_str!(concat!("../cases/", stringify!($file), ".json"));
+            case::run_all(json, runs::$run::<f32>, runs::$run::<f64>);
         }
     )+};
 }
 
-suite!(density, condition, filter);
+suites!(density: density, condition: condition, filter: filter, constraints: filter);

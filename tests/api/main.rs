@@ -1,0 +1,23 @@
+//! The public interface, in `f32` and `f64`.
+
+/// Makes two tests of each generic function that it names.
+macro_rules! in_both_types {
+    ($($test:ident),+ $(,)?) => {
+        mod in_f32 {
+            $(#[test] fn $test() { super::$test::<f32>() })+
+        }
+        mod in_f64 {
+            $(#[test] fn $test() { super::$test::<f64>() })+
+        }
+    };
+}
+
+mod casts;
+mod errors;
+mod extremes;
+mod long_runs;
+mod properties;
+mod singular;
+mod support;
+mod textbook;
+mod traits;

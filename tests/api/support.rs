@@ -1,0 +1,111 @@
+//! Inputs are written in `f64` and rounded to the type under test; results come back as `f64`.
+
+use condgauss::nalgebra::{SMatrix, SVector, convert, convert_unchecked};
+use condgauss::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+pub type Matrix<const R: usize, const C: usize> = SMatrix<f64, R, C>;
+pub type Vector<const N: usize> = SVector<f64, N>;
+
+pub fn narrow<T: Real, const R: usize, const C: usize>(m: Matrix<R, C>) -> SMatrix<T, R, C> {
+    m.map(convert)
+}
+
+pub fn wide<T: Real>(x: T) -> f64 {
+    convert_unchecked(x)
+}
+
+pub fn epsilon<T: Real>() -> f64 {
+    wide(T::default_epsilon())
+}
+
+pub fn largest<T: Real>() -> f64 {
+    wide(T::max_value().unwrap())
+}
+
+/// For well-conditioned problems.
+pub fn tolerance<T: Real>() -> f64 {
+    1000.0 * epsilon::<T>()
+}
+
+pub fn covariance<T: Real, const N: usize>(matrix: Matrix<N, N>) -> Covariance<N, T> {
+    Covariance::new(narrow(matrix)).unwrap()
+}
+
+pub fn gaussian<T: Real, const N: usize>(mean: Vector<N>, p: Matrix<N, N>) -> Gaussian<N, T> {
+    Gaussian::new(narrow(mean), narrow(p)).unwrap()
+}
+
+pub fn update<T: Real, const M: usize, const N: usize>(
+    state: &mut Gaussian<N, T>,
+    h: Matrix<M, N>,
+    z: Vector<M>,
+    r: Matrix<M, M>,
+) -> Result<Innovation<M, T>, Error> {
+    state.update(&Measurement::linear(&narrow(h), narrow(z), &covariance(r)))
+}
+
+pub fn moments<T: Real, const N: usize>(g: &Gaussian<N, T>) -> (Vector<N>, Matrix<N, N>) {
+    (g.mean().map(wide), g.covariance().matrix().map(wide))
+}
+
+#[track_caller]
+pub fn assert_close<T: Real>(got: T, expected: f64) {
+    let allowed = tolerance::<T>() * expected.abs().max(1.0);
+    assert!((wide(got) - expected).abs() <= allowed, "{got} is not {expected}");
+}
+
+#[track_caller]
+pub fn assert_entries<T: Real, const R: usize, const C: usize>(
+    got: SMatrix<T, R, C>,
+    expected: Matrix<R, C>,
+) {
+    got.iter().zip(&expected).for_each(|(&got, &expected)| assert_close(got, expected));
+}
+
+/// Compares in units of the expected standard deviations, so a zero variance must be exact.
+#[track_caller]
+pub fn assert_moments<T: Real, const N: usize>(
+    got: &Gaussian<N, T>,
+    (mean, p): (Vector<N>, Matrix<N, N>),
+) {
+    let (got_mean, got_p) = moments(got);
+    let (sd, t) = (p.diagonal().map(f64::sqrt), tolerance::<T>());
+    let close = (got_mean - mean).abs() <= (sd + mean.abs()) * t
+        && (got_p - p).abs() <= sd * t * sd.transpose();
+    assert!(close, "{got} is not mean {mean} covariance {p}");
+}
+
+/// Runs `test` on the same 100 draws every time.
+pub fn for_all<S: Strategy>(inputs: S, test: impl Fn(S::Value)) {
+    let config = Config {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&inputs, |input| {
+        test(input);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+/// Entries within ±2, a third of them zero, so that the kernels find structure.
+pub fn any_matrix<const R: usize, const C: usize>() -> impl Strategy<Value = Matrix<R, C>> {
+    let entry = prop_oneof![1 => Just(0.0), 2 => (-200..=200).prop_map(|n| f64::from(n) / 100.0)];
+    prop::collection::vec(entry, R * C).prop_map(Matrix::from_iterator)
+}
+
+/// Positive definite, and either diagonal or correlated.
+pub fn any_covariance<const N: usize>() -> impl Strategy<Value = Matrix<N, N>> {
+    (any_matrix::<N, N>(), prop::bool::weighted(0.25)).prop_map(|(g, diagonal)| {
+        let p = g * g.transpose() + Matrix::identity() * 0.5;
+        if diagonal { Matrix::from_diagonal(&p.diagonal()) } else { p }
+    })
+}
+
+pub fn any_moments<const N: usize>() -> impl Strategy<Value = (Vector<N>, Matrix<N, N>)> {
+    (any_matrix(), any_covariance())
+}
