@@ -13,19 +13,23 @@ in_both_types!(
 );
 
 fn joint_is_conditional_times_marginal<T: Real>() {
-    for_all((any_moments::<5>(), any_matrix::<2, 1>(), any_matrix::<3, 1>()), |((mean, p), x1, x2)| {
-        let (whole, x) = (gaussian::<T, 5>(mean, p), narrow(stack![x1; x2]));
-        let (x1, x2) = (narrow(x1), narrow(x2));
-        let joint = Mvn::split(&whole, [0, 1], [2, 3, 4]).unwrap();
-        let swapped = joint.swapped().unwrap();
-        let expected = wide(whole.ln_pdf(&x));
-        assert_close(joint.ln_pdf(&x1, &x2), expected);
-        assert_close(joint.pdf(&x1, &x2).ln(), expected);
-        let via2 = joint.condition(&x2).unwrap().ln_pdf(&x1) + joint.marginal2().ln_pdf(&x2);
-        let via1 = swapped.condition(&x1).unwrap().ln_pdf(&x2) + swapped.marginal2().ln_pdf(&x1);
-        assert_close(via2, expected);
-        assert_close(via1, expected);
-    });
+    for_all(
+        (any_moments::<5>(), any_matrix::<2, 1>(), any_matrix::<3, 1>()),
+        |((mean, p), x1, x2)| {
+            let (whole, x) = (gaussian::<T, 5>(mean, p), narrow(stack![x1; x2]));
+            let (x1, x2) = (narrow(x1), narrow(x2));
+            let joint = Mvn::split(&whole, [0, 1], [2, 3, 4]).unwrap();
+            let swapped = joint.swapped().unwrap();
+            let expected = wide(whole.ln_pdf(&x));
+            assert_close(joint.ln_pdf(&x1, &x2), expected);
+            assert_close(joint.pdf(&x1, &x2).ln(), expected);
+            let via2 = joint.condition(&x2).unwrap().ln_pdf(&x1) + joint.marginal2().ln_pdf(&x2);
+            let via1 =
+                swapped.condition(&x1).unwrap().ln_pdf(&x2) + swapped.marginal2().ln_pdf(&x1);
+            assert_close(via2, expected);
+            assert_close(via1, expected);
+        },
+    );
 }
 
 /// R has full rank, rank 1 or none.

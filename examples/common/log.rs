@@ -1,0 +1,196 @@
+//! Reads a sensor log: a CSV file with a time column `t_s`, as loggers and spreadsheets save it.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result, bail, ensure};
+use csv::{Reader, ReaderBuilder, StringRecord, Trim};
+
+const TIME: &str = "t_s";
+const SEPARATORS: [u8; 4] = *b",;\t|";
+
+#[derive(Debug, PartialEq)]
+pub struct Row<const K: usize> {
+    pub line: usize,
+    pub t: f64,
+    /// `None` for an empty cell.
+    pub values: [Option<f64>; K],
+}
+
+pub fn read<const K: usize>(path: &Path, columns: [&str; K]) -> Result<Vec<Row<K>>> {
+    parse(&encoding_rs::UTF_8.decode(&fs::read(path)?).0, columns)
+}
+
+fn parse<const K: usize>(text: &str, columns: [&str; K]) -> Result<Vec<Row<K>>> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let names = [&[TIME], &columns[..]].concat();
+    let lines = cells(&text, &names)?;
+    let comma_is_decimal =
+        lines.iter().flat_map(|(_, cells)| cells).any(|cell| decimal_comma(cell));
+
+    let mut rows: Vec<Row<K>> = Vec::new();
+    for (line, cells) in lines {
+        let number = |i: usize| {
+            number(&cells[i], comma_is_decimal)
+                .with_context(|| format!("line {line}, column {}", names[i]))
+        };
+        let t = number(0)?.with_context(|| format!("line {line}: {TIME} is empty"))?;
+        if let Some(last) = rows.last() {
+            ensure!(t >= last.t, "line {line}: time runs backwards, from {} to {t} s", last.t);
+        }
+        let mut values = [None; K];
+        for i in 0..K {
+            values[i] = number(i + 1)?;
+        }
+        rows.push(Row { line, t, values });
+    }
+    Ok(rows)
+}
+
+/// The number of each line that holds data, with its cells in the columns `names`.
+fn cells(text: &str, names: &[&str]) -> Result<Vec<(usize, Vec<String>)>> {
+    let header = Header::find(text, names)?;
+    let places = names.iter().map(|name| header.place(name)).collect::<Result<Vec<_>>>()?;
+    let body = text.splitn(header.line + 1, '\n').nth(header.line).unwrap_or("");
+
+    let (mut reader, mut record) = (reader(body, header.separator), StringRecord::new());
+    let mut lines = Vec::new();
+    while reader.read_record(&mut record)? {
+        // The position after a record is exact; the one before it is ahead of any blank lines.
+        let after = reader.position();
+        let ended = body[..after.byte() as usize].ends_with('\n');
+        let line = header.line + after.line() as usize - usize::from(ended);
+        if record.iter().all(str::is_empty) || record[0].starts_with('#') {
+            continue;
+        }
+        let (found, expected) = (record.len(), header.cells.len());
+        let spills = record.iter().skip(expected).any(|cell| !cell.is_empty());
+        ensure!(!spills, "line {line}: {found} cells, but the header has {expected}");
+        // Empty cells at the end may be left out, but a logger that lost power cuts a number short.
+        ensure!(ended || found >= expected, "line {line}: the file ends in the middle of a row");
+        lines.push((line, places.iter().map(|&i| record.get(i).unwrap_or("").into()).collect()));
+    }
+    Ok(lines)
+}
+
+struct Header {
+    line: usize,
+    separator: u8,
+    cells: Vec<String>,
+}
+
+impl Header {
+    /// The first line, under any separator, that has the most of `names`.
+    fn find(text: &str, names: &[&str]) -> Result<Self> {
+        let (mut best, mut most) = (None, 0);
+        for (line, content) in (1..).zip(text.to_lowercase().lines()) {
+            if most == names.len() || !names.iter().any(|name| content.contains(name)) {
+                continue;
+            }
+            for separator in SEPARATORS {
+                let record = reader(content.trim_start_matches('#'), separator).records().next();
+                let cells: Vec<String> =
+                    record.transpose()?.iter().flatten().map(Into::into).collect();
+                let found =
+                    names.iter().filter(|&name| cells.iter().any(|cell| cell == name)).count();
+                if found > most {
+                    (best, most) = (Some(Self { line, separator, cells }), found);
+                }
+            }
+        }
+        best.with_context(|| {
+            let names = names.join(", ");
+            format!("no header from line 1 on: expected {names}, separated by , ; | or tabs")
+        })
+    }
+
+    fn place(&self, name: &str) -> Result<usize> {
+        let mut places = (0..self.cells.len()).filter(|&i| self.cells[i] == name);
+        match (places.next(), places.next()) {
+            (Some(place), None) => Ok(place),
+            (None, _) => bail!("line {}: the header has no column {name}", self.line),
+            _ => bail!("line {}: the header has the column {name} twice", self.line),
+        }
+    }
+}
+
+fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
+    builder.from_reader(text.as_bytes())
+}
+
+/// Whether the cell's comma cannot be one between thousands: true for 0,25 but not for 1,250.
+fn decimal_comma(cell: &str) -> bool {
+    let Some((whole, rest)) = cell.trim_start_matches(['-', '+']).split_once(',') else {
+        return false;
+    };
+    !rest.contains([',', '.']) && (rest.len() != 3 || whole.len() > 3 || whole.starts_with('0'))
+}
+
+fn number(cell: &str, comma_is_decimal: bool) -> Result<Option<f64>> {
+    if cell.is_empty() {
+        return Ok(None);
+    }
+    let (own, other) = if comma_is_decimal { (',', '.') } else { ('.', ',') };
+    ensure!(
+        !cell.contains(other),
+        "{cell:?} is not a number, or is ambiguous: use one decimal mark and no thousands separator"
+    );
+    match cell.replace(own, ".").parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok(Some(value)),
+        _ => bail!("{cell:?} is not a finite number; leave the cell empty for no value"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn values(text: &str) -> Vec<(f64, [Option<f64>; 2])> {
+        parse(text, ["x", "y"]).unwrap().iter().map(|row| (row.t, row.values)).collect()
+    }
+
+    #[test]
+    fn saved_forms_read_alike() {
+        for text in [
+            "t_s,x,y\n0,1.125,-2\n0.5,,\n",
+            "t_s,x,y\r\n0,1.125,-2\r\n0.5,,",
+            "t_s,x,y\r0,1.125,-2\r0.5\r",
+            "T_S;X;Y\n0;1,125;-2\n;;\n0,5;;\n",
+            "\"Drive, with t_s in seconds\n\n y \tnote\tt_s\tx\n-2\t\"a\nb\"\t0\t1.125\n\n\t\t0.5\t\n",
+            "# t_s,x,y\n0,\"1,125\",-2e0,\n# parked\n\"0,5\",,,\n",
+        ] {
+            assert_eq!(
+                values(text),
+                [(0.0, [Some(1.125), Some(-2.0)]), (0.5, [None, None])],
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn faults_name_their_line() {
+        for (text, message) in [
+            ("", "no header"),
+            ("title\nt_s,x\n", "line 2: the header has no column y"),
+            ("t_s,x,y,X\n", "line 1: the header has the column x twice"),
+            ("title\r\nt_s,x,y\r\n\r\n\r\n0,1,north\r\n", "line 5, column y: \"north\" is not a"),
+            ("t_s,x,y\n0,1,2\n1,NaN,2", "line 3, column x: \"NaN\" is not a finite number"),
+            ("t_s,x,y\n1,,\n\n0.5,1,2\n", "line 4: time runs backwards"),
+            ("t_s,x,y\n,1,2\n", "line 2: t_s is empty"),
+            ("t_s,x,y\n0,1,5,2,5\n", "line 2: 5 cells, but the header has 3"),
+            ("t_s,x,y,z\n0,1,2,3\n1,1,2", "line 3: the file ends in the middle of a row"),
+            (
+                "t_s;x;y\n0;1,250;2\n",
+                "line 2, column x: \"1,250\" is not a number, or is ambiguous",
+            ),
+            (
+                "t_s;x;y\n0,5;1.250;2\n",
+                "line 2, column x: \"1.250\" is not a number, or is ambiguous",
+            ),
+        ] {
+            let error = format!("{:#}", parse(text, ["x", "y"]).unwrap_err());
+            assert!(error.starts_with(message), "{error}");
+        }
+    }
+}

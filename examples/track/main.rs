@@ -1,0 +1,107 @@
+//! Follows a vehicle from its position fixes with a Kalman filter. The filter is in `filter.rs`.
+
+mod drive;
+mod filter;
+#[path = "../common/log.rs"]
+mod log;
+mod output;
+#[cfg(test)]
+mod tests;
+
+use std::{fs, path::PathBuf, process::ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use condgauss::nalgebra::convert;
+use condgauss::{Gaussian, Innovation, Real};
+
+use drive::Fix;
+use filter::Tracker;
+
+/// Follows a vehicle from its position fixes, and writes track.csv and track.svg.
+#[derive(Parser)]
+struct Arguments {
+    /// A CSV file with the columns t_s, east_m and north_m. Without one, a drive is simulated.
+    #[arg(value_name = "LOG.csv")]
+    log: Option<PathBuf>,
+    /// The standard deviation of a fix on each axis.
+    #[arg(long, value_name = "METRES", default_value_t = 1.0, allow_negative_numbers = true)]
+    fix_sd: f64,
+    /// Where the output goes.
+    #[arg(long, value_name = "DIR", default_value = "target/track")]
+    out: PathBuf,
+}
+
+fn main() -> ExitCode {
+    if let Err(error) = run(&Arguments::parse()) {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(Arguments { log, fix_sd, out }: &Arguments) -> Result<()> {
+    ensure!(fix_sd.is_finite() && *fix_sd >= 0.0, "--fix-sd must be finite and not negative");
+    let (csv, svg) = (out.join("track.csv"), out.join("track.svg"));
+    let fixes = if let Some(log) = log {
+        let is_log = |path| same_file::is_same_file(log, path).unwrap_or(false);
+        ensure!(!is_log(&csv) && !is_log(&svg), "the output would overwrite the log: change --out");
+        drive::read(log).with_context(|| log.display().to_string())?
+    } else {
+        println!("No log given: simulating a drive with seed {}.", drive::SEED);
+        drive::simulate(*fix_sd)?
+    };
+
+    let track = follow::<f64>(&fixes, *fix_sd)?;
+    summarise(&fixes, &track, log.is_none());
+
+    fs::create_dir_all(out)
+        .map_err(anyhow::Error::from)
+        .and_then(|()| output::write_csv(&csv, &fixes, &track.states))
+        .and_then(|()| output::write_svg(&svg, &fixes, &track.states))
+        .with_context(|| format!("writing to {}", out.display()))?;
+    println!("Wrote {} and {}", csv.display(), svg.display());
+    Ok(())
+}
+
+struct Track<T: Real> {
+    /// One for each fix.
+    states: Vec<Gaussian<4, T>>,
+    /// One for each fix but the first.
+    innovations: Vec<Innovation<2, T>>,
+}
+
+fn follow<T: Real>(fixes: &[Fix], fix_sd: f64) -> Result<Track<T>> {
+    let mut tracker = Tracker::new(fixes[0].position.map(convert), convert(fix_sd))
+        .context("starting from the first fix and --fix-sd")?;
+    let mut track = Track { states: vec![tracker.state], innovations: Vec::new() };
+    for (last, fix) in fixes.iter().zip(&fixes[1..]) {
+        // Times are subtracted in f64, since f32 holds a clock far less well than a time step.
+        let step = tracker.step(convert(fix.t - last.t), fix.position.map(convert));
+        track.innovations.push(step.with_context(|| format!("the fix on line {}", fix.line))?);
+        track.states.push(tracker.state);
+    }
+    Ok(track)
+}
+
+fn summarise(fixes: &[Fix], Track { states, innovations }: &Track<f64>, simulated: bool) {
+    let last = fixes.len() - 1;
+    let (x, variances) = (states[last].mean(), states[last].covariance().variances());
+    println!("Fixes: {} over {:.1} s", fixes.len(), fixes[last].t - fixes[0].t);
+    println!(
+        "Last state: east {:.2} m, north {:.2} m, each ± {:.3} m; speed {:.2} m/s",
+        x[0],
+        x[1],
+        variances[0].sqrt(),
+        x[2].hypot(x[3]),
+    );
+    if !innovations.is_empty() {
+        let nis = innovations.iter().map(Innovation::nis).sum::<f64>() / innovations.len() as f64;
+        let ln_likelihood: f64 = innovations.iter().map(Innovation::ln_likelihood).sum();
+        println!("Mean NIS: {nis:.2} (2 where the model fits); log-likelihood {ln_likelihood:.1}");
+    }
+    if simulated {
+        let (raw, filtered) = drive::simulation_errors(fixes, states);
+        println!("RMS error against the true path: fixes {raw:.2} m, filter {filtered:.2} m");
+    }
+}
