@@ -12,7 +12,7 @@ use crate::{Error, Real};
 /// A variance below `T::MIN_POSITIVE` counts as zero.
 ///
 /// ```
-/// use condgauss::{Covariance, nalgebra::{matrix, vector}};
+/// use condgauss::{Covariance, nalgebra::{self, matrix, vector}};
 ///
 /// // One acceleration drives both position and velocity.
 /// let noise = Covariance::from_factor(matrix![0.5; 1.0])?;

@@ -44,7 +44,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 /// A copy of a [`Gaussian`] that keeps its normaliser, so that an evaluation takes no logarithm.
 ///
 /// ```
-/// use condgauss::{Gaussian, nalgebra::{matrix, vector}};
+/// use condgauss::{Gaussian, nalgebra::{self, matrix, vector}};
 ///
 /// let gaussian = Gaussian::new(vector![0.0], matrix![1.0])?;
 /// let density = gaussian.density();

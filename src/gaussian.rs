@@ -12,7 +12,7 @@ use crate::{Covariance, Error, Real};
 /// Σ may be singular. The distribution then lives on its *support*, μ + range(Σ).
 ///
 /// ```
-/// use condgauss::{Gaussian, nalgebra::{matrix, vector}};
+/// use condgauss::{Gaussian, nalgebra::{self, matrix, vector}};
 ///
 /// // The second component is always twice the first.
 /// let line = Gaussian::new(vector![0.0, 0.0], matrix![1.0, 2.0; 2.0, 4.0])?;
@@ -79,7 +79,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// [`Error::IndexOutOfRange`], [`Error::RepeatedIndex`], [`Error::Overflow`].
     ///
     /// ```
-    /// # use condgauss::{Gaussian, nalgebra::{matrix, vector}};
+    /// # use condgauss::{Gaussian, nalgebra::{self, matrix, vector}};
     /// let both = Gaussian::new(vector![0.0, 1.0], matrix![1.0, 1.0; 1.0, 4.0])?;
     /// assert_eq!(both.marginal([1])?, Gaussian::new(vector![1.0], matrix![4.0])?);
     /// # Ok::<(), condgauss::Error>(())
@@ -88,7 +88,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// More indices than components do not build:
     ///
     /// ```compile_fail,E0080
-    /// # use condgauss::{Gaussian, nalgebra::{matrix, vector}};
+    /// # use condgauss::{Gaussian, nalgebra::{self, matrix, vector}};
     /// let both = Gaussian::new(vector![0.0, 1.0], matrix![1.0, 1.0; 1.0, 4.0])?;
     /// both.marginal([0, 1, 2])?;
     /// # Ok::<(), condgauss::Error>(())

@@ -16,7 +16,7 @@ use crate::{Covariance, Error, Gaussian, Real};
 ///
 /// ```
 /// use approx::assert_relative_eq;
-/// use condgauss::{Gaussian, Mvn, nalgebra::{matrix, vector}};
+/// use condgauss::{Gaussian, Mvn, nalgebra::{self, matrix, vector}};
 ///
 /// let joint = Mvn::new(vector![0.0], vector![1.0], matrix![1.0], matrix![1.0], matrix![4.0])?;
 /// let x1 = joint.condition(&vector![3.0])?;
@@ -85,7 +85,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// [`Error::IndexOutOfRange`], [`Error::RepeatedIndex`], [`Error::Overflow`].
     ///
     /// ```
-    /// # use condgauss::{Gaussian, Mvn, nalgebra::{Matrix3, vector}};
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{self, Matrix3, vector}};
     /// let whole = Gaussian::new(vector![1.0, 2.0, 3.0], Matrix3::identity())?;
     /// let joint = Mvn::split(&whole, [2, 0], [1])?;
     /// assert_eq!(joint.mean1(), &vector![3.0, 1.0]);
@@ -96,7 +96,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// Blocks that do not add up to the whole do not build:
     ///
     /// ```compile_fail,E0080
-    /// # use condgauss::{Gaussian, Mvn, nalgebra::{Matrix3, vector}};
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{self, Matrix3, vector}};
     /// let whole = Gaussian::new(vector![1.0, 2.0, 3.0], Matrix3::identity())?;
     /// let joint = Mvn::split(&whole, [2], [1])?;
     /// # Ok::<(), condgauss::Error>(())
@@ -118,7 +118,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// A whole of the wrong size does not build:
     ///
     /// ```compile_fail,E0080
-    /// # use condgauss::{Gaussian, Mvn, nalgebra::{matrix, vector}};
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{self, matrix, vector}};
     /// let joint = Mvn::new(vector![0.0], vector![1.0], matrix![1.0], matrix![1.0], matrix![4.0])?;
     /// let whole: Gaussian<3> = joint.join([0], [1])?;
     /// # Ok::<(), condgauss::Error>(())
@@ -145,7 +145,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// A value of the wrong length does not build:
     ///
     /// ```compile_fail,E0308
-    /// # use condgauss::{Mvn, nalgebra::{matrix, vector}};
+    /// # use condgauss::{Mvn, nalgebra::{self, matrix, vector}};
     /// let joint = Mvn::new(vector![0.0], vector![1.0], matrix![1.0], matrix![1.0], matrix![4.0])?;
     /// joint.condition(&vector![3.0, 4.0])?;
     /// # Ok::<(), condgauss::Error>(())

@@ -59,7 +59,7 @@ fn cells(text: &str, names: &[&str]) -> Result<Vec<(usize, Vec<String>)>> {
         let after = reader.position();
         let ended = body[..after.byte() as usize].ends_with('\n');
         let line = header.line + after.line() as usize - usize::from(ended);
-        if record.iter().all(str::is_empty) || record[0].starts_with('#') {
+        if record.iter().all(str::is_empty) {
             continue;
         }
         let (found, expected) = (record.len(), header.cells.len());
@@ -158,7 +158,7 @@ mod tests {
             "t_s,x,y\r0,1.125,-2\r0.5\r",
             "T_S;X;Y\n0;1,125;-2\n;;\n0,5;;\n",
             "\"Drive, with t_s in seconds\n\n y \tnote\tt_s\tx\n-2\t\"a\nb\"\t0\t1.125\n\n\t\t0.5\t\n",
-            "# t_s,x,y\n0,\"1,125\",-2e0,\n# parked\n\"0,5\",,,\n",
+            "# t_s,x,y\n0,\"1,125\",-2e0,\n\"0,5\",,,\n",
         ] {
             assert_eq!(
                 values(text),
@@ -177,6 +177,7 @@ mod tests {
             ("title\r\nt_s,x,y\r\n\r\n\r\n0,1,north\r\n", "line 5, column y: \"north\" is not a"),
             ("t_s,x,y\n0,1,2\n1,NaN,2", "line 3, column x: \"NaN\" is not a finite number"),
             ("t_s,x,y\n1,,\n\n0.5,1,2\n", "line 4: time runs backwards"),
+            ("t_s,x,y\n#N/A,1,2\n", "line 2, column t_s"),
             ("t_s,x,y\n,1,2\n", "line 2: t_s is empty"),
             ("t_s,x,y\n0,1,5,2,5\n", "line 2: 5 cells, but the header has 3"),
             ("t_s,x,y,z\n0,1,2,3\n1,1,2", "line 3: the file ends in the middle of a row"),

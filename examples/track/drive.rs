@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use condgauss::Gaussian;
-use condgauss::nalgebra::{Vector2, vector};
+use condgauss::nalgebra::{self, Vector2, vector};
 use rand::{SeedableRng, rngs::StdRng};
 use rand_distr::{Distribution, Normal};
 

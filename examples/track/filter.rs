@@ -1,6 +1,6 @@
 //! The Kalman filter: constant velocity in a plane, on the state (east, north, ve, vn).
 
-use condgauss::nalgebra::{SVector, convert, matrix, vector};
+use condgauss::nalgebra::{self, SVector, convert, matrix, vector};
 use condgauss::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
 
 /// The density of the white acceleration on each axis, in m²/s³.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use condgauss::Gaussian;
-use condgauss::nalgebra::{Vector2, vector};
+use condgauss::nalgebra::{self, Vector2, vector};
 use plotters::prelude::*;
 
 use crate::drive::Fix;

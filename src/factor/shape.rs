@@ -81,19 +81,27 @@ impl<const A: usize, const B: usize> Shape for Split<A, B> {
 #[derive(Clone, Copy)]
 pub struct Pair<E, const A: usize, const B: usize>(pub [E; A], pub [E; B]);
 
+impl<E, const A: usize, const B: usize> Pair<E, A, B> {
+    /// No index is ever beyond the end. The clamp shows the compiler so, and no panic is linked.
+    #[inline(always)]
+    fn within_second(i: usize) -> usize {
+        (i - A).min(B.saturating_sub(1))
+    }
+}
+
 impl<E, const A: usize, const B: usize> Index<usize> for Pair<E, A, B> {
     type Output = E;
 
     #[inline(always)]
     fn index(&self, i: usize) -> &E {
-        if i < A { &self.0[i] } else { &self.1[i - A] }
+        if i < A { &self.0[i] } else { &self.1[Self::within_second(i)] }
     }
 }
 
 impl<E, const A: usize, const B: usize> IndexMut<usize> for Pair<E, A, B> {
     #[inline(always)]
     fn index_mut(&mut self, i: usize) -> &mut E {
-        if i < A { &mut self.0[i] } else { &mut self.1[i - A] }
+        if i < A { &mut self.0[i] } else { &mut self.1[Self::within_second(i)] }
     }
 }
 

@@ -20,7 +20,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// So put each state before those that drive it: position, velocity, attitude, biases.
     ///
     /// ```
-    /// use condgauss::{Covariance, Gaussian, nalgebra::{matrix, vector}};
+    /// use condgauss::{Covariance, Gaussian, nalgebra::{self, matrix, vector}};
     ///
     /// let mut state = Gaussian::<2, f32>::new(vector![0.0, 2.0], matrix![1.0, 0.0; 0.0, 1.0])?;
     /// let q = Covariance::from_variances(vector![0.0, 1.0])?;

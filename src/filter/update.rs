@@ -22,7 +22,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// O(MN²), and less for zeros in H and a diagonal R. A singular Σ or R costs O((M + N)³).
     ///
     /// ```
-    /// use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{matrix, vector}};
+    /// use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{self, matrix, vector}};
     ///
     /// let mut state = Gaussian::<2, f32>::new(vector![0.0, 0.0], matrix![2.0, 1.0; 1.0, 2.0])?;
     /// let (h, r) = (matrix![1.0, 0.0], Covariance::from_variances(vector![2.0])?);
@@ -36,7 +36,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// A model for a state of another size does not build:
     ///
     /// ```compile_fail,E0308
-    /// # use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{matrix, vector}};
+    /// # use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{self, matrix, vector}};
     /// let mut state = Gaussian::<2, f32>::new(vector![0.0, 0.0], matrix![2.0, 1.0; 1.0, 2.0])?;
     /// let (h, r) = (matrix![1.0, 0.0, 0.0], Covariance::from_variances(vector![2.0])?);
     /// state.update(&Measurement::linear(&h, vector![4.0], &r))?;
