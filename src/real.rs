@@ -29,7 +29,7 @@ pub trait Sealed: Sized {
     fn widened(self) -> f64;
     /// The absolute value as one instruction, whichever features nalgebra has.
     fn size(self) -> Self;
-    /// Compares bits, which spares a Cortex-M the trip through the floating-point flags.
+    /// Zero of either sign. Compares bits, which needs no call where floats are done in software.
     fn is_nil(&self) -> bool;
 }
 

@@ -8,8 +8,14 @@ impl<S: Shape, T: Real> Factor<S, T> {
     ///
     /// Square-root-free Givens rotations, from the bottom up, skipping the zeros of g. Pivots only
     /// grow, and a zero pivot takes all the weight that reaches it, so k columns make at most rank k.
+    #[inline(never)]
+    pub fn absorb(&mut self, w: T, g: Vector<S, T>) {
+        self.absorb_inline(w, g);
+    }
+
+    /// For the one hot loop. Unrolled, this is kilobytes of code, so other callers share a copy.
     #[inline(always)]
-    pub fn absorb(&mut self, mut w: T, mut g: Vector<S, T>) {
+    pub(super) fn absorb_inline(&mut self, mut w: T, mut g: Vector<S, T>) {
         S::each(
             #[inline(always)]
             |from_bottom| {

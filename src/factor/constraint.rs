@@ -10,10 +10,19 @@ impl<S: Shape, T: Real> Factor<S, T> {
     /// later components with positive pivots.
     pub fn constraint(&self, j: usize) -> Vector<S, T> {
         let mut n = S::array(|i| if i == j { T::ONE } else { T::ZERO });
-        for k in (0..S::LEN).filter(|&k| k > j) {
-            n[k] = Sum::of((0..k).map(|i| -n[i] * self.u[k][i])).cleaned();
+        for k in 0..S::LEN {
+            if k > j {
+                n[k] = -self.column_dot(k, &n).cleaned();
+            }
         }
         n
+    }
+
+    /// Entry k of Uᵀh.
+    #[inline(always)]
+    fn column_dot(&self, k: usize, h: &Vector<S, T>) -> Sum<T> {
+        let u = &self.u[k];
+        Sum::of((0..S::LEN).map(|i| h[i] * u[i]))
     }
 
     /// The n for which nᵀx is exactly zero.
@@ -31,8 +40,9 @@ impl<S: Shape, T: Real> Factor<S, T> {
         (self.u[j][j], column[j]) = (T::ONE, T::ZERO);
         self.absorb(weight, column);
 
-        for k in (0..S::LEN).filter(|&k| k > j) {
-            let implied = Sum::of((0..=k).filter(|&i| i != j).map(|i| -n[i] * self.u[k][i]));
+        let coefficients = S::array(|i| if i == j { T::ZERO } else { -n[i] });
+        for k in j + 1..S::LEN {
+            let implied = self.column_dot(k, &coefficients);
             // An entry that already agrees is left alone, or repeating this would make it drift.
             let agrees = implied.plus(-self.u[k][j]).is_below(tolerance::rounding());
             let change = (implied.cleaned() - self.u[k][j]) / tolerance::accumulated();
@@ -47,18 +57,21 @@ impl<S: Shape, T: Real> Factor<S, T> {
     pub fn reimpose(&mut self, h: &Vector<S, T>) -> bool {
         let mut missed = false;
         for k in 0..S::LEN {
-            let miss = Sum::of((0..=k).map(|i| h[i] * self.u[k][i]));
-            if !self.d[k].is_nil() && !miss.is_below(tolerance::rounding()) {
-                // Zeros move only if nothing else can: rounding in their place looks like dependence.
-                let takes_part = |i| self.d[i].is_nil() && !(h[i] * self.u[k][i]).is_nil();
-                let spare_zeros = (0..k).any(takes_part);
-                let movable = |i| i < k && (takes_part(i) || !spare_zeros);
-                let leeway =
-                    S::array(|i| if movable(i) { self.entry(i, i).sqrt() } else { T::ZERO });
-                let step = self.correction(h, &leeway);
-                for i in (0..k).filter(|&i| !step[i].is_nil()) {
+            let miss = self.column_dot(k, h);
+            if self.d[k].is_nil() || miss.is_below(tolerance::rounding()) {
+                continue;
+            }
+            // Zeros move only if nothing else can: rounding in their place looks like dependence.
+            let u = self.u[k];
+            let takes_part = S::array(|i| i < k && self.d[i].is_nil() && !(h[i] * u[i]).is_nil());
+            let spare_zeros = (0..S::LEN).any(|i| takes_part[i]);
+            let movable = |i| if spare_zeros { takes_part[i] } else { i < k };
+            let leeway = S::array(|i| if movable(i) { self.entry(i, i).sqrt() } else { T::ZERO });
+            let step = self.correction(h, &leeway);
+            for i in 0..k {
+                if !step[i].is_nil() {
+                    self.u[k][i] = Sum::from(u[i]).plus(-miss.value * step[i]).cleaned();
                     missed = true;
-                    self.u[k][i] = Sum::from(self.u[k][i]).plus(-miss.value * step[i]).cleaned();
                 }
             }
         }
@@ -87,16 +100,14 @@ impl<S: Shape, T: Real> Factor<S, T> {
     /// the support is, squared, than its shadow on the free components.
     #[cold]
     fn ln_stretch(&self) -> T {
-        let mut rows = S::filled(S::filled(T::ZERO));
+        let rows = S::array(|j| {
+            let n = if self.d[j].is_nil() { self.constraint(j) } else { S::filled(T::ZERO) };
+            S::array(|i| if i == j { T::ZERO } else { n[i] })
+        });
         // Column i is divided by √largest[i], so that no square overflows.
-        let mut largest = S::filled(T::ONE);
-        for j in (0..S::LEN).filter(|&j| self.d[j].is_nil()) {
-            rows[j] = self.constraint(j);
-            rows[j][j] = T::ZERO;
-            largest = S::array(|i| largest[i].max(rows[j][i].size()));
-        }
+        let largest = S::array(|i| (0..S::LEN).fold(T::ONE, |most, j| most.max(rows[j][i].size())));
         let mut gram = Self::diagonal(S::array(|i| T::ONE / largest[i]));
-        for j in (0..S::LEN).filter(|&j| self.d[j].is_nil()) {
+        for j in 0..S::LEN {
             gram.absorb(T::ONE, S::array(|i| rows[j][i] / largest[i].sqrt()));
         }
         (0..S::LEN).fold(T::ZERO, |sum, i| sum + gram.d[i].ln() + largest[i].ln())

@@ -8,9 +8,11 @@ mod pivoted;
 mod rank;
 mod shape;
 mod solve;
+mod sum;
 pub mod tolerance;
 
 pub use image::product;
+pub use sum::Sum;
 
 pub use shape::{Matrix, Pair, Shape, Split, Vector, Whole};
 
@@ -64,7 +66,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
     }
 
     pub fn rank(&self) -> usize {
-        (0..S::LEN).filter(|&j| !self.d[j].is_nil()).count()
+        (0..S::LEN).fold(0, |rank, j| rank + usize::from(!self.d[j].is_nil()))
     }
 
     #[inline]
@@ -95,51 +97,20 @@ impl<S: Shape, T: Real> Factor<S, T> {
         S::each(
             #[inline(always)]
             |j| {
-                trace += self.d[j] * (0..j).fold(T::ONE, |sum, i| sum + self.u[j][i] * self.u[j][i])
+                let mut squares = T::ONE;
+                for i in 0..j {
+                    squares += self.u[j][i] * self.u[j][i];
+                }
+                trace += self.d[j] * squares;
             },
         );
-        if trace < T::INFINITY { Ok(()) } else { self.check_each_variance() }
+        // Doubled, because another order of summing could round a variance up to infinity.
+        if trace + trace < T::INFINITY { Ok(()) } else { self.check_each_variance() }
     }
 
     #[cold]
     fn check_each_variance(&self) -> Result<(), Error> {
         let finite = (0..S::LEN).all(|i| self.entry(i, i).is_finite());
         if finite { Ok(()) } else { Err(Error::Overflow) }
-    }
-}
-
-/// A sum that remembers the size of its terms, to tell a small result from rounding.
-#[derive(Clone, Copy)]
-pub struct Sum<T> {
-    pub value: T,
-    pub terms: T,
-}
-
-impl<T: Real> Sum<T> {
-    #[inline(always)]
-    pub fn of(terms: impl Iterator<Item = T>) -> Self {
-        terms.fold(Self::from(T::ZERO), Self::plus)
-    }
-
-    #[inline(always)]
-    pub fn from(term: T) -> Self {
-        Self { value: term, terms: term.size() }
-    }
-
-    #[inline(always)]
-    pub fn plus(self, term: T) -> Self {
-        Self { value: self.value + term, terms: self.terms + term.size() }
-    }
-
-    /// Whether less than the share `limit` of the terms is left. Never so after an overflow.
-    #[inline(always)]
-    pub fn is_below(self, limit: T) -> bool {
-        self.value.size() < limit * self.terms && self.terms < T::INFINITY
-    }
-
-    /// The value, or exactly zero where the terms have cancelled to rounding.
-    #[inline]
-    pub fn cleaned(self) -> T {
-        if self.is_below(tolerance::residue()) { T::ZERO } else { self.value }
     }
 }

@@ -40,17 +40,6 @@ impl<S: Shape, T: Real> Factor<S, T> {
         );
         (S::array(|i| b[i] * inverse), alpha)
     }
-
-    /// Whether every pivot is a positive normal number and U is finite, with room to spare.
-    #[inline(always)]
-    pub fn is_regular(&self) -> bool {
-        let mut sum = T::ZERO;
-        S::each(
-            #[inline(always)]
-            |j| (0..j).for_each(|i| sum += self.u[j][i]),
-        );
-        sum.is_finite() && (0..S::LEN).all(|j| self.d[j] >= T::MIN_POSITIVE)
-    }
 }
 
 /// Rounding is not information. An entry f of Uᵀh is held to the stricter test where the variance

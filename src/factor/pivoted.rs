@@ -82,7 +82,10 @@ impl<'a, S: Shape, T: Real> Elimination<'a, S, T> {
         }
         let pivot = self.left[p];
         let mut column = S::filled(T::ZERO);
-        for i in (0..S::LEN).filter(|&i| i != p && self.pivots[i].is_nil()) {
+        for i in 0..S::LEN {
+            if i == p || !self.pivots[i].is_nil() {
+                continue;
+            }
             let entry = self.remainder(i, p);
             if !entry.value.is_nil() && !entry.is_below(T::EPSILON) {
                 column[i] = entry.value / pivot;
@@ -106,8 +109,11 @@ impl<'a, S: Shape, T: Real> Elimination<'a, S, T> {
 
     /// The matrix is semidefinite if only rounding is left, or what an underflowed variance allows.
     fn check_remainder(&self) -> Result<(), Error> {
-        for i in (0..S::LEN).filter(|&i| self.pivots[i].is_nil()) {
-            for j in (0..=i).filter(|&j| self.pivots[j].is_nil()) {
+        for i in 0..S::LEN {
+            for j in 0..i + 1 {
+                if !self.pivots[i].is_nil() || !self.pivots[j].is_nil() {
+                    continue;
+                }
                 let share = tolerance::accumulated::<T>().max(self.floor[i]);
                 let allowed = share * self.sd[i] * self.sd[j] + T::MIN_POSITIVE;
                 let is_rounding = self.remainder(i, j).value.size() <= allowed;

@@ -52,7 +52,8 @@ impl<S: Shape, T: Real> Factor<S, T> {
             }
             // The constraint is itself rounded, the more so along thin directions.
             let tilt = tolerance::tilt::<T>() * spread * leverage;
-            miss.size() > allowed + tilt.min(tolerance::cancelled::<T>() * travel)
+            let obeys = miss.size() <= allowed + tilt.min(tolerance::cancelled::<T>() * travel);
+            !obeys
         })
     }
 }

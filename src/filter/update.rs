@@ -56,8 +56,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         self.update_through_joint(measurement)
     }
 
-    /// The everyday case, for Σ and R of full rank. At anything unusual it gives up, with the
-    /// covariance spoilt, so it never has to decide a rank or name an error.
+    /// The everyday case, in which the result has full rank. At anything unusual it gives up, with
+    /// the covariance spoilt, so it never has to decide a rank or name an error.
     #[inline(always)]
     fn update_row_by_row<const M: usize>(
         &mut self,
@@ -95,9 +95,10 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
         let mean: [T; N] = array::from_fn(|k| entries(&self.mean)[k] + shift[k]);
         let total = mean.iter().fold(nis, |sum, &x| sum + x);
-        if !total.is_finite() || !factor.is_regular() {
+        if !total.is_finite() || factor.d.iter().any(|&d| tolerance::underflows(d)) {
             return None;
         }
+        factor.check_overflow().ok()?;
         s.check_overflow().ok()?;
         self.mean = mean.into();
         Some(Innovation { residual: residual.into(), covariance: Covariance { factor: s }, nis })

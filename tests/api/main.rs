@@ -15,6 +15,7 @@ macro_rules! in_both_types {
 mod casts;
 mod errors;
 mod extremes;
+mod hostile;
 mod long_runs;
 mod properties;
 mod singular;
