@@ -4,7 +4,7 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::error::check_finite;
 use crate::factor::{Factor, Whole};
-use crate::normal::{Normal, Parts, Reach, check_result, entries};
+use crate::normal::{Normal, Reach, check_result, entries};
 use crate::{Covariance, Error, Real};
 
 /// A normal distribution N(μ, Σ) in N dimensions, and the state of a Kalman filter.
@@ -70,7 +70,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     ) -> Result<Gaussian<M, T>, Error> {
         check_finite(a)?;
         check_finite(b)?;
-        self.normal().image(&a.data.0, entries(b), &Factor::zero()).map(Gaussian::from_parts)
+        self.normal().image(&a.data.0, entries(b), &Factor::zero(), Gaussian::from_normal)
     }
 
     /// The distribution of the components at `indices`, in that order.
@@ -95,7 +95,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// ```
     pub fn marginal<const K: usize>(&self, indices: [usize; K]) -> Result<Gaussian<K, T>, Error> {
         const { assert!(K <= N, "a marginal cannot have more components than the whole") };
-        self.normal().select(&indices).map(Gaussian::from_parts)
+        self.normal().select(&indices, Gaussian::from_normal)
     }
 
     /// The same distribution in another scalar type, with the same rank.
@@ -130,7 +130,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Normal { mean: self.mean.into(), reach: &self.reach, factor: self.factor() }
     }
 
-    pub(crate) fn from_parts(Parts { mean, reach, factor }: Parts<Whole<N>, T>) -> Self {
-        Self { mean: mean.into(), covariance: Covariance { factor }, reach }
+    pub(crate) fn from_normal(Normal { mean, reach, factor }: Normal<Whole<N>, T>) -> Self {
+        Self { mean: mean.into(), covariance: Covariance { factor: *factor }, reach: *reach }
     }
 }

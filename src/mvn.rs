@@ -6,7 +6,7 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::error::check_finite;
 use crate::factor::{Factor, Pair, Split, Whole, product};
-use crate::normal::{Parts, check_indices, check_result, entries, largest_terms};
+use crate::normal::{Normal, check_indices, check_result, entries, largest_terms};
 use crate::{Covariance, Error, Gaussian, Real};
 
 /// The joint normal distribution of x₁, with `D1` components, and x₂, with `D2`.
@@ -55,7 +55,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             array::from_fn(|j| Pair(cov11[j], array::from_fn(|i| cov12[i][j]))),
             array::from_fn(|j| Pair(cov12[j], cov22[j])),
         );
-        Ok(Self::from_parts(&Parts { mean, reach: None, factor: Factor::from_matrix(&matrix)? }))
+        Ok(Self::from_normal(Normal { mean, reach: &None, factor: &Factor::from_matrix(&matrix)? }))
     }
 
     /// The joint of x₁ ~ `prior` and the observation x₂ = H x₁ + b + noise.
@@ -76,7 +76,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         let a = array::from_fn(|j| Pair(none.u[j], h.data.0[j]));
         let b = Pair([T::ZERO; D1], (*b).into());
         let noise = Factor::from_blocks(&none, &[[T::ZERO; D1]; D2], &noise.factor);
-        Ok(Self::from_parts(&prior.normal().image(&a, &b, &noise)?))
+        prior.normal().image(&a, &b, &noise, Self::from_normal)
     }
 
     /// Splits a Gaussian: x₁ is its components at `first`, and x₂ those at `second`.
@@ -107,7 +107,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         second: [usize; D2],
     ) -> Result<Self, Error> {
         const { assert!(D1 + D2 == N, "the two blocks must add up to the whole") };
-        Ok(Self::from_parts(&whole.normal().select(&Pair(first, second))?))
+        whole.normal().select(&Pair(first, second), Self::from_normal)
     }
 
     /// Undoes [`split`](Self::split): one Gaussian, with x₁ at `first` and x₂ at `second`.
@@ -132,7 +132,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         let places = Pair(first, second);
         check_indices::<Split<D1, D2>>(&places, N)?;
         let sources = array::from_fn(|place| (0..N).position(|i| places[i] == place).unwrap_or(N));
-        self.parts().normal().select(&sources).map(Gaussian::from_parts)
+        self.with_normal(|joint| joint.select(&sources, Gaussian::from_normal))
     }
 
     /// The distribution of x₁ given x₂: N(μ₁ + K(x₂ − μ₂), Σ₁₁ − KΣ₂₁). Costs O((D1 + D2)²) at full
@@ -175,7 +175,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// [`Error::Overflow`], only at the edge of `T`'s range.
     pub fn swapped(&self) -> Result<Mvn<D2, D1, T>, Error> {
         let sources = Pair(array::from_fn(|i| D1 + i), array::from_fn(|i| i));
-        Ok(Mvn::from_parts(&self.parts().normal().select(&sources)?))
+        self.with_normal(|joint| joint.select(&sources, Mvn::from_normal))
     }
 
     /// The distribution of x₁ alone.
@@ -183,7 +183,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// # Errors
     /// [`Error::Overflow`], only at the edge of `T`'s range.
     pub fn marginal1(&self) -> Result<Gaussian<D1, T>, Error> {
-        self.parts().normal().select(&array::from_fn(|i| i)).map(Gaussian::from_parts)
+        self.with_normal(|joint| joint.select(&array::from_fn(|i| i), Gaussian::from_normal))
     }
 
     /// The distribution of x₂ alone, which is stored.
@@ -235,7 +235,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// It is the conditional's plus the marginal's, unless x₂ determines some direction of x₁. The
     /// support is then slanted, and the two differ by a constant.
     pub fn ln_pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
-        self.parts().normal().ln_pdf(&Pair((*x1).into(), (*x2).into()))
+        self.with_normal(|joint| joint.ln_pdf(&Pair(*entries(x1), *entries(x2))))
     }
 
     /// The joint density: the exponential of [`ln_pdf`](Self::ln_pdf).
@@ -246,26 +246,28 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// `C` columns of the first `D1` rows of Σ.
     #[inline(always)]
     fn block<const C: usize>(&self, first_column: usize) -> SMatrix<T, D1, C> {
-        let factor = self.parts().factor;
-        array::from_fn(|j| array::from_fn(|i| factor.entry(i, first_column + j))).into()
+        self.with_normal(|joint| {
+            array::from_fn(|j| array::from_fn(|i| joint.factor.entry(i, first_column + j))).into()
+        })
     }
 
-    fn parts(&self) -> Parts<Split<D1, D2>, T> {
+    fn with_normal<V>(&self, then: impl FnOnce(Normal<Split<D1, D2>, T>) -> V) -> V {
         let (first, second) = (self.conditional.normal(), self.marginal2.normal());
-        Parts {
+        then(Normal {
             mean: Pair(first.mean, second.mean),
-            reach: Some(Pair(first.magnitude(), second.magnitude())),
-            factor: Factor::from_blocks(first.factor, &self.u12, second.factor),
-        }
+            reach: &Some(Pair(first.magnitude(), second.magnitude())),
+            factor: &Factor::from_blocks(first.factor, &self.u12, second.factor),
+        })
     }
 
-    fn from_parts(Parts { mean, reach, factor }: &Parts<Split<D1, D2>, T>) -> Self {
-        let first = Parts { mean: mean.0, reach: reach.map(|r| r.0), factor: factor.first() };
-        let second = Parts { mean: mean.1, reach: reach.map(|r| r.1), factor: factor.second() };
+    #[inline]
+    fn from_normal(Normal { mean, reach, factor }: Normal<Split<D1, D2>, T>) -> Self {
+        let first = Normal { mean: mean.0, reach: &reach.map(|r| r.0), factor: &factor.first() };
+        let second = Normal { mean: mean.1, reach: &reach.map(|r| r.1), factor: &factor.second() };
         Self {
-            conditional: Gaussian::from_parts(first),
+            conditional: Gaussian::from_normal(first),
             u12: factor.u12(),
-            marginal2: Gaussian::from_parts(second),
+            marginal2: Gaussian::from_normal(second),
         }
     }
 }

@@ -12,24 +12,12 @@ use crate::{Error, Real};
 /// and a value that misses it by that much is no contradiction.
 pub type Reach<S, T> = Option<Vector<S, T>>;
 
+/// A view of either type.
 #[derive(Clone, Copy)]
 pub struct Normal<'a, S: Shape, T: Real> {
     pub mean: Vector<S, T>,
     pub reach: &'a Reach<S, T>,
     pub factor: &'a Factor<S, T>,
-}
-
-/// A [`Normal`] that owns its parts.
-pub struct Parts<S: Shape, T: Real> {
-    pub mean: Vector<S, T>,
-    pub reach: Reach<S, T>,
-    pub factor: Factor<S, T>,
-}
-
-impl<S: Shape, T: Real> Parts<S, T> {
-    pub fn normal(&self) -> Normal<'_, S, T> {
-        Normal { mean: self.mean, reach: &self.reach, factor: &self.factor }
-    }
 }
 
 impl<S: Shape, T: Real> Normal<'_, S, T> {
@@ -38,27 +26,35 @@ impl<S: Shape, T: Real> Normal<'_, S, T> {
         S::array(|i| self.reach.as_ref().map_or(T::ZERO, |reach| reach[i]).max(self.mean[i].size()))
     }
 
-    /// The distribution of A x + b + noise, for finite A and b.
-    pub fn image<R: Shape>(
+    /// The distribution of A x + b + noise, for finite A and b. It is lent to `finish` rather than
+    /// returned, since each move of a factor takes its size in stack.
+    #[inline]
+    pub fn image<R: Shape, V>(
         &self,
         a: &Matrix<R, S, T>,
         b: &Vector<R, T>,
         noise: &Factor<R, T>,
-    ) -> Result<Parts<R, T>, Error> {
+        finish: impl FnOnce(Normal<R, T>) -> V,
+    ) -> Result<V, Error> {
         let ax = product::<R, S, T>(a, &self.mean);
         let mean = R::array(|i| ax[i] + b[i]);
         check_result::<R, T>(&mean)?;
-        let factor = noise.plus_image(a, self.factor)?;
+        let mut factor = Factor::zero();
+        factor.set_to_image(noise, a, self.factor)?;
         let reach =
             (!factor.is_full_rank()).then(|| largest_terms::<R, S, T>(a, &self.magnitude()));
-        Ok(Parts { mean, reach, factor })
+        Ok(finish(Normal { mean, reach: &reach, factor: &factor }))
     }
 
-    /// The distribution of the components `index(0)`, `index(1)`, …, which must differ.
-    pub fn select<R: Shape>(&self, index: &Vector<R, usize>) -> Result<Parts<R, T>, Error> {
-        check_indices::<R>(index, S::LEN)?;
-        let a = S::array(|j| R::array(|i| if index[i] == j { T::ONE } else { T::ZERO }));
-        self.image(&a, &R::filled(T::ZERO), &Factor::zero())
+    /// The distribution of the components at `indices`, which must differ.
+    pub fn select<R: Shape, V>(
+        &self,
+        indices: &Vector<R, usize>,
+        finish: impl FnOnce(Normal<R, T>) -> V,
+    ) -> Result<V, Error> {
+        check_indices::<R>(indices, S::LEN)?;
+        let a = S::array(|j| R::array(|i| if indices[i] == j { T::ONE } else { T::ZERO }));
+        self.image(&a, &R::filled(T::ZERO), &Factor::zero(), finish)
     }
 
     /// The independent coordinates w = U⁻¹(x − μ) of a point on the support.

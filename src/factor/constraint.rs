@@ -45,7 +45,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
             let implied = self.column_dot(k, &coefficients);
             // An entry that already agrees is left alone, or repeating this would make it drift.
             let agrees = implied.plus(-self.u[k][j]).is_below(tolerance::rounding());
-            let change = (implied.cleaned() - self.u[k][j]) / tolerance::accumulated();
+            let change = (implied.cleaned() - self.u[k][j]) / tolerance::residue();
             if (!agrees || implied.cleaned().is_nil()) && self.d[k] * change * change <= spread {
                 self.u[k][j] = implied.cleaned();
             }

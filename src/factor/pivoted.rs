@@ -80,13 +80,13 @@ impl<'a, S: Shape, T: Real> Elimination<'a, S, T> {
         if p >= S::LEN {
             return;
         }
-        let pivot = self.left[p];
+        let (pivot, remainder) = (self.left[p], self.remainder(p));
         let mut column = S::filled(T::ZERO);
         for i in 0..S::LEN {
             if i == p || !self.pivots[i].is_nil() {
                 continue;
             }
-            let entry = self.remainder(i, p);
+            let entry = remainder[i];
             if !entry.value.is_nil() && !entry.is_below(T::EPSILON) {
                 column[i] = entry.value / pivot;
                 self.left[i] -= column[i] * entry.value;
@@ -97,28 +97,37 @@ impl<'a, S: Shape, T: Real> Elimination<'a, S, T> {
         (self.columns[p], self.pivots[p], self.left[p]) = (column, pivot, T::ZERO);
     }
 
+    /// Column j of the remainder.
     #[inline(always)]
-    fn remainder(&self, i: usize, j: usize) -> Sum<T> {
-        let (upper, lower) = (self.matrix[j][i], self.matrix[i][j]);
-        let mut entry = Sum::from(upper + (lower - upper) * T::of(0.5));
-        for p in 0..S::LEN {
-            entry = entry.plus(-self.pivots[p] * self.columns[p][i] * self.columns[p][j]);
+    fn remainder(&self, j: usize) -> Vector<S, Sum<T>> {
+        let mut column = S::filled(Sum::from(T::ZERO));
+        for i in 0..S::LEN {
+            let (entry, mirrored) = (self.matrix[j][i], self.matrix[i][j]);
+            column[i] = Sum::from(entry + (mirrored - entry) * T::of(0.5));
         }
-        entry
+        for p in 0..S::LEN {
+            let multiple = -self.pivots[p] * self.columns[p][j];
+            if !multiple.is_nil() {
+                for i in 0..S::LEN {
+                    column[i] = column[i].plus(multiple * self.columns[p][i]);
+                }
+            }
+        }
+        column
     }
 
     /// The matrix is semidefinite if only rounding is left, or what an underflowed variance allows.
     fn check_remainder(&self) -> Result<(), Error> {
-        for i in 0..S::LEN {
-            for j in 0..i + 1 {
-                if !self.pivots[i].is_nil() || !self.pivots[j].is_nil() {
-                    continue;
-                }
-                let share = tolerance::accumulated::<T>().max(self.floor[i]);
+        for j in 0..S::LEN {
+            if !self.pivots[j].is_nil() {
+                continue;
+            }
+            let (column, share) = (self.remainder(j), self.floor[j].max(tolerance::accumulated()));
+            for i in 0..j + 1 {
                 let allowed = share * self.sd[i] * self.sd[j] + T::MIN_POSITIVE;
-                let is_rounding = self.remainder(i, j).value.size() <= allowed;
-                if !is_rounding {
-                    return Err(Error::Indefinite { component: i });
+                let is_rounding = column[i].value.size() <= allowed;
+                if self.pivots[i].is_nil() && !is_rounding {
+                    return Err(Error::Indefinite { component: j });
                 }
             }
         }

@@ -111,11 +111,14 @@ impl<const A: usize, const B: usize, T: Real> Factor<Split<A, B>, T> {
         u12: &[[T; A]; B],
         second: &Factor<Whole<B>, T>,
     ) -> Self {
-        let u = Pair(
-            array::from_fn(|j| Pair(first.u[j], [T::ZERO; B])),
-            array::from_fn(|j| Pair(u12[j], second.u[j])),
-        );
-        Self { u, d: Pair(first.d, second.d) }
+        let mut joint = Self::diagonal(Pair(first.d, second.d));
+        for j in 0..A {
+            joint.u.0[j].0 = first.u[j];
+        }
+        for j in 0..B {
+            joint.u.1[j] = Pair(u12[j], second.u[j]);
+        }
+        joint
     }
 
     /// The factor of the Schur complement Σ/Σ₂₂.

@@ -13,6 +13,7 @@ pub fn rounding<T: Real>() -> T {
 
 /// 16ε: what is left of an exact zero when the terms were themselves computed. Such an entry of a
 /// constraint is set to zero, or it would pass for a dependence once the real ones are measured.
+/// It is also the most that imposing a constraint may change a row, or drop of its variance.
 #[inline(always)]
 pub fn residue<T: Real>() -> T {
     T::of(16.0) * T::EPSILON
@@ -40,7 +41,8 @@ pub fn tilt<T: Real>() -> T {
     T::of(8.0) * T::EPSILON
 }
 
-/// 16: a quantity this many times another dominates it.
+/// 16: a quantity this many times another dominates it. It caps how far an allowance may grow by
+/// inheritance, from one step to the next or from one component to another.
 #[inline(always)]
 pub fn dominance<T: Real>() -> T {
     T::of(16.0)

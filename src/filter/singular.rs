@@ -1,4 +1,4 @@
-//! The update in full generality: singular states, exact readings, and every error.
+//! The update in full generality: singular states, exact readings, and overflow.
 
 use core::array;
 

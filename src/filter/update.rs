@@ -2,6 +2,7 @@
 
 use core::array;
 
+use crate::error::check_finite;
 use crate::factor::{Factor, Whole, product, tolerance};
 use crate::normal::entries;
 use crate::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
@@ -53,6 +54,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             }
             self.covariance.factor.copy_from(&before);
         }
+        // A corrupt reading is refused here, without the stack that the joint takes.
+        check_finite(&measurement.z)?;
+        check_finite(measurement.h)?;
         self.update_through_joint(measurement)
     }
 

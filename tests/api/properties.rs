@@ -1,6 +1,5 @@
 //! Identities that tie the operations together.
 
-use condgauss::nalgebra::stack;
 use condgauss::{Covariance, Gaussian, Measurement, Mvn, Real};
 use proptest::prelude::*;
 
@@ -16,7 +15,7 @@ fn joint_is_conditional_times_marginal<T: Real>() {
     for_all(
         (any_moments::<5>(), any_matrix::<2, 1>(), any_matrix::<3, 1>()),
         |((mean, p), x1, x2)| {
-            let (whole, x) = (gaussian::<T, 5>(mean, p), narrow(stack![x1; x2]));
+            let (whole, x) = (gaussian::<T, 5>(mean, p), narrow(stacked(x1, x2)));
             let (x1, x2) = (narrow(x1), narrow(x2));
             let joint = Mvn::split(&whole, [0, 1], [2, 3, 4]).unwrap();
             let swapped = joint.swapped().unwrap();

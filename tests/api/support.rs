@@ -16,6 +16,10 @@ pub fn wide<T: Real>(x: T) -> f64 {
     convert_unchecked(x)
 }
 
+pub fn stacked(x1: Vector<2>, x2: Vector<3>) -> Vector<5> {
+    Vector::from_iterator(x1.iter().chain(&x2).copied())
+}
+
 pub fn epsilon<T: Real>() -> f64 {
     wide(T::default_epsilon())
 }

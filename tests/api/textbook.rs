@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use condgauss::nalgebra::{DMatrix, stack};
+use condgauss::nalgebra::DMatrix;
 use condgauss::{Covariance, Gaussian, Mvn, Real};
 use proptest::prelude::*;
 
@@ -114,8 +114,8 @@ fn blocks_and_conditionals<T: Real>() {
                 assert_moments(&given2, (m1 + k * (x2 - m2), p11 - k * p12.transpose()));
                 let given1 = joint.swapped().unwrap().condition(&narrow(x1)).unwrap();
                 assert_moments(&given1, (m2 + k_swapped * (x1 - m1), p22 - k_swapped * p12));
-                let expected =
-                    ln_pdf(stack![x1 - m1; x2 - m2], stack![p11, p12; p12.transpose(), p22]);
+                let ordered = Matrix::<5, 5>::from_fn(|i, j| p[(order[i], order[j])]);
+                let expected = ln_pdf(stacked(x1 - m1, x2 - m2), ordered);
                 assert_close(joint.ln_pdf(&narrow(x1), &narrow(x2)), expected);
             }
         },

@@ -20,7 +20,8 @@ pub trait Filter<const N: usize, const M: usize> {
     fn moments(&self) -> (SVector<f32, N>, SMatrix<f32, N, N>);
 }
 
-pub struct Condgauss<const N: usize, const M: usize> {
+/// With `EXACT`, the first component of the reading has no noise, which is the slow path.
+pub struct Condgauss<const N: usize, const M: usize, const EXACT: bool> {
     state: Gaussian<N, f32>,
     f: SMatrix<f32, N, N>,
     q: Covariance<N, f32>,
@@ -28,13 +29,14 @@ pub struct Condgauss<const N: usize, const M: usize> {
     r: Covariance<M, f32>,
 }
 
-impl<const N: usize, const M: usize> Filter<N, M> for Condgauss<N, M> {
-    const NAME: &str = "condgauss";
+impl<const N: usize, const M: usize, const EXACT: bool> Filter<N, M> for Condgauss<N, M, EXACT> {
+    const NAME: &str = if EXACT { "condgauss exact" } else { "condgauss" };
 
     fn new(&Workload { f, h, .. }: &Workload<N, M>) -> Self {
         let state = Gaussian::new(SVector::zeros(), SMatrix::identity()).unwrap();
         let q = Covariance::from_variances(SVector::repeat(Q)).unwrap();
-        let r = Covariance::from_variances(SVector::repeat(R)).unwrap();
+        let r = SVector::from_fn(|i, _| if EXACT && i == 0 { 0.0 } else { R });
+        let r = Covariance::from_variances(r).unwrap();
         Self { state, f, q, h, r }
     }
 

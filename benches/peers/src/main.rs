@@ -17,6 +17,7 @@ use panic_semihosting as _;
 use filters::{Adskalman, Condgauss, Filter, Kfilter};
 use workloads::{Workload, Z};
 
+const SYSTICK_MAX: u32 = 0x00FF_FFFF;
 const WARM_UP: u32 = 20;
 /// With `-icount shift=0`, SysTick counts once in 40 instructions: 40 steps give one step's count.
 const COUNTED: u32 = 40;
@@ -27,7 +28,7 @@ const AGREEMENT: f32 = 1e-4;
 fn main() -> ! {
     let mut systick = cortex_m::Peripherals::take().unwrap().SYST;
     systick.set_clock_source(SystClkSource::Core);
-    systick.set_reload(0x00FF_FFFF);
+    systick.set_reload(SYSTICK_MAX);
     systick.enable_counter();
 
     hprintln!("{:10}{:20}{:>12}", "workload", "crate", "instructions");
@@ -45,7 +46,7 @@ fn compare<const N: usize, const M: usize>(workload: &Workload<N, M>)
 where
     Const<M>: DimMin<Const<M>, Output = Const<M>>,
 {
-    let (mean, covariance) = measure::<Condgauss<N, M>, N, M>(workload);
+    let (mean, covariance) = measure::<Condgauss<N, M, false>, N, M>(workload);
     let sd = covariance.diagonal().map(condgauss::nalgebra::ComplexField::sqrt);
     for (peer_mean, peer_covariance) in [
         measure::<Kfilter<N, M>, N, M>(workload),
@@ -57,6 +58,7 @@ where
         let agree = means.iter().chain(&covariances).all(|error| error.abs() <= AGREEMENT);
         assert!(agree, "the crates disagree on {}", workload.name);
     }
+    measure::<Condgauss<N, M, true>, N, M>(workload);
 }
 
 #[inline(never)]
@@ -76,7 +78,7 @@ fn measure<F: Filter<N, M>, const N: usize, const M: usize>(
 
     let start = SYST::get_current();
     (0..COUNTED).for_each(|_| step());
-    let instructions = start.wrapping_sub(SYST::get_current()) & 0x00FF_FFFF;
+    let instructions = start.wrapping_sub(SYST::get_current()) & SYSTICK_MAX;
     hprintln!("{:10}{:20}{:>12}", workload.name, F::NAME, instructions);
     filter.moments()
 }
