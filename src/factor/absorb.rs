@@ -1,6 +1,6 @@
 //! The rank-one update, from which every factor is built.
 
-use super::{Factor, Shape, Vector, tolerance};
+use super::{Factor, Shape, Sum, Vector, tolerance};
 use crate::Real;
 
 impl<S: Shape, T: Real> Factor<S, T> {
@@ -16,6 +16,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
     /// For the one hot loop. Unrolled, this is kilobytes of code, so other callers share a copy.
     #[inline(always)]
     pub(super) fn absorb_inline(&mut self, mut w: T, mut g: Vector<S, T>) {
+        let minus = |a: T, b: T| if S::CLEANS { Sum::from(a).plus(-b).cleaned() } else { a - b };
         S::each(
             #[inline(always)]
             |from_bottom| {
@@ -33,7 +34,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
                     let beta = v / pivot;
                     w -= beta * v;
                     for i in 0..j {
-                        g[i] -= p * u[i];
+                        g[i] = minus(g[i], p * u[i]);
                         u[i] += beta * g[i];
                     }
                 } else if tolerance::underflows(pivot) {
@@ -43,7 +44,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
                     w = d - beta * d;
                     for i in 0..j {
                         let heavier = g[i] * scale;
-                        g[i] = u[i] - heavier;
+                        g[i] = minus(u[i], heavier);
                         u[i] = heavier + beta * g[i];
                     }
                 }

@@ -52,6 +52,12 @@ impl<S: Shape, T: Real> Factor<S, T> {
         }
     }
 
+    /// Reimposes the constraints of `prior`, which shows them in full where a precise reading has
+    /// since cancelled entries of U. Tells whether U changed.
+    pub fn inherit_constraints(&mut self, prior: &Self) -> bool {
+        prior.constraints().fold(false, |changed, n| self.reimpose(&n) | changed)
+    }
+
     /// Removes the rounding by which U misses hᵀU = 0, for an h along which Σ is exact. Tells
     /// whether there was any.
     pub fn reimpose(&mut self, h: &Vector<S, T>) -> bool {

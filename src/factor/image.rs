@@ -41,7 +41,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
         for i in 0..S::LEN {
             let row = source.project(|j| a[j][i]);
             for k in 0..C::LEN {
-                g[k][i] = row[k].value;
+                g[k][i] = if S::CLEANS { row[k].cleaned() } else { row[k].value };
             }
         }
         let weights = source.d;

@@ -17,10 +17,10 @@ impl<S: Shape, T: Real> Factor<S, T> {
             #[inline(always)]
             |k| {
                 let (f, u, d) = (f[k], &mut self.u[k], self.d[k]);
-                if f.value.is_nil() {
+                let v = d * f.value;
+                if v.is_nil() {
                     return;
                 }
-                let v = d * f.value;
                 let added = v * f.value;
                 if is_rounding(f, added, alpha) {
                     return;
@@ -39,6 +39,18 @@ impl<S: Shape, T: Real> Factor<S, T> {
             },
         );
         (S::array(|i| b[i] * inverse), alpha)
+    }
+
+    /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
+    /// than the state, their rounding would outweigh the noise of the next one.
+    #[cold]
+    #[inline(never)]
+    pub fn drop_residues(&mut self, before: &Self) {
+        for j in 0..S::LEN {
+            for i in 0..j {
+                self.u[j][i] = Sum { value: self.u[j][i], terms: before.u[j][i].size() }.cleaned();
+            }
+        }
     }
 }
 

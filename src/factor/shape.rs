@@ -9,6 +9,9 @@ use crate::Real;
 
 pub trait Shape: Copy {
     const LEN: usize;
+    /// Whether to zero the sums that cancel to rounding. It takes time, but in a joint the rounding
+    /// would pass for information about one block from a precise reading of the other.
+    const CLEANS: bool;
     type Array<E: Copy>: Copy + IndexMut<usize, Output = E>;
 
     fn filled<E: Copy>(element: E) -> Self::Array<E>;
@@ -32,6 +35,7 @@ pub struct Whole<const N: usize>;
 
 impl<const N: usize> Shape for Whole<N> {
     const LEN: usize = N;
+    const CLEANS: bool = false;
     type Array<E: Copy> = [E; N];
 
     #[inline(always)]
@@ -65,6 +69,7 @@ pub struct Split<const A: usize, const B: usize>;
 
 impl<const A: usize, const B: usize> Shape for Split<A, B> {
     const LEN: usize = A + B;
+    const CLEANS: bool = true;
     type Array<E: Copy> = Pair<E, A, B>;
 
     #[inline(always)]

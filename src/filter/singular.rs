@@ -1,10 +1,10 @@
-//! The update in full generality: singular states, exact readings, and overflow.
+//! What singular states and exact readings add to the update.
 
 use core::array;
 
 use nalgebra::SVector;
 
-use crate::factor::{Sum, Whole};
+use crate::factor::{Factor, Sum, Whole, tolerance};
 use crate::normal::{check_result, entries};
 use crate::{Error, Gaussian, Innovation, Measurement, Mvn, Real};
 
@@ -12,6 +12,24 @@ use crate::{Error, Gaussian, Innovation, Measurement, Mvn, Real};
 const SWEEPS: usize = 8;
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
+    /// Finishes a noisy update that left zero pivots. Fails if one is new, and so has underflowed.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn keep_constraints(&mut self, prior: &Factor<Whole<N>, T>) -> bool {
+        let factor = &mut self.covariance.factor;
+        if (0..N).any(|j| tolerance::underflows(factor.d[j]) && !prior.d[j].is_nil()) {
+            return false;
+        }
+        // Each constraint has a row of its own here, so one sweep is enough.
+        factor.inherit_constraints(prior);
+        if factor.check_overflow().is_err() {
+            return false;
+        }
+        self.reach = Some(self.normal().magnitude());
+        true
+    }
+
+    /// The update in full generality.
     #[cold]
     #[inline(never)]
     pub(super) fn update_through_joint<const M: usize>(
@@ -46,11 +64,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         prior: &Self,
         Measurement { h, z, r }: &Measurement<'_, M, N, T>,
     ) -> bool {
-        let mut changed = false;
-        // A precise reading cancels entries of U, but the prior still shows its constraints in full.
-        for n in prior.factor().constraints() {
-            changed |= self.covariance.factor.reimpose(&n);
-        }
+        let mut changed = self.covariance.factor.inherit_constraints(prior.factor());
         // Each constraint of R is a combination of the readings that is free of noise.
         for n in r.factor.constraints() {
             let combine = |x: &[T; M]| Sum::of((0..M).map(|i| n[i] * x[i]));

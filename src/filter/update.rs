@@ -20,7 +20,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// then unchanged.
     ///
     /// # Cost
-    /// O(MN²), and less for zeros in H and a diagonal R. A singular Σ or R costs O((M + N)³).
+    /// O(MN²), and less for zeros in H and a diagonal R. A singular R costs O((M + N)³).
     ///
     /// ```
     /// use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{self, matrix, vector}};
@@ -49,7 +49,11 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     ) -> Result<Innovation<M, T>, Error> {
         if measurement.r.factor.is_full_rank() {
             let before = self.factor().snapshot();
-            if let Some(innovation) = self.update_row_by_row(measurement) {
+            if let Some((mean, innovation)) = self.update_row_by_row(measurement, &before)
+                && (!self.factor().d.iter().any(|&d| tolerance::underflows(d))
+                    || self.keep_constraints(&before.snapshot()))
+            {
+                self.mean = mean.into();
                 return Ok(innovation);
             }
             self.covariance.factor.copy_from(&before);
@@ -60,13 +64,14 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         self.update_through_joint(measurement)
     }
 
-    /// The everyday case, in which the result has full rank. At anything unusual it gives up, with
-    /// the covariance spoilt, so it never has to decide a rank or name an error.
+    /// For noise of full rank: updates the covariance and returns the new mean. At anything unusual
+    /// it gives up, with the covariance spoilt, so it never has to decide a rank or name an error.
     #[inline(always)]
     fn update_row_by_row<const M: usize>(
         &mut self,
         &Measurement { h, z, r }: &Measurement<'_, M, N, T>,
-    ) -> Option<Innovation<M, T>> {
+        before: &Factor<Whole<N>, T>,
+    ) -> Option<([T; N], Innovation<M, T>)> {
         let (h, z, r) = (&h.data.0, entries(&z), &r.factor);
         let predicted = product::<Whole<M>, Whole<N>, T>(h, entries(&self.mean));
         let residual: [T; M] = array::from_fn(|i| z[i] - predicted[i]);
@@ -83,6 +88,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let (mut shift, mut nis) = ([T::ZERO; N], T::ZERO);
         for j in (0..M).rev() {
             let (gain, variance) = factor.observe(|k| h[k][j], r.d[j]);
+            if r.d[j] < T::EPSILON * variance {
+                factor.drop_residues(&before.snapshot());
+            }
             s.d[j] = variance;
             nis += y[j] / variance * y[j];
             for k in 0..N {
@@ -99,13 +107,13 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
         let mean: [T; N] = array::from_fn(|k| entries(&self.mean)[k] + shift[k]);
         let total = mean.iter().fold(nis, |sum, &x| sum + x);
-        if !total.is_finite() || factor.d.iter().any(|&d| tolerance::underflows(d)) {
-            return None;
-        }
+
         factor.check_overflow().ok()?;
         s.check_overflow().ok()?;
-        self.mean = mean.into();
-        Some(Innovation { residual: residual.into(), covariance: Covariance { factor: s }, nis })
+        let covariance = Covariance { factor: s };
+        total
+            .is_finite()
+            .then_some((mean, Innovation { residual: residual.into(), covariance, nis }))
     }
 }
 

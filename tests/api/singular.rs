@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use condgauss::nalgebra::{matrix, vector};
-use condgauss::{Covariance, Error, Mvn, Real};
+use condgauss::{Covariance, Error, Gaussian, Mvn, Real};
 
 use crate::support::*;
 
@@ -16,6 +16,7 @@ in_both_types!(
     constrained_components_at_zero,
     pseudo_determinant_in_mixed_units,
     singular_joint,
+    repeats_with_tiny_noise_tell_nothing_new,
 );
 
 fn redundant_rows_add_no_degrees_of_freedom<T: Real>() {
@@ -116,4 +117,31 @@ fn singular_joint<T: Real>() {
     assert_eq!(wide(joint.pdf(&-x1, &x2)), 0.0);
     let given = joint.swapped().unwrap().condition(&x1).unwrap();
     assert_moments(&given, (vector![3.0, 6.0], Matrix::zeros()));
+}
+
+/// The rounding of the first reading is far larger than the noise of the second.
+fn repeats_with_tiny_noise_tell_nothing_new<T: Real>() {
+    let tiny = epsilon::<T>().powi(3);
+    let full = matrix![1.3, 0.4, -0.7; 0.2, 1.1, 0.9; -0.6, 0.3, 1.7];
+    let singular = full * Matrix::from_diagonal(&vector![1.0, 1.0, 0.0]);
+    for (g, h) in [full, singular]
+        .into_iter()
+        .flat_map(|g| [(g, matrix![0.3, 0.7, 1.1]), (g, matrix![0.0, 0.7, 0.0])])
+    {
+        let prior = Covariance::<3, T>::from_factor(narrow(g)).unwrap();
+        let prior = Gaussian::from_covariance(narrow(Vector::zeros()), prior).unwrap();
+        let p = g * g.transpose();
+        let k = p * h.transpose() / (h * p).dot(&h);
+        for first in [tiny, 0.0] {
+            let (mut apart, mut together) = (prior, prior);
+            update(&mut apart, h, vector![1.0], matrix![first]).unwrap();
+            update(&mut apart, h, vector![1.0], matrix![tiny]).unwrap();
+            let (rows, r) = (Matrix::from_rows(&[3.0 * h, h]), matrix![tiny, 0.0; 0.0, first]);
+            update(&mut together, rows, vector![3.0, 1.0], r).unwrap();
+            for state in [apart, together] {
+                assert_entries(*state.mean(), k);
+                assert_entries(state.covariance().matrix(), p - k * h * p);
+            }
+        }
+    }
 }
