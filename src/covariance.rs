@@ -2,8 +2,7 @@
 
 use nalgebra::{SMatrix, SVector};
 
-use crate::error::check_finite;
-use crate::factor::{Factor, Whole, tolerance};
+use crate::factor::{Factor, Whole, check_finite, tolerance};
 use crate::{Error, Real};
 
 /// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.

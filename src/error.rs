@@ -1,10 +1,6 @@
-//! The error type, and the input checks that several operations share.
+//! The error type.
 
 use core::fmt;
-
-use nalgebra::SMatrix;
-
-use crate::Real;
 
 /// Why an operation was refused. Whatever it was called on is unchanged.
 ///
@@ -81,15 +77,3 @@ impl fmt::Display for Error {
 }
 
 impl core::error::Error for Error {}
-
-/// Names the first row of `input` that holds a NaN or an infinity.
-pub(crate) fn check_finite<const R: usize, const C: usize, T: Real>(
-    input: &SMatrix<T, R, C>,
-) -> Result<(), Error> {
-    for component in 0..R {
-        if !input.data.0.iter().all(|column| column[component].is_finite()) {
-            return Err(Error::NotFinite { component });
-        }
-    }
-    Ok(())
-}

@@ -2,8 +2,7 @@
 
 use nalgebra::{SMatrix, SVector};
 
-use crate::error::check_finite;
-use crate::factor::{Factor, Whole};
+use crate::factor::{Factor, Whole, check_finite};
 use crate::normal::{Normal, Reach, check_result, entries};
 use crate::{Covariance, Error, Real};
 

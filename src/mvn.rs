@@ -4,8 +4,7 @@ use core::array;
 
 use nalgebra::{SMatrix, SVector};
 
-use crate::error::check_finite;
-use crate::factor::{Factor, Pair, Split, Whole, product};
+use crate::factor::{Factor, Pair, Split, Whole, check_finite, check_rows, product};
 use crate::normal::{Normal, check_indices, check_result, entries, largest_terms};
 use crate::{Covariance, Error, Gaussian, Real};
 
@@ -47,9 +46,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         cov22: SMatrix<T, D2, D2>,
     ) -> Result<Self, Error> {
         let mean = Pair(mean1.into(), mean2.into());
-        if let Some(component) = (0..D1 + D2).find(|&i| !T::is_finite(&mean[i])) {
-            return Err(Error::NotFinite { component });
-        }
+        check_rows::<Split<D1, D2>, Whole<1>, T>(&[mean])?;
         let (cov11, cov12, cov22) = (&cov11.data.0, &cov12.data.0, &cov22.data.0);
         let matrix = Pair(
             array::from_fn(|j| Pair(cov11[j], array::from_fn(|i| cov12[i][j]))),

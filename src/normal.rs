@@ -2,7 +2,7 @@
 
 use nalgebra::SVector;
 
-use crate::factor::{Factor, Matrix, Shape, Vector, product};
+use crate::factor::{Factor, Matrix, Shape, Vector, Whole, check_rows, product};
 use crate::{Error, Real};
 
 /// The largest magnitude that has gone into each component of a mean while the covariance was
@@ -63,8 +63,7 @@ impl<S: Shape, T: Real> Normal<'_, S, T> {
         let offset = S::array(|i| x[i] - self.mean[i]);
         let w = self.factor.solve(offset);
         if check_result::<S, T>(&w).is_err() {
-            let culprit = (0..S::LEN).find(|&i| !x[i].is_finite());
-            return Err(culprit.map_or(Error::Overflow, |component| Error::NotFinite { component }));
+            return check_rows::<S, Whole<1>, T>(&[*x]).and(Err(Error::Overflow));
         }
         if !self.factor.is_full_rank() {
             let magnitude = self.magnitude();

@@ -2,6 +2,7 @@
 
 mod absorb;
 mod constraint;
+mod finite;
 mod image;
 mod observe;
 mod pivoted;
@@ -11,10 +12,10 @@ mod solve;
 mod sum;
 pub mod tolerance;
 
+pub use finite::{check_finite, check_rows};
 pub use image::product;
-pub use sum::Sum;
-
 pub use shape::{Matrix, Pair, Shape, Split, Vector, Whole};
+pub use sum::Sum;
 
 use crate::{Error, Real};
 
@@ -57,7 +58,8 @@ impl<S: Shape, T: Real> Factor<S, T> {
         );
     }
 
-    /// `*self`, for undoing a change. The constant half costs nothing until it is read.
+    /// `*self`, for undoing a change. The constant half is never stored unless the copy's address
+    /// is taken, so a cold path is lent a snapshot of the snapshot, made only when it runs.
     #[inline(always)]
     pub fn snapshot(&self) -> Self {
         let mut copy = Self::zero();

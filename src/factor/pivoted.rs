@@ -1,7 +1,7 @@
 //! Checking and factoring a given matrix.
 
 use super::rank::Source;
-use super::{Factor, Matrix, Shape, Sum, Vector, tolerance};
+use super::{Factor, Matrix, Shape, Sum, Vector, check_rows, tolerance};
 use crate::{Error, Real};
 
 impl<S: Shape, T: Real> Factor<S, T> {
@@ -40,11 +40,7 @@ struct Elimination<'a, S: Shape, T: Real> {
 
 impl<'a, S: Shape, T: Real> Elimination<'a, S, T> {
     fn new(matrix: &'a Matrix<S, S, T>) -> Result<Self, Error> {
-        for component in 0..S::LEN {
-            if !(0..S::LEN).all(|j| matrix[j][component].is_finite()) {
-                return Err(Error::NotFinite { component });
-            }
-        }
+        check_rows::<S, S, T>(matrix)?;
         if let Some(component) = (0..S::LEN).find(|&i| matrix[i][i] < T::ZERO) {
             return Err(Error::Indefinite { component });
         }
@@ -87,7 +83,7 @@ impl<'a, S: Shape, T: Real> Elimination<'a, S, T> {
                 continue;
             }
             let entry = remainder[i];
-            if !entry.value.is_nil() && !entry.is_below(T::EPSILON) {
+            if !entry.value.is_nil() && !entry.is_below(tolerance::resolution()) {
                 column[i] = entry.value / pivot;
                 self.left[i] -= column[i] * entry.value;
                 self.floor[i] += tolerance::rounding();

@@ -5,6 +5,13 @@
 
 use crate::Real;
 
+/// ε: the last digit. An entry of a given matrix that elimination leaves below it is zero, and a
+/// reading whose noise is below it of the innovation variance cancels entries of U outright.
+#[inline(always)]
+pub fn resolution<T: Real>() -> T {
+    T::EPSILON
+}
+
 /// 4ε: what one short sum loses. Nothing below it carries information.
 #[inline(always)]
 pub fn rounding<T: Real>() -> T {

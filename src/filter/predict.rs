@@ -4,8 +4,7 @@ use core::array;
 
 use nalgebra::SMatrix;
 
-use crate::error::check_finite;
-use crate::factor::{Whole, product, tolerance};
+use crate::factor::{Whole, check_finite, product, tolerance};
 use crate::normal::{check_result, entries, largest_terms};
 use crate::{Covariance, Error, Gaussian, Real};
 
@@ -40,7 +39,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         }
         self.reach = (!self.factor().is_full_rank()).then(|| self.reach_after(&f.data.0));
         self.mean = mean.into();
-
         Ok(())
     }
 

@@ -2,8 +2,7 @@
 
 use core::array;
 
-use crate::error::check_finite;
-use crate::factor::{Factor, Whole, product, tolerance};
+use crate::factor::{Factor, Whole, check_finite, product, tolerance};
 use crate::normal::entries;
 use crate::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
 
@@ -20,7 +19,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// then unchanged.
     ///
     /// # Cost
-    /// O(MN²), and less for zeros in H and a diagonal R. A singular R costs O((M + N)³).
+    /// O(MN²), and less for zeros in H and a diagonal R. A singular Σ adds up to O(N³), and
+    /// a singular R costs O((M + N)³).
     ///
     /// ```
     /// use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{self, matrix, vector}};
@@ -88,7 +88,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let (mut shift, mut nis) = ([T::ZERO; N], T::ZERO);
         for j in (0..M).rev() {
             let (gain, variance) = factor.observe(|k| h[k][j], r.d[j]);
-            if r.d[j] < T::EPSILON * variance {
+            if r.d[j] < tolerance::resolution::<T>() * variance {
                 factor.drop_residues(&before.snapshot());
             }
             s.d[j] = variance;
@@ -107,7 +107,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
         let mean: [T; N] = array::from_fn(|k| entries(&self.mean)[k] + shift[k]);
         let total = mean.iter().fold(nis, |sum, &x| sum + x);
-
         factor.check_overflow().ok()?;
         s.check_overflow().ok()?;
         let covariance = Covariance { factor: s };
