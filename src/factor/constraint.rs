@@ -55,44 +55,36 @@ impl<S: Shape, T: Real> Factor<S, T> {
     /// Reimposes the constraints of `prior`, which shows them in full where a precise reading has
     /// since cancelled entries of U. Tells whether U changed.
     pub fn inherit_constraints(&mut self, prior: &Self) -> bool {
-        prior.constraints().fold(false, |changed, n| self.reimpose(&n) | changed)
+        prior.constraints().fold(false, |changed, n| self.reimpose(&n, prior) | changed)
     }
 
-    /// Removes the rounding by which U misses hᵀU = 0, for an h along which Σ is exact. Tells
-    /// whether there was any.
-    pub fn reimpose(&mut self, h: &Vector<S, T>) -> bool {
+    /// Removes the rounding by which U misses hᵀU = 0, for an h along which Σ is exact. `prior` is
+    /// the factor at whose size it was rounded. Tells whether there was any.
+    pub fn reimpose(&mut self, h: &Vector<S, T>, prior: &Self) -> bool {
         let mut missed = false;
         for k in 0..S::LEN {
             let miss = self.column_dot(k, h);
-            if self.d[k].is_nil() || miss.is_below(tolerance::rounding()) {
+            if self.d[k].is_nil() || miss.is_below(tolerance::rounding()) || miss.value.is_nil() {
                 continue;
             }
-            // Zeros move only if nothing else can: rounding in their place looks like dependence.
-            let u = self.u[k];
-            let takes_part = S::array(|i| i < k && self.d[i].is_nil() && !(h[i] * u[i]).is_nil());
-            let spare_zeros = (0..S::LEN).any(|i| takes_part[i]);
-            let movable = |i| if spare_zeros { takes_part[i] } else { i < k };
-            let leeway = S::array(|i| if movable(i) { self.entry(i, i).sqrt() } else { T::ZERO });
-            let step = self.correction(h, &leeway);
-            for i in 0..k {
-                if !step[i].is_nil() {
-                    self.u[k][i] = Sum::from(u[i]).plus(-miss.value * step[i]).cleaned();
+            let (u, sd) = (self.u[k], self.d[k].sqrt());
+            let leeway = S::array(|i| if i < k { self.entry(i, i).sqrt() } else { T::ZERO });
+            let limit = S::array(|i| tolerance::accumulated::<T>() * prior.entry(i, i).sqrt() / sd);
+            // Constrained components move first, and their zeros last, since rounding in place of
+            // a zero looks like dependence. But one with a tiny coefficient would move too far.
+            for (zeros_too, free_too) in [(false, false), (true, false), (true, true)] {
+                let movable = |i| (zeros_too || !u[i].is_nil()) && (free_too || self.d[i].is_nil());
+                let leeway = S::array(|i| if movable(i) { leeway[i] } else { T::ZERO });
+                let step = correction::<S, T>(h, &leeway, -miss.value);
+                let moves = (0..S::LEN).any(|i| !step[i].is_nil());
+                if moves && (free_too || (0..S::LEN).all(|i| step[i].size() <= limit[i])) {
+                    self.u[k] = S::array(|i| Sum::from(u[i]).plus(step[i]).cleaned());
                     missed = true;
+                    break;
                 }
             }
         }
         missed
-    }
-
-    /// The shortest step, in units of `leeway`, that raises hᵀx by 1 and moves only components with
-    /// zero pivots; zero if there is none. Being a projection, it cannot amplify the miss of
-    /// another constraint.
-    pub fn correction(&self, h: &Vector<S, T>, leeway: &Vector<S, T>) -> Vector<S, T> {
-        let pull = S::array(|i| if self.d[i].is_nil() { h[i] * leeway[i] } else { T::ZERO });
-        let largest = (0..S::LEN).fold(T::ZERO, |largest, i| largest.max(pull[i].size()));
-        let share = S::array(|i| (pull[i] / largest) * (pull[i] / largest));
-        let total = (0..S::LEN).fold(T::ZERO, |sum, i| sum + share[i]);
-        S::array(|i| if share[i] > T::ZERO { share[i] / total / h[i] } else { T::ZERO })
     }
 
     /// The logarithm of the product of the positive eigenvalues.
@@ -118,4 +110,18 @@ impl<S: Shape, T: Real> Factor<S, T> {
         }
         (0..S::LEN).fold(T::ZERO, |sum, i| sum + gram.d[i].ln() + largest[i].ln())
     }
+}
+
+/// The shortest step, in units of `leeway`, that raises hᵀx by `rise`; zero if there is none. Being
+/// a projection, it cannot amplify the miss of another constraint.
+pub fn correction<S: Shape, T: Real>(
+    h: &Vector<S, T>,
+    leeway: &Vector<S, T>,
+    rise: T,
+) -> Vector<S, T> {
+    let pull = S::array(|i| h[i] * leeway[i]);
+    let largest = (0..S::LEN).fold(T::ZERO, |largest, i| largest.max(pull[i].size()));
+    let share = S::array(|i| (pull[i] / largest) * (pull[i] / largest));
+    let total = (0..S::LEN).fold(T::ZERO, |sum, i| sum + share[i]);
+    S::array(|i| if share[i] > T::ZERO { rise * (share[i] / total) / h[i] } else { T::ZERO })
 }

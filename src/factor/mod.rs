@@ -12,6 +12,7 @@ mod solve;
 mod sum;
 pub mod tolerance;
 
+pub use constraint::correction;
 pub use finite::{check_finite, check_rows};
 pub use image::product;
 pub use shape::{Matrix, Pair, Shape, Split, Vector, Whole};

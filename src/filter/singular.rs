@@ -4,7 +4,7 @@ use core::array;
 
 use nalgebra::SVector;
 
-use crate::factor::{Factor, Sum, Whole, tolerance};
+use crate::factor::{Factor, Sum, Whole, correction, tolerance};
 use crate::normal::{check_result, entries};
 use crate::{Error, Gaussian, Innovation, Measurement, Mvn, Real};
 
@@ -69,12 +69,14 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         for n in r.factor.constraints() {
             let combine = |x: &[T; M]| Sum::of((0..M).map(|i| n[i] * x[i]));
             let row = array::from_fn(|k| combine(&h.data.0[k]).cleaned());
-            changed |= self.covariance.factor.reimpose(&row);
+            changed |= self.covariance.factor.reimpose(&row, prior.factor());
 
-            let step = self.factor().correction(&row, &self.normal().magnitude());
+            // Every component takes its share, or one with a tiny coefficient would take it all.
+            let leeway = self.normal().magnitude();
             let [mean] = &mut self.mean.data.0;
             let miss = (0..N).fold(combine(entries(z)).value, |miss, i| miss - row[i] * mean[i]);
-            *mean = array::from_fn(|i| mean[i] + miss * step[i]);
+            let step = correction::<Whole<N>, T>(&row, &leeway, miss);
+            *mean = array::from_fn(|i| mean[i] + step[i]);
         }
         changed
     }

@@ -17,6 +17,7 @@ in_both_types!(
     pseudo_determinant_in_mixed_units,
     singular_joint,
     repeats_with_tiny_noise_tell_nothing_new,
+    a_tiny_coefficient_amplifies_no_rounding,
 );
 
 fn redundant_rows_add_no_degrees_of_freedom<T: Real>() {
@@ -142,6 +143,26 @@ fn repeats_with_tiny_noise_tell_nothing_new<T: Real>() {
                 assert_entries(*state.mean(), k);
                 assert_entries(state.covariance().matrix(), p - k * h * p);
             }
+        }
+    }
+}
+
+/// The first component becomes the constrained one, though the reading says almost nothing of it.
+fn a_tiny_coefficient_amplifies_no_rounding<T: Real>() {
+    let mean = vector![0.2, -1.3, 0.6, 0.9];
+    let p = matrix![
+        2.3, 0.7, -0.9, 0.1;
+        0.7, 3.1, 0.4, 0.8;
+        -0.9, 0.4, 1.7, -0.3;
+        0.1, 0.8, -0.3, 1.1
+    ];
+    for power in 2..20 {
+        let h = matrix![10f64.powi(-power), -0.9, 0.0, 0.3];
+        let k = p * h.transpose() / (h * p).dot(&h);
+        let mut state = gaussian::<T, 4>(mean, p);
+        for _ in 0..2 {
+            update(&mut state, h, vector![0.7], matrix![0.0]).unwrap();
+            assert_moments(&state, (mean + k * (vector![0.7] - h * mean), p - k * h * p));
         }
     }
 }
