@@ -39,6 +39,20 @@ pub enum Error {
     },
     /// A covariance was scaled by a negative number, NaN or infinity.
     InvalidScale,
+    /// A probability is not strictly between 0 and 1.
+    InvalidProbability,
+    /// A density level is not positive, or is above the peak of the density.
+    InvalidLevel,
+    /// A Mahalanobis radius is negative, NaN or infinite.
+    InvalidRadius,
+    /// A fit has no samples, or only one for the divisor n − 1.
+    TooFewSamples,
+    /// A covariance is singular, and so has no precision matrix.
+    SingularCovariance,
+    /// The block H of [E F; G H] is singular.
+    SingularBlock,
+    /// The Schur complement E − FH⁻¹G is singular, and with it the whole matrix.
+    SingularComplement,
     /// An index is not below the dimension.
     IndexOutOfRange {
         /// The index as it was given.
@@ -70,6 +84,13 @@ impl fmt::Display for Error {
                 write!(f, "the variance of component {component} underflows")
             }
             Self::InvalidScale => f.write_str("the scale is negative or not finite"),
+            Self::InvalidProbability => f.write_str("the probability is not between 0 and 1"),
+            Self::InvalidLevel => f.write_str("the level is not between 0 and the density's peak"),
+            Self::InvalidRadius => f.write_str("the radius is negative or not finite"),
+            Self::TooFewSamples => f.write_str("there are too few samples"),
+            Self::SingularCovariance => f.write_str("the covariance is singular"),
+            Self::SingularBlock => f.write_str("the lower right block H is singular"),
+            Self::SingularComplement => f.write_str("the Schur complement is singular"),
             Self::IndexOutOfRange { index } => write!(f, "index {index} is out of range"),
             Self::RepeatedIndex { index } => write!(f, "index {index} is repeated"),
         }

@@ -1,22 +1,34 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
 
+mod axes;
+mod block;
+mod chi_squared;
 mod compare;
 mod covariance;
 mod density;
+mod ellipsoid;
 mod error;
 mod factor;
 mod filter;
+mod fit;
 mod format;
 mod gaussian;
 mod mvn;
 mod normal;
+mod precision;
 mod real;
+mod sample;
 
+pub use axes::PrincipalAxes;
+pub use block::{BlockFactors, BlockMatrix};
+pub use chi_squared::{chi_squared_cdf, chi_squared_quantile};
 pub use covariance::Covariance;
 pub use density::Density;
+pub use ellipsoid::Ellipsoid;
 pub use error::Error;
 pub use filter::{Innovation, Measurement};
+pub use fit::Accumulator;
 pub use gaussian::Gaussian;
 pub use mvn::Mvn;
 pub use nalgebra;

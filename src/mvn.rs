@@ -188,6 +188,11 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         &self.marginal2
     }
 
+    /// The Schur complement Σ/Σ₂₂ = Σ₁₁ − KΣ₂₁: the covariance of x₁ given any x₂, which is stored.
+    pub fn schur_complement(&self) -> &Covariance<D1, T> {
+        self.conditional.covariance()
+    }
+
     /// K = Σ₁₂Σ₂₂⁻¹, the change in the conditional mean per unit of x₂.
     ///
     /// Where Σ₂₂ is singular, this is the solution of KΣ₂₂ = Σ₁₂ that ignores each component of x₂
@@ -248,7 +253,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         })
     }
 
-    fn with_normal<V>(&self, then: impl FnOnce(Normal<Split<D1, D2>, T>) -> V) -> V {
+    pub(crate) fn with_normal<V>(&self, then: impl FnOnce(Normal<Split<D1, D2>, T>) -> V) -> V {
         let (first, second) = (self.conditional.normal(), self.marginal2.normal());
         then(Normal {
             mean: Pair(first.mean, second.mean),

@@ -3,6 +3,22 @@
 use super::{Factor, Shape, Sum, Vector, tolerance};
 use crate::Real;
 
+/// Does the additions of a rank-one update, so that a long sum can keep what they round away.
+pub(super) trait Adder<T: Real> {
+    #[inline(always)]
+    fn pivot(&mut self, _j: usize, d: T, added: T) -> T {
+        d + added
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, _i: usize, _j: usize, u: T, step: T) -> T {
+        u + step
+    }
+}
+
+/// Plain addition.
+impl<T: Real> Adder<T> for () {}
+
 impl<S: Shape, T: Real> Factor<S, T> {
     /// Σ ← Σ + w g gᵀ, for w ≥ 0.
     ///
@@ -10,12 +26,12 @@ impl<S: Shape, T: Real> Factor<S, T> {
     /// grow, and a zero pivot takes all the weight that reaches it, so k columns make at most rank k.
     #[inline(never)]
     pub fn absorb(&mut self, w: T, g: Vector<S, T>) {
-        self.absorb_inline(w, g);
+        self.absorb_inline(w, g, &mut ());
     }
 
     /// For the one hot loop. Unrolled, this is kilobytes of code, so other callers share a copy.
     #[inline(always)]
-    pub(super) fn absorb_inline(&mut self, mut w: T, mut g: Vector<S, T>) {
+    pub(super) fn absorb_inline(&mut self, mut w: T, mut g: Vector<S, T>, add: &mut impl Adder<T>) {
         let minus = |a: T, b: T| if S::CLEANS { Sum::from(a).plus(-b).cleaned() } else { a - b };
         S::each(
             #[inline(always)]
@@ -35,7 +51,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
                     w -= beta * v;
                     for i in 0..j {
                         g[i] = minus(g[i], p * u[i]);
-                        u[i] += beta * g[i];
+                        u[i] = add.entry(i, j, u[i], beta * g[i]);
                     }
                 } else if tolerance::underflows(pivot) {
                     return;
@@ -48,7 +64,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
                         u[i] = heavier + beta * g[i];
                     }
                 }
-                self.d[j] = pivot;
+                self.d[j] = add.pivot(j, d, added);
             },
         );
     }

@@ -9,7 +9,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
     /// Row j of U⁻¹: the n for which nᵀx = wⱼ has variance dⱼ. Apart from nⱼ = 1, it involves only
     /// later components with positive pivots.
     pub fn constraint(&self, j: usize) -> Vector<S, T> {
-        let mut n = S::array(|i| if i == j { T::ONE } else { T::ZERO });
+        let mut n = S::unit::<T>(j);
         for k in 0..S::LEN {
             if k > j {
                 n[k] = -self.column_dot(k, &n).cleaned();
@@ -30,14 +30,20 @@ impl<S: Shape, T: Real> Factor<S, T> {
         (0..S::LEN).filter(|&j| self.d[j].is_nil()).map(|j| self.constraint(j))
     }
 
+    /// Zeroes pivot j. Returns it, with the part of its column that lay above the diagonal.
+    #[inline(always)]
+    pub(super) fn take_pivot(&mut self, j: usize) -> (T, Vector<S, T>) {
+        let mut column = mem::replace(&mut self.u[j], S::filled(T::ZERO));
+        (self.u[j][j], column[j]) = (T::ONE, T::ZERO);
+        (mem::replace(&mut self.d[j], T::ZERO), column)
+    }
+
     /// Makes component j the function of the later ones that the constraint `n` states, as far as
     /// that changes it by no more than the rounding of the variance `spread`.
     #[inline(always)]
     pub(super) fn impose(&mut self, j: usize, n: &Vector<S, T>, spread: T) {
         // The pivot goes, but the variance that its column gave to earlier components stays.
-        let weight = mem::replace(&mut self.d[j], T::ZERO);
-        let mut column = mem::replace(&mut self.u[j], S::filled(T::ZERO));
-        (self.u[j][j], column[j]) = (T::ONE, T::ZERO);
+        let (weight, column) = self.take_pivot(j);
         self.absorb(weight, column);
 
         let coefficients = S::array(|i| if i == j { T::ZERO } else { -n[i] });

@@ -46,7 +46,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
         }
         let weights = source.d;
         for k in 0..C::LEN {
-            self.absorb_inline(weights[k], g[k]);
+            self.absorb_inline(weights[k], g[k], &mut ());
         }
     }
 

@@ -4,9 +4,11 @@ mod absorb;
 mod constraint;
 mod finite;
 mod image;
+mod jacobi;
 mod observe;
 mod pivoted;
 mod rank;
+mod scatter;
 mod shape;
 mod solve;
 mod sum;
@@ -15,8 +17,9 @@ pub mod tolerance;
 pub use constraint::correction;
 pub use finite::{check_finite, check_rows};
 pub use image::product;
+pub use scatter::Scatter;
 pub use shape::{Matrix, Pair, Shape, Split, Vector, Whole};
-pub use sum::Sum;
+pub use sum::{Sum, add_compensated, long_product};
 
 use crate::{Error, Real};
 

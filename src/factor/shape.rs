@@ -17,6 +17,11 @@ pub trait Shape: Copy {
     fn filled<E: Copy>(element: E) -> Self::Array<E>;
     fn array<E: Copy>(element: impl FnMut(usize) -> E) -> Self::Array<E>;
 
+    #[inline(always)]
+    fn unit<T: Real>(j: usize) -> Self::Array<T> {
+        Self::array(|i| if i == j { T::ONE } else { T::ZERO })
+    }
+
     /// `(0..LEN).for_each(body)`, for the outer loop of a hot triangular kernel.
     #[inline(always)]
     fn each(body: impl FnMut(usize)) {

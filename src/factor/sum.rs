@@ -1,6 +1,6 @@
-//! Sums that can tell a small result from rounding.
+//! Sums and products that mind their rounding and their range.
 
-use super::tolerance;
+use super::{Shape, Vector, tolerance};
 use crate::Real;
 
 /// A sum, and the sum of the sizes of its terms.
@@ -41,4 +41,25 @@ impl<T: Real> Sum<T> {
     pub fn cleaned(self) -> T {
         if self.is_below(tolerance::residue()) { T::ZERO } else { self.value }
     }
+}
+
+/// `sum + step`, for a long sum whose true value is `sum + carry` (Kahan, with Knuth's exact error).
+#[inline]
+pub fn add_compensated<T: Real>(sum: T, step: T, carry: &mut T) -> T {
+    let step = step + *carry;
+    let total = sum + step;
+    let taken = total - sum;
+    *carry = (sum - (total - taken)) + (step - taken);
+    total
+}
+
+/// A product that leaves the range of `T` only if its result does.
+pub fn long_product<S: Shape, T: Real>(factors: &Vector<S, T>) -> T {
+    let (mut fraction, mut exponent) = (1.0, 0);
+    for i in 0..S::LEN {
+        let (factor, first) = libm::frexp(factors[i].widened());
+        let (product, second) = libm::frexp(fraction * factor);
+        (fraction, exponent) = (product, exponent + first + second);
+    }
+    T::of(libm::ldexp(fraction, exponent))
 }

@@ -12,6 +12,14 @@ pub fn resolution<T: Real>() -> T {
     T::EPSILON
 }
 
+/// 2ε: how far a given number may be from the one that was meant, having been computed in a step
+/// or two and stored. Samples that miss a constraint by no more obey it, and a matrix that such
+/// errors could make singular is singular.
+#[inline(always)]
+pub fn stored<T: Real>() -> T {
+    T::of(2.0) * T::EPSILON
+}
+
 /// 4ε: what one short sum loses. Nothing below it carries information.
 #[inline(always)]
 pub fn rounding<T: Real>() -> T {

@@ -12,12 +12,17 @@ macro_rules! in_both_types {
     };
 }
 
+mod axes;
+mod blocks;
 mod casts;
+mod ellipsoids;
 mod errors;
 mod extremes;
+mod fitting;
 mod hostile;
 mod long_runs;
 mod properties;
+mod sampling;
 mod singular;
 mod support;
 mod textbook;

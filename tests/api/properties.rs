@@ -1,7 +1,6 @@
 //! Identities that tie the operations together.
 
 use condgauss::{Covariance, Gaussian, Measurement, Mvn, Real};
-use proptest::prelude::*;
 
 use crate::support::*;
 
@@ -52,11 +51,6 @@ fn update_is_conditioning_the_joint<T: Real>() {
             assert_eq!(report.degrees_of_freedom(), joint.marginal2().covariance().rank());
         }
     });
-}
-
-fn any_units<const N: usize>() -> impl Strategy<Value = Vector<N>> {
-    prop::collection::vec(-6.0..6.0, N)
-        .prop_map(|powers| Vector::from_iterator(powers.into_iter().map(|p| 10f64.powf(p))))
 }
 
 /// The prior has full rank or rank 2, so that decisions on rank are covered too.

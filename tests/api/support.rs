@@ -4,6 +4,7 @@ use condgauss::nalgebra::{SMatrix, SVector, convert, convert_unchecked};
 use condgauss::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use rand::{SeedableRng, distr::Distribution, rngs::StdRng};
 
 pub type Matrix<const R: usize, const C: usize> = SMatrix<f64, R, C>;
 pub type Vector<const N: usize> = SVector<f64, N>;
@@ -112,4 +113,15 @@ pub fn any_covariance<const N: usize>() -> impl Strategy<Value = Matrix<N, N>> {
 
 pub fn any_moments<const N: usize>() -> impl Strategy<Value = (Vector<N>, Matrix<N, N>)> {
     (any_matrix(), any_covariance())
+}
+
+/// Factors from 1e-6 to 1e6.
+pub fn any_units<const N: usize>() -> impl Strategy<Value = Vector<N>> {
+    prop::collection::vec(-6.0..6.0, N)
+        .prop_map(|powers| Vector::from_iterator(powers.into_iter().map(|p| 10f64.powf(p))))
+}
+
+/// The same `count` draws every time.
+pub fn draws<T: Real, const N: usize>(from: &Gaussian<N, T>, count: usize) -> Vec<SVector<T, N>> {
+    from.sample_iter(StdRng::seed_from_u64(1)).take(count).collect()
 }

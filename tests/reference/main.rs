@@ -13,4 +13,4 @@ macro_rules! suites {
     )+};
 }
 
-suites!(density: density, condition: condition, filter: filter, constraints: filter);
+suites!(density: density, condition: condition, filter: filter, constraints: filter, fit: fit);

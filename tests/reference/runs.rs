@@ -33,6 +33,10 @@ pub fn filter<T: Real>(case: &Case) -> Verdict {
     sized!(N = length(&case.input["mean"]), in [1, 2, 3, 4, 5, 6], filter_in::<N, T>(case))
 }
 
+pub fn fit<T: Real>(case: &Case) -> Verdict {
+    sized!(N = length(&case.input["samples"][0]), in [2, 3, 4, 5, 6], fit_in::<N, T>(case))
+}
+
 fn prior<const N: usize, T: Real>(case: &Case) -> Result<Gaussian<N, T>, Error> {
     Gaussian::new(vector(&case.input["mean"], 0), matrix(&case.input["covariance"]))
 }
@@ -88,4 +92,16 @@ fn update<const M: usize, const N: usize, T: Real>(
 ) -> Result<(), Error> {
     let r = Covariance::<M, T>::new(matrix(&step["r"]))?;
     state.update(&Measurement::linear(&matrix(&step["h"]), vector(&step["z"], 0), &r)).map(drop)
+}
+
+fn fit_in<const N: usize, T: Real>(case: &Case) -> Verdict {
+    let samples = case.input["samples"].as_array().unwrap().iter().map(|x| vector::<N, T>(x, 0));
+    let fitted = Gaussian::fit(samples.clone()).map_err(|error| error.to_string())?;
+    case.moments(&fitted)?;
+    for (i, &variance) in fitted.principal_axes().variances().iter().enumerate() {
+        let expected = case.expect["principal_variances"].get(i).map_or(0.0, number);
+        within(&format!("principal variance {i}"), variance, expected, case.tolerance * expected)?;
+    }
+    let stray = samples.clone().find(|x| !fitted.ln_pdf(x).is_finite());
+    stray.map_or(Ok(()), |x| Err(format!("{x:?} has no density")))
 }
