@@ -8,7 +8,7 @@ use condgauss::nalgebra::{self, Vector2, vector};
 use rand::{SeedableRng, rngs::StdRng};
 use rand_distr::{Distribution, Normal};
 
-use crate::log;
+use crate::common::log;
 
 pub const SEED: u64 = 1;
 

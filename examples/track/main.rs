@@ -1,14 +1,14 @@
 //! Follows a vehicle from its position fixes with a Kalman filter. The filter is in `filter.rs`.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod drive;
 mod filter;
-#[path = "../common/log.rs"]
-mod log;
 mod output;
 #[cfg(test)]
 mod tests;
 
-use std::{fs, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -33,11 +33,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    if let Err(error) = run(&Arguments::parse()) {
-        eprintln!("error: {error:#}");
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
+    common::finish(run(&Arguments::parse()))
 }
 
 fn run(Arguments { log, fix_sd, out }: &Arguments) -> Result<()> {
@@ -55,13 +51,8 @@ fn run(Arguments { log, fix_sd, out }: &Arguments) -> Result<()> {
     let track = follow::<f64>(&fixes, *fix_sd)?;
     summarise(&fixes, &track, log.is_none());
 
-    fs::create_dir_all(out)
-        .map_err(anyhow::Error::from)
-        .and_then(|()| output::write_csv(&csv, &fixes, &track.states))
-        .and_then(|()| output::write_svg(&svg, &fixes, &track.states))
-        .with_context(|| format!("writing to {}", out.display()))?;
-    println!("Wrote {} and {}", csv.display(), svg.display());
-    Ok(())
+    common::save(out, "track.csv", |path| output::write_csv(path, &fixes, &track.states))?;
+    common::save(out, "track.svg", |path| output::write_svg(path, &fixes, &track.states))
 }
 
 struct Track<T: Real> {

@@ -1,6 +1,6 @@
-use std::path::Path;
+use std::{fs, path::Path};
 
-use super::*;
+use super::{common::log, *};
 
 const COLUMNS: [&str; 5] = ["east_m", "north_m", "ve_m_s", "vn_m_s", "sd_east_m"];
 

@@ -1,0 +1,157 @@
+//! The look of every figure: panels one above the other, each with its legend at the right.
+
+use std::{ops::Range, path::Path};
+
+use anyhow::{Result, ensure};
+use condgauss::Ellipsoid;
+use condgauss::nalgebra::{self, Vector2, vector};
+use plotters::{coord::Shift, element::DashedPathElement, prelude::*};
+
+pub const BLUE: RGBColor = RGBColor(20, 80, 160);
+pub const ORANGE: RGBColor = RGBColor(230, 140, 30);
+pub const GREEN: RGBColor = RGBColor(20, 140, 100);
+pub const RED: RGBColor = RGBColor(220, 20, 20);
+pub const GREY: RGBColor = RGBColor(90, 90, 90);
+
+/// The width of a plotting area and the room around it, in pixels.
+const WIDTH: u32 = 640;
+const LEFT: u32 = 90;
+const BELOW: u32 = 50;
+const MARGIN: u32 = 15;
+const LEGEND: u32 = 220;
+const FONT: (&str, u32) = ("sans-serif", 17);
+
+pub type Point = Vector2<f64>;
+
+#[derive(Clone, Copy)]
+pub enum Mark {
+    Dots,
+    Line,
+    Thin,
+    Dashed,
+}
+
+struct Series {
+    label: String,
+    mark: Mark,
+    colour: RGBColor,
+    points: Vec<Point>,
+}
+
+pub struct Panel {
+    labels: [String; 2],
+    height: u32,
+    ranges: Option<[Range<f64>; 2]>,
+    to_scale: bool,
+    series: Vec<Series>,
+}
+
+impl Panel {
+    /// A panel whose axes fit what is drawn in it.
+    pub fn new(x: &str, y: &str, height: u32) -> Self {
+        let labels = [x.into(), y.into()];
+        Self { labels, height, ranges: None, to_scale: false, series: Vec::new() }
+    }
+
+    /// Makes a unit as long on one axis as on the other.
+    pub fn with_equal_units(self) -> Self {
+        Self { to_scale: true, ..self }
+    }
+
+    pub fn with_ranges(self, x: Range<f64>, y: Range<f64>) -> Self {
+        Self { ranges: Some([x, y]), ..self }
+    }
+
+    /// The legend shows each label once, and no empty one.
+    pub fn add(
+        &mut self,
+        label: &str,
+        mark: Mark,
+        colour: RGBColor,
+        points: impl IntoIterator<Item = Point>,
+    ) {
+        let is_new = self.series.iter().all(|series| series.label != label);
+        let label = if is_new { label.into() } else { String::new() };
+        self.series.push(Series { label, mark, colour, points: points.into_iter().collect() });
+    }
+
+    fn fitted_ranges(&self) -> Result<[Range<f64>; 2]> {
+        let points = || self.series.iter().flat_map(|series| series.points.iter().copied());
+        let low = points().reduce(|low, p| low.inf(&p)).unwrap_or_default();
+        let high = points().reduce(|high, p| high.sup(&p)).unwrap_or_default();
+        // Far beyond this, a unit is lost in rounding and the axes have no ticks to find.
+        ensure!(low.amax().max(high.amax()) < 1e12, "values beyond 1e12 cannot be drawn");
+        let pixels = vector![WIDTH, self.height].cast::<f64>();
+        let span = (high - low).map(|span| span.max(0.1));
+        let span = if self.to_scale { pixels * span.component_div(&pixels).max() } else { span };
+        let centre = (low + high) / 2.0;
+        Ok([0, 1].map(|i| centre[i] - 0.53 * span[i]..centre[i] + 0.53 * span[i]))
+    }
+
+    fn draw(&self, area: &DrawingArea<SVGBackend, Shift>) -> Result<()> {
+        let [x, y] = self.ranges.clone().map_or_else(|| self.fitted_ranges(), Ok)?;
+        let mut chart = ChartBuilder::on(area)
+            .margin(MARGIN)
+            .margin_right(LEGEND)
+            .x_label_area_size(BELOW)
+            .y_label_area_size(LEFT)
+            .build_cartesian_2d(x, y)?;
+        let mut mesh = chart.configure_mesh();
+        mesh.max_light_lines(0).bold_line_style(BLACK.mix(0.1)).label_style(FONT);
+        mesh.y_labels(self.height as usize / 35)
+            .x_desc(&self.labels[0])
+            .y_desc(&self.labels[1])
+            .draw()?;
+
+        let (left, top) = area.get_base_pixel();
+        let (x, mut y) = ((MARGIN + LEFT + WIDTH + 20) as i32, MARGIN as i32 + 10);
+        for series in &self.series {
+            let pixels = series.points.iter().map(|p| chart.backend_coord(&(p.x, p.y)));
+            series.draw(area, pixels.map(|(x, y)| (x - left, y - top)).collect())?;
+            if !series.label.is_empty() {
+                series.draw(area, vec![(x, y), (x + 10, y), (x + 20, y)])?;
+                area.draw(&Text::new(&*series.label, (x + 30, y - 7), FONT))?;
+                y += 24;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Series {
+    fn draw(&self, area: &DrawingArea<SVGBackend, Shift>, pixels: Vec<(i32, i32)>) -> Result<()> {
+        let (dot, line) = (self.colour.filled(), self.colour.stroke_width(2));
+        Ok(match self.mark {
+            Mark::Dots => pixels.into_iter().try_for_each(|p| area.draw(&Circle::new(p, 2.5, dot))),
+            Mark::Line => area.draw(&PathElement::new(pixels, line)),
+            Mark::Thin => area.draw(&PathElement::new(pixels, self.colour)),
+            Mark::Dashed => area.draw(&DashedPathElement::new(pixels, 7, 5, line)),
+        }?)
+    }
+}
+
+pub fn write_svg(path: &Path, panels: &[Panel]) -> Result<()> {
+    let height = |panel: &Panel| panel.height + BELOW + 2 * MARGIN;
+    let size = (MARGIN + LEFT + WIDTH + LEGEND, panels.iter().map(height).sum());
+    let page = SVGBackend::new(path, size).into_drawing_area();
+    page.fill(&WHITE)?;
+    let mut rest = page.clone();
+    for panel in panels {
+        let (area, below) = rest.split_vertically(height(panel));
+        panel.draw(&area)?;
+        rest = below;
+    }
+    Ok(page.present()?)
+}
+
+/// The boundary of an ellipse as a closed line.
+pub fn outline(ellipse: &Ellipsoid<2>) -> impl Iterator<Item = Point> + use<> {
+    ellipse.boundary(72).cycle().take(73)
+}
+
+/// The graph of `f`.
+pub fn curve(x: Range<f64>, f: impl Fn(f64) -> f64) -> impl Iterator<Item = Point> {
+    (0..=100)
+        .map(move |i| x.start + (x.end - x.start) * f64::from(i) / 100.0)
+        .map(move |x| vector![x, f(x)])
+}
