@@ -47,19 +47,36 @@ pub fn chi_squared_quantile<T: Real>(
     if !(p > 0.0 && p < 1.0) {
         return Err(Error::InvalidProbability);
     }
+    Ok(T::of(inverse((p, 1.0 - p), degrees_of_freedom)))
+}
+
+/// The value that is as unlikely with `to` degrees of freedom as `x` is with `from`, or `x` itself
+/// where the probability is too small for `f64`.
+pub fn as_unlikely<T: Real>(x: T, from: usize, to: usize) -> T {
+    let (below, above) = tails(x.widened(), from);
+    if from == to || below.min(above) < f64::MIN_POSITIVE {
+        x
+    } else {
+        T::of(inverse((below, above), to))
+    }
+}
+
+/// The x that has these [`tails`].
+fn inverse((below, above): (f64, f64), degrees_of_freedom: usize) -> f64 {
     if degrees_of_freedom == 0 {
-        return Ok(T::ZERO);
+        return 0.0;
     }
     // Positive floats are ordered as their bits are, so this bisection ends on the last digit.
     let mut short = 0;
     for bit in (0..63).rev() {
         let trial = short | 1 << bit;
-        let (below, above) = tails(f64::from_bits(trial), degrees_of_freedom);
-        if if p < 0.5 { below < p } else { above > 1.0 - p } {
+        let tails = tails(f64::from_bits(trial), degrees_of_freedom);
+        let falls_short = if below < above { tails.0 < below } else { tails.1 > above };
+        if falls_short {
             short = trial;
         }
     }
-    Ok(T::of(f64::from_bits(short + 1)))
+    f64::from_bits(short + 1)
 }
 
 /// The probabilities below and above `x`. The smaller is summed directly, and keeps its digits.

@@ -78,9 +78,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Overflow`].
     pub fn from_factor<const K: usize>(g: SMatrix<T, N, K>) -> Result<Self, Error> {
-        check_finite(&g)?;
-        let standard = Factor::<Whole<K>, T>::diagonal([T::ONE; K]);
-        Ok(Self { factor: Self::zero().factor.plus_image(&g.data.0, &standard)? })
+        Covariance { factor: Factor::diagonal([T::ONE; K]) }.through(&g)
     }
 
     /// No uncertainty: the noise of an exact model or an exact reading.
@@ -123,6 +121,18 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         }
         factor.check_overflow()?;
         Ok(Self { factor })
+    }
+
+    /// G Σ Gᵀ, without forming it: the covariance of noise that enters through the matrix G. Costs
+    /// O(MN·max(M, N)), and far less for a sparse G.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Overflow`].
+    pub fn through<const M: usize>(&self, g: &SMatrix<T, M, N>) -> Result<Covariance<M, T>, Error> {
+        check_finite(g)?;
+        Ok(Covariance {
+            factor: Factor::<Whole<M>, T>::zero().plus_image(&g.data.0, &self.factor)?,
+        })
     }
 
     /// The sum of the two matrices: the covariance of a sum of independent terms. Costs O(N³).

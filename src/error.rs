@@ -53,6 +53,14 @@ pub enum Error {
     SingularBlock,
     /// The Schur complement E − FH⁻¹G is singular, and with it the whole matrix.
     SingularComplement,
+    /// A gate's threshold is negative or NaN.
+    InvalidThreshold,
+    /// A time step is negative, NaN or infinite.
+    InvalidTimeStep,
+    /// An event is older than all that a [`History`](crate::History) can replay.
+    TooLate,
+    /// A [`History`](crate::History) has not been given a state to start from.
+    NotStarted,
     /// An index is not below the dimension.
     IndexOutOfRange {
         /// The index as it was given.
@@ -91,6 +99,10 @@ impl fmt::Display for Error {
             Self::SingularCovariance => f.write_str("the covariance is singular"),
             Self::SingularBlock => f.write_str("the lower right block H is singular"),
             Self::SingularComplement => f.write_str("the Schur complement is singular"),
+            Self::InvalidThreshold => f.write_str("the threshold is negative or NaN"),
+            Self::InvalidTimeStep => f.write_str("the time step is negative or not finite"),
+            Self::TooLate => f.write_str("the event is older than the history"),
+            Self::NotStarted => f.write_str("the history has not been started"),
             Self::IndexOutOfRange { index } => write!(f, "index {index} is out of range"),
             Self::RepeatedIndex { index } => write!(f, "index {index} is repeated"),
         }

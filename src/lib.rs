@@ -27,7 +27,10 @@ pub use covariance::Covariance;
 pub use density::Density;
 pub use ellipsoid::Ellipsoid;
 pub use error::Error;
-pub use filter::{Innovation, Measurement};
+pub use filter::{
+    FixedLag, Gate, History, Innovation, Measurement, Motion, constant_acceleration,
+    constant_velocity, wrap_angle,
+};
 pub use fit::Accumulator;
 pub use gaussian::Gaussian;
 pub use mvn::Mvn;

@@ -27,10 +27,10 @@ use crate::{Covariance, Error, Gaussian, Real};
 #[derive(Clone, Copy)]
 pub struct Mvn<const D1: usize, const D2: usize, T: Real = f64> {
     /// x₁ given x₂ = μ₂.
-    conditional: Gaussian<D1, T>,
+    pub(crate) conditional: Gaussian<D1, T>,
     /// The block of U through which the coordinates of x₂ move x₁.
-    u12: [[T; D1]; D2],
-    marginal2: Gaussian<D2, T>,
+    pub(crate) u12: [[T; D1]; D2],
+    pub(crate) marginal2: Gaussian<D2, T>,
 }
 
 impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {

@@ -53,7 +53,7 @@ impl<S: Shape, T: Real> Normal<'_, S, T> {
         finish: impl FnOnce(Normal<R, T>) -> V,
     ) -> Result<V, Error> {
         check_indices::<R>(indices, S::LEN)?;
-        let a = S::array(|j| R::array(|i| if indices[i] == j { T::ONE } else { T::ZERO }));
+        let a = selection::<R, S, T>(indices);
         self.image(&a, &R::filled(T::ZERO), &Factor::zero(), finish)
     }
 
@@ -110,6 +110,16 @@ pub fn largest_terms<R: Shape, C: Shape, T: Real>(
     x: &Vector<C, T>,
 ) -> Vector<R, T> {
     R::array(|i| (0..C::LEN).fold(T::ZERO, |largest, j| largest.max((a[j][i] * x[j]).size())))
+}
+
+/// The matrix that picks the components at `indices`.
+pub fn selection<R: Shape, C: Shape, T: Real>(indices: &Vector<R, usize>) -> Matrix<R, C, T> {
+    C::array(|j| R::array(|i| if indices[i] == j { T::ONE } else { T::ZERO }))
+}
+
+/// The diagonal matrix with these entries.
+pub fn scaling<const N: usize, T: Real>(entry: impl Fn(usize) -> T) -> [[T; N]; N] {
+    Whole::<N>::array(|j| Whole::<N>::array(|i| if i == j { entry(j) } else { T::ZERO }))
 }
 
 /// Fails unless a computed vector is finite.

@@ -9,25 +9,35 @@ const TIME: &str = "t_s";
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 #[derive(Debug, PartialEq)]
-pub struct Row<const K: usize> {
+pub struct Row<const K: usize, const L: usize = 0> {
     pub line: usize,
     pub t: f64,
     /// `None` for an empty cell.
     pub values: [Option<f64>; K],
+    /// The same for the optional columns, and `None` where the log lacks one.
+    pub extras: [Option<f64>; L],
 }
 
-pub fn read<const K: usize>(path: &Path, columns: [&str; K]) -> Result<Vec<Row<K>>> {
-    parse(&encoding_rs::UTF_8.decode(&fs::read(path)?).0, columns)
+pub fn read<const K: usize, const L: usize>(
+    path: &Path,
+    columns: [&str; K],
+    optional: [&str; L],
+) -> Result<Vec<Row<K, L>>> {
+    parse(&encoding_rs::UTF_8.decode(&fs::read(path)?).0, columns, optional)
 }
 
-fn parse<const K: usize>(text: &str, columns: [&str; K]) -> Result<Vec<Row<K>>> {
+fn parse<const K: usize, const L: usize>(
+    text: &str,
+    columns: [&str; K],
+    optional: [&str; L],
+) -> Result<Vec<Row<K, L>>> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let names = [&[TIME], &columns[..]].concat();
-    let lines = cells(&text, &names)?;
+    let names = [&[TIME], &columns[..], &optional[..]].concat();
+    let lines = cells(&text, &names, 1 + K)?;
     let comma_is_decimal =
         lines.iter().flat_map(|(_, cells)| cells).any(|cell| decimal_comma(cell));
 
-    let mut rows: Vec<Row<K>> = Vec::new();
+    let mut rows: Vec<Row<K, L>> = Vec::new();
     for (line, cells) in lines {
         let number = |i: usize| {
             number(&cells[i], comma_is_decimal)
@@ -37,19 +47,23 @@ fn parse<const K: usize>(text: &str, columns: [&str; K]) -> Result<Vec<Row<K>>> 
         if let Some(last) = rows.last() {
             ensure!(t >= last.t, "line {line}: time runs backwards, from {} to {t} s", last.t);
         }
-        let mut values = [None; K];
-        for i in 0..K {
-            values[i] = number(i + 1)?;
+        let (mut values, mut extras) = ([None; K], [None; L]);
+        for (i, value) in values.iter_mut().chain(&mut extras).enumerate() {
+            *value = number(i + 1)?;
         }
-        rows.push(Row { line, t, values });
+        rows.push(Row { line, t, values, extras });
     }
     Ok(rows)
 }
 
-/// The number of each line that holds data, with its cells in the columns `names`.
-fn cells(text: &str, names: &[&str]) -> Result<Vec<(usize, Vec<String>)>> {
-    let header = Header::find(text, names)?;
+/// The number of each line that holds data, with its cells in the columns `names`, of which the
+/// first `required` must exist.
+fn cells(text: &str, names: &[&str], required: usize) -> Result<Vec<(usize, Vec<String>)>> {
+    let header = Header::find(text, &names[..required])?;
     let places = names.iter().map(|name| header.place(name)).collect::<Result<Vec<_>>>()?;
+    if let Some(missing) = places[..required].iter().position(Option::is_none) {
+        bail!("line {}: the header has no column {}", header.line, names[missing]);
+    }
     let body = text.splitn(header.line + 1, '\n').nth(header.line).unwrap_or("");
 
     let (mut reader, mut record) = (reader(body, header.separator), StringRecord::new());
@@ -67,7 +81,8 @@ fn cells(text: &str, names: &[&str]) -> Result<Vec<(usize, Vec<String>)>> {
         ensure!(!spills, "line {line}: {found} cells, but the header has {expected}");
         // Empty cells at the end may be left out, but a logger that lost power cuts a number short.
         ensure!(ended || found >= expected, "line {line}: the file ends in the middle of a row");
-        lines.push((line, places.iter().map(|&i| record.get(i).unwrap_or("").into()).collect()));
+        let cell = |place: &Option<usize>| place.and_then(|i| record.get(i)).unwrap_or("").into();
+        lines.push((line, places.iter().map(cell).collect()));
     }
     Ok(lines)
 }
@@ -103,11 +118,10 @@ impl Header {
         })
     }
 
-    fn place(&self, name: &str) -> Result<usize> {
+    fn place(&self, name: &str) -> Result<Option<usize>> {
         let mut places = (0..self.cells.len()).filter(|&i| self.cells[i] == name);
         match (places.next(), places.next()) {
-            (Some(place), None) => Ok(place),
-            (None, _) => bail!("line {}: the header has no column {name}", self.line),
+            (place, None) => Ok(place),
             _ => bail!("line {}: the header has the column {name} twice", self.line),
         }
     }
@@ -147,7 +161,7 @@ mod tests {
     use super::*;
 
     fn values(text: &str) -> Vec<(f64, [Option<f64>; 2])> {
-        parse(text, ["x", "y"]).unwrap().iter().map(|row| (row.t, row.values)).collect()
+        parse(text, ["x", "y"], ["absent"]).unwrap().iter().map(|row| (row.t, row.values)).collect()
     }
 
     #[test]
@@ -190,7 +204,7 @@ mod tests {
                 "line 2, column x: \"1.250\" is not a number, or is ambiguous",
             ),
         ] {
-            let error = format!("{:#}", parse(text, ["x", "y"]).unwrap_err());
+            let error = format!("{:#}", parse(text, ["x", "y"], ["absent"]).unwrap_err());
             assert!(error.starts_with(message), "{error}");
         }
     }

@@ -75,10 +75,21 @@ impl Panel {
         self.series.push(Series { label, mark, colour, points: points.into_iter().collect() });
     }
 
-    fn fitted_ranges(&self) -> Result<[Range<f64>; 2]> {
+    /// The longer side of the box around what has been added.
+    pub fn extent(&self) -> f64 {
+        let (low, high) = self.corners();
+        (high - low).max()
+    }
+
+    fn corners(&self) -> (Point, Point) {
         let points = || self.series.iter().flat_map(|series| series.points.iter().copied());
         let low = points().reduce(|low, p| low.inf(&p)).unwrap_or_default();
         let high = points().reduce(|high, p| high.sup(&p)).unwrap_or_default();
+        (low, high)
+    }
+
+    fn fitted_ranges(&self) -> Result<[Range<f64>; 2]> {
+        let (low, high) = self.corners();
         // Far beyond this, a unit is lost in rounding and the axes have no ticks to find.
         ensure!(low.amax().max(high.amax()) < 1e12, "values beyond 1e12 cannot be drawn");
         let pixels = vector![WIDTH, self.height].cast::<f64>();
@@ -119,7 +130,12 @@ impl Panel {
 }
 
 impl Series {
-    fn draw(&self, area: &DrawingArea<SVGBackend, Shift>, pixels: Vec<(i32, i32)>) -> Result<()> {
+    fn draw(
+        &self,
+        area: &DrawingArea<SVGBackend, Shift>,
+        mut pixels: Vec<(i32, i32)>,
+    ) -> Result<()> {
+        pixels.dedup();
         let (dot, line) = (self.colour.filled(), self.colour.stroke_width(2));
         Ok(match self.mark {
             Mark::Dots => pixels.into_iter().try_for_each(|p| area.draw(&Circle::new(p, 2.5, dot))),

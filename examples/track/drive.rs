@@ -10,8 +10,6 @@ use rand_distr::{Distribution, Normal};
 
 use crate::common::log;
 
-pub const SEED: u64 = 1;
-
 pub struct Fix {
     /// The line of the log, or the fix's own number in a simulation.
     pub line: usize,
@@ -22,7 +20,7 @@ pub struct Fix {
 /// The rows that hold a fix. Others belong to other sensors.
 pub fn read(path: &Path) -> Result<Vec<Fix>> {
     let mut fixes = Vec::new();
-    for log::Row { line, t, values } in log::read(path, ["east_m", "north_m"])? {
+    for log::Row { line, t, values, .. } in log::read(path, ["east_m", "north_m"], [])? {
         match values {
             [Some(east), Some(north)] => {
                 fixes.push(Fix { line, t, position: vector![east, north] })
@@ -37,7 +35,7 @@ pub fn read(path: &Path) -> Result<Vec<Fix>> {
 
 /// A minute of fixes at 5 Hz from a car on a figure of eight.
 pub fn simulate(fix_sd: f64) -> Result<Vec<Fix>> {
-    let (mut rng, noise) = (StdRng::seed_from_u64(SEED), Normal::new(0.0, fix_sd)?);
+    let (mut rng, noise) = (StdRng::seed_from_u64(1), Normal::new(0.0, fix_sd)?);
     let fix = |line| {
         let t = (line - 1) as f64 / 5.0;
         let error = Vector2::from_fn(|_, _| noise.sample(&mut rng));

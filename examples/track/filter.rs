@@ -1,7 +1,9 @@
-//! The Kalman filter: constant velocity in a plane, on the state (east, north, ve, vn).
+//! The Kalman filter and smoother: constant velocity in a plane, on the state (east, north, ve, vn).
 
-use condgauss::nalgebra::{self, SVector, convert, matrix, vector};
-use condgauss::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
+use condgauss::nalgebra::{self, SVector, convert, vector};
+use condgauss::{
+    Covariance, Error, Gaussian, Innovation, Measurement, Motion, Mvn, Real, constant_velocity,
+};
 
 /// The density of the white acceleration on each axis, in m²/s³.
 const ACCELERATION_DENSITY: f64 = 2.0;
@@ -11,6 +13,7 @@ const FIRST_VELOCITY_SD: f64 = 10.0;
 pub struct Tracker<T: Real> {
     pub state: Gaussian<4, T>,
     fix_noise: Covariance<2, T>,
+    steps: Vec<Mvn<4, 4, T>>,
 }
 
 impl<T: Real> Tracker<T> {
@@ -21,28 +24,21 @@ impl<T: Real> Tracker<T> {
         Ok(Self {
             state: Gaussian::from_covariance(vector![fix.x, fix.y, T::zero(), T::zero()], spread)?,
             fix_noise: Covariance::from_std_devs(vector![fix_sd, fix_sd])?,
+            steps: Vec::new(),
         })
     }
 
     /// Takes in a fix that comes `dt` seconds after the last.
     pub fn step(&mut self, dt: T, fix: SVector<T, 2>) -> Result<Innovation<2, T>, Error> {
-        let (o, l) = (T::zero(), T::one());
-        let f = matrix![
-            l, o, dt, o;
-            o, l, o, dt;
-            o, o, l, o;
-            o, o, o, l
-        ];
-        let (pp, pv) = (dt * dt * dt / convert(3.0), dt * dt / convert(2.0));
-        let q = matrix![
-            pp, o, pv, o;
-            o, pp, o, pv;
-            pv, o, dt, o;
-            o, pv, o, dt
-        ];
-        self.state.predict(&f, &Covariance::new(q)?.scaled(convert(ACCELERATION_DENSITY))?)?;
+        let (f, q) = constant_velocity(dt, convert(ACCELERATION_DENSITY))?;
+        self.steps.push(self.state.advance_recorded(&Motion::linear(&f, &q))?);
+        self.state.update(&Measurement::components([0, 1], fix, &self.fix_noise))
+    }
 
-        let h = matrix![l, o, o, o; o, l, o, o];
-        self.state.update(&Measurement::linear(&h, fix, &self.fix_noise))
+    /// The state at each fix so far, given all of them.
+    pub fn smoothed(&self) -> Result<Vec<Gaussian<4, T>>, Error> {
+        let mut states = self.state.smooth(&self.steps).collect::<Result<Vec<_>, _>>()?;
+        states.reverse();
+        Ok(states)
     }
 }

@@ -38,26 +38,18 @@ fn main() -> ExitCode {
 
 fn run(Arguments { log, fix_sd, out }: &Arguments) -> Result<()> {
     ensure!(fix_sd.is_finite() && *fix_sd >= 0.0, "--fix-sd must be finite and not negative");
-    let (csv, svg) = (out.join("track.csv"), out.join("track.svg"));
-    let fixes = if let Some(log) = log {
-        let is_log = |path| same_file::is_same_file(log, path).unwrap_or(false);
-        ensure!(!is_log(&csv) && !is_log(&svg), "the output would overwrite the log: change --out");
-        drive::read(log).with_context(|| log.display().to_string())?
-    } else {
-        println!("No log given: simulating a drive with seed {}.", drive::SEED);
-        drive::simulate(*fix_sd)?
-    };
-
+    let fixes = common::load(log, out, "track", drive::read, || drive::simulate(*fix_sd))?;
     let track = follow::<f64>(&fixes, *fix_sd)?;
     summarise(&fixes, &track, log.is_none());
 
-    common::save(out, "track.csv", |path| output::write_csv(path, &fixes, &track.states))?;
-    common::save(out, "track.svg", |path| output::write_svg(path, &fixes, &track.states))
+    common::save(out, "track.csv", |path| output::write_csv(path, &fixes, &track))?;
+    common::save(out, "track.svg", |path| output::write_svg(path, &fixes, &track))
 }
 
 struct Track<T: Real> {
     /// One for each fix.
     states: Vec<Gaussian<4, T>>,
+    smoothed: Vec<Gaussian<4, T>>,
     /// One for each fix but the first.
     innovations: Vec<Innovation<2, T>>,
 }
@@ -65,17 +57,18 @@ struct Track<T: Real> {
 fn follow<T: Real>(fixes: &[Fix], fix_sd: f64) -> Result<Track<T>> {
     let mut tracker = Tracker::new(fixes[0].position.map(convert), convert(fix_sd))
         .context("starting from the first fix and --fix-sd")?;
-    let mut track = Track { states: vec![tracker.state], innovations: Vec::new() };
+    let mut track =
+        Track { states: vec![tracker.state], smoothed: Vec::new(), innovations: Vec::new() };
     for (last, fix) in fixes.iter().zip(&fixes[1..]) {
         // Times are subtracted in f64, since f32 holds a clock far less well than a time step.
         let step = tracker.step(convert(fix.t - last.t), fix.position.map(convert));
         track.innovations.push(step.with_context(|| format!("the fix on line {}", fix.line))?);
         track.states.push(tracker.state);
     }
-    Ok(track)
+    Ok(Track { smoothed: tracker.smoothed().context("smoothing")?, ..track })
 }
 
-fn summarise(fixes: &[Fix], Track { states, innovations }: &Track<f64>, simulated: bool) {
+fn summarise(fixes: &[Fix], Track { states, smoothed, innovations }: &Track<f64>, simulated: bool) {
     let last = fixes.len() - 1;
     let (x, variances) = (states[last].mean(), states[last].covariance().variances());
     println!("Fixes: {} over {:.1} s", fixes.len(), fixes[last].t - fixes[0].t);
@@ -93,6 +86,7 @@ fn summarise(fixes: &[Fix], Track { states, innovations }: &Track<f64>, simulate
     }
     if simulated {
         let (raw, filtered) = drive::simulation_errors(fixes, states);
-        println!("RMS error against the true path: fixes {raw:.2} m, filter {filtered:.2} m");
+        let smoothed = drive::simulation_errors(fixes, smoothed).1;
+        println!("RMS error: fixes {raw:.2} m, filter {filtered:.2} m, smoother {smoothed:.2} m");
     }
 }

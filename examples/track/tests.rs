@@ -2,16 +2,19 @@ use std::{fs, path::Path};
 
 use super::{common::log, *};
 
-const COLUMNS: [&str; 5] = ["east_m", "north_m", "ve_m_s", "vn_m_s", "sd_east_m"];
+fn read_track(path: &Path) -> Result<Vec<log::Row<8>>> {
+    let [_, columns @ ..] = output::HEADER;
+    log::read(path, columns, [])
+}
 
-fn run_on(log: &Path, fix_sd: f64) -> Result<Vec<log::Row<5>>> {
+fn run_on(log: &Path, fix_sd: f64) -> Result<Vec<log::Row<8>>> {
     let out = tempfile::tempdir()?;
     run(&Arguments { log: Some(log.into()), fix_sd, out: out.path().into() })?;
     assert!(fs::read_to_string(out.path().join("track.svg"))?.contains("filtered track"));
-    log::read(&out.path().join("track.csv"), COLUMNS)
+    read_track(&out.path().join("track.csv"))
 }
 
-fn run_on_text(text: &str, fix_sd: f64) -> Result<Vec<log::Row<5>>> {
+fn run_on_text(text: &str, fix_sd: f64) -> Result<Vec<log::Row<8>>> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, text)?;
     run_on(file.path(), fix_sd)
@@ -24,7 +27,8 @@ fn two_fixes_by_hand() {
     let (gain, velocity_gain) = (305.0 / 308.0, 303.0 / 308.0);
     let expected = [1.0 + 3.0 * gain, 2.0, 3.0 * velocity_gain, 0.0, f64::sqrt(gain)];
     assert_eq!((rows.len(), rows[1].t), (2, 1.0));
-    assert_eq!(rows[0].values, [1.0, 2.0, 0.0, 0.0, 1.0].map(Some));
+    assert_eq!(rows[0].values[..5], [1.0, 2.0, 0.0, 0.0, 1.0].map(Some));
+    assert!((rows[0].values[5].unwrap() - (1.0 + 9.0 / 308.0)).abs() < 1e-13);
     for (got, expected) in rows[1].values.into_iter().zip(expected) {
         assert!((got.unwrap() - expected).abs() < 1e-13);
     }
@@ -36,6 +40,7 @@ fn filtering_beats_the_fixes() {
     let track = follow(&fixes, 1.0).unwrap();
     let (raw, filtered) = drive::simulation_errors(&fixes, &track.states);
     assert!(filtered < 0.7 * raw, "{filtered} against {raw}");
+    assert!(drive::simulation_errors(&fixes, &track.smoothed).1 < 0.7 * filtered);
 }
 
 #[test]
@@ -66,22 +71,25 @@ fn the_log_is_never_overwritten() {
 #[test]
 #[ignore = "needs the recorded drives, in the folder that CONDGAUSS_LOGS names"]
 fn recorded_drives_agree_with_filterpy() {
-    let logs = PathBuf::from(std::env::var_os("CONDGAUSS_LOGS").expect("CONDGAUSS_LOGS"));
     for (name, fix_sd) in [("car_rtk_drive", 0.02), ("car_comma_highway", 1.0)] {
-        let log = logs.join(format!("{name}.csv"));
-        let expected = log::read(&log.with_extension("track.csv"), COLUMNS).unwrap();
-        let written = run_on(&log, fix_sd).unwrap();
-        let single = follow::<f32>(&drive::read(&log).unwrap(), fix_sd).unwrap().states;
-        assert_eq!((written.len(), single.len()), (expected.len(), expected.len()));
+        let log = common::recording(name);
+        let expected = read_track(&log.with_extension("track.csv")).unwrap();
+        let (written, fixes) = (run_on(&log, fix_sd).unwrap(), drive::read(&log).unwrap());
+        let Track { states, smoothed, .. } = follow::<f32>(&fixes, fix_sd).unwrap();
+        let widened =
+            |states: Vec<Gaussian<4, f32>>| states.iter().map(|s| s.cast().unwrap()).collect();
+        let single =
+            Track { states: widened(states), smoothed: widened(smoothed), innovations: vec![] };
+        assert_eq!((written.len(), fixes.len()), (expected.len(), expected.len()));
 
         let (mut in_f64, mut in_f32) = (0f64, 0f64);
-        for ((expected, written), single) in expected.iter().zip(written).zip(single) {
+        for ((expected, written), single) in
+            expected.iter().zip(written).zip(output::rows(&fixes, &single))
+        {
             in_f64 = in_f64.max((written.t - expected.t).abs());
-            let single = single.mean().push(single.covariance().variances()[0].sqrt());
-            for i in 0..COLUMNS.len() {
-                let expected = expected.values[i].unwrap();
+            for (i, expected) in expected.values.map(Option::unwrap).into_iter().enumerate() {
                 in_f64 = in_f64.max((written.values[i].unwrap() - expected).abs());
-                in_f32 = in_f32.max((f64::from(single[i]) - expected).abs());
+                in_f32 = in_f32.max((single[i + 1] - expected).abs());
             }
         }
         println!("{name}: largest difference {in_f64:.1e} in f64, {in_f32:.1e} in f32");

@@ -23,7 +23,7 @@ impl<S: Shape, T: Real> Lu<S, T> {
             let (mut p, mut largest) = (k, T::ZERO);
             for i in k..S::LEN {
                 let merit = a[k][i].size() / scales[i];
-                if merit > largest || a[k][p].is_nil() {
+                if merit > largest || largest.is_nil() && !a[k][i].is_nil() {
                     (p, largest) = (i, merit);
                 }
             }

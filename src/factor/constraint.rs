@@ -74,8 +74,11 @@ impl<S: Shape, T: Real> Factor<S, T> {
                 continue;
             }
             let (u, sd) = (self.u[k], self.d[k].sqrt());
-            let leeway = S::array(|i| if i < k { self.entry(i, i).sqrt() } else { T::ZERO });
             let limit = S::array(|i| tolerance::accumulated::<T>() * prior.entry(i, i).sqrt() / sd);
+            // A constrained row that has cancelled to zero can still take up the rounding of what it was.
+            let least = |i| if self.d[i].is_nil() { tolerance::cancelled() } else { T::ZERO };
+            let spread = |i| self.entry(i, i).sqrt().max(least(i) * prior.entry(i, i).sqrt());
+            let leeway = S::array(|i| if i < k { spread(i) } else { T::ZERO });
             // Constrained components move first, and their zeros last, since rounding in place of
             // a zero looks like dependence. But one with a tiny coefficient would move too far.
             for (zeros_too, free_too) in [(false, false), (true, false), (true, true)] {

@@ -7,15 +7,22 @@ use crate::{Covariance, Real};
 
 /// How a reading compared with what the state predicted before the update.
 ///
-/// Variances and the log-likelihood are worked out only when asked for.
+/// Variances and the log-likelihood are worked out only when asked for. An absent component has
+/// residual 0 and variance 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Innovation<const M: usize, T: Real = f64> {
     pub(super) residual: SVector<T, M>,
     pub(super) covariance: Covariance<M, T>,
     pub(super) nis: T,
+    pub(super) accepted: bool,
 }
 
 impl<const M: usize, T: Real> Innovation<M, T> {
+    /// Whether the reading passed its gate. Every update without a gate that succeeds is accepted.
+    pub fn is_accepted(&self) -> bool {
+        self.accepted
+    }
+
     /// y = z − Hμ, in the sensor's own components and units.
     pub fn residual(&self) -> &SVector<T, M> {
         &self.residual
@@ -32,12 +39,13 @@ impl<const M: usize, T: Real> Innovation<M, T> {
     }
 
     /// The normalised innovation squared, yᵀS⁺y. Where the model is right, it follows χ² with
-    /// [`degrees_of_freedom`](Self::degrees_of_freedom).
+    /// [`degrees_of_freedom`](Self::degrees_of_freedom). It is ∞ for a rejected reading that is
+    /// impossible, or so far off that the square overflows.
     pub fn nis(&self) -> T {
         self.nis
     }
 
-    /// The rank of S: `M`, less the exact components that told nothing new.
+    /// The rank of S: `M`, less the absent components and the exact ones that told nothing new.
     pub fn degrees_of_freedom(&self) -> usize {
         self.covariance.rank()
     }

@@ -4,9 +4,9 @@ use core::array;
 
 use nalgebra::SMatrix;
 
-use crate::factor::{Whole, check_finite, product, tolerance};
-use crate::normal::{check_result, entries, largest_terms};
-use crate::{Covariance, Error, Gaussian, Real};
+use crate::factor::{Whole, tolerance};
+use crate::normal::{entries, largest_terms};
+use crate::{Covariance, Error, Gaussian, Motion, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Moves the state one step, x ← F x + noise: μ ← Fμ and Σ ← FΣFᵀ + Q. F and Q may be singular.
@@ -28,10 +28,26 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// # Ok::<(), condgauss::Error>(())
     /// ```
     pub fn predict(&mut self, f: &SMatrix<T, N, N>, q: &Covariance<N, T>) -> Result<(), Error> {
-        let mean = product::<Whole<N>, Whole<N>, T>(&f.data.0, entries(&self.mean));
-        if let Err(overflow) = check_result::<Whole<N>, T>(&mean) {
-            return check_finite(f).and(Err(overflow));
-        }
+        self.advance(&Motion::linear(f, q))
+    }
+
+    /// [`predict`](Self::predict) with any kind of [`Motion`].
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`] with the component of the new mean or the row of F, or
+    /// [`Error::Overflow`]. The state is then unchanged.
+    #[inline(always)]
+    pub fn advance(&mut self, motion: &Motion<'_, N, T>) -> Result<(), Error> {
+        motion.reduce(self, Self::propagate)
+    }
+
+    /// Sets the mean, which is finite, and Σ ← FΣFᵀ + Q. All or nothing.
+    pub(super) fn propagate(
+        &mut self,
+        mean: [T; N],
+        f: &SMatrix<T, N, N>,
+        q: &Covariance<N, T>,
+    ) -> Result<(), Error> {
         let before = self.factor().snapshot();
         if let Err(error) = self.covariance.factor.set_to_image(&q.factor, &f.data.0, &before) {
             self.covariance.factor.copy_from(&before);

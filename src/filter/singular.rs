@@ -4,9 +4,10 @@ use core::array;
 
 use nalgebra::SVector;
 
+use super::fuse::{Gains, Reading};
 use crate::factor::{Factor, Sum, Whole, correction, tolerance};
 use crate::normal::{check_result, entries};
-use crate::{Error, Gaussian, Innovation, Measurement, Mvn, Real};
+use crate::{Error, Gaussian, Innovation, Mvn, Real};
 
 /// Mending one constraint can disturb another, by less each time.
 const SWEEPS: usize = 8;
@@ -34,16 +35,27 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     #[inline(never)]
     pub(super) fn update_through_joint<const M: usize>(
         &mut self,
-        measurement: &Measurement<'_, M, N, T>,
+        reading: &Reading<'_, M, N, T>,
+        gains: Option<&mut Gains<M, N, T>>,
     ) -> Result<Innovation<M, T>, Error> {
-        let Measurement { h, z, r } = measurement;
-        let joint = Mvn::from_observation(self, h, &SVector::from([T::ZERO; M]), r)?;
-        let mut posterior = joint.condition(z)?;
+        let Reading { h, value, r, .. } = reading;
+        let zero = SVector::from([T::ZERO; M]);
+        let mut joint = Mvn::from_observation(self, h, &zero, r)?;
+        let mut z = *value;
+        if reading.is_residual {
+            z += joint.marginal2.mean;
+            joint.marginal2.mean = zero;
+        }
         let predicted = joint.marginal2();
-        let nis = predicted.normal().mahalanobis_squared(entries(z));
+        let nis = predicted.normal().mahalanobis_squared(entries(value));
+        let innovation = reading.judged(value - predicted.mean, predicted.covariance, nis);
+        if reading.is_trial || reading.gate.is_some() && !innovation.accepted {
+            return Ok(innovation);
+        }
 
+        let mut posterior = joint.condition(value)?;
         for _ in 0..SWEEPS {
-            if !posterior.mend_constraints(self, measurement) {
+            if !posterior.mend_constraints(self, reading, entries(&z)) {
                 break;
             }
         }
@@ -52,8 +64,11 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         if !nis.is_finite() {
             return Err(Error::Overflow);
         }
+        if let Some(gains) = gains {
+            *gains = joint.u12;
+        }
         *self = posterior;
-        Ok(Innovation { residual: z - predicted.mean(), covariance: predicted.covariance, nis })
+        Ok(innovation)
     }
 
     /// Makes what is known exactly hold to the last digits, and tells whether U had to change.
@@ -62,7 +77,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     fn mend_constraints<const M: usize>(
         &mut self,
         prior: &Self,
-        Measurement { h, z, r }: &Measurement<'_, M, N, T>,
+        Reading { h, r, .. }: &Reading<'_, M, N, T>,
+        z: &[T; M],
     ) -> bool {
         let mut changed = self.covariance.factor.inherit_constraints(prior.factor());
         // Each constraint of R is a combination of the readings that is free of noise.
@@ -74,7 +90,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             // Every component takes its share, or one with a tiny coefficient would take it all.
             let leeway = self.normal().magnitude();
             let [mean] = &mut self.mean.data.0;
-            let miss = (0..N).fold(combine(entries(z)).value, |miss, i| miss - row[i] * mean[i]);
+            let miss = (0..N).fold(combine(z).value, |miss, i| miss - row[i] * mean[i]);
             let step = correction::<Whole<N>, T>(&row, &leeway, miss);
             *mean = array::from_fn(|i| mean[i] + step[i]);
         }

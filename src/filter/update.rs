@@ -2,21 +2,23 @@
 
 use core::array;
 
-use crate::factor::{Factor, Whole, check_finite, product, tolerance};
-use crate::normal::entries;
-use crate::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
+use super::fuse::Reading;
+use crate::factor::{Factor, Whole};
+use crate::{Error, Gaussian, Innovation, Measurement, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Conditions the state on a reading, and reports how well the reading fitted.
     ///
     /// The result is that of [`Mvn::from_observation`](crate::Mvn::from_observation) followed by
     /// [`condition`](crate::Mvn::condition). An exact reading of something already known is
-    /// accepted if it agrees, and removes the rounding that has built up along it.
+    /// accepted if it agrees, and removes the rounding that has built up along it. A reading that
+    /// fails its [gate](Measurement::gate) changes nothing and is no error: see
+    /// [`Innovation::is_accepted`].
     ///
     /// # Errors
     /// [`Error::NotFinite`] with the component of z or the row of H, [`Error::OutsideSupport`] for an
-    /// exact reading that contradicts the state or itself, or [`Error::Overflow`]. The state is
-    /// then unchanged.
+    /// ungated exact reading that contradicts the state or itself, [`Error::IndexOutOfRange`],
+    /// [`Error::RepeatedIndex`] or [`Error::Overflow`]. The state is then unchanged.
     ///
     /// # Cost
     /// O(MN²), and less for zeros in H and a diagonal R. A singular Σ adds up to O(N³), and
@@ -43,88 +45,59 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// state.update(&Measurement::linear(&h, vector![4.0], &r))?;
     /// # Ok::<(), condgauss::Error>(())
     /// ```
+    // Inlined, so that the models and options that a caller does not use are not linked.
+    #[inline(always)]
     pub fn update<const M: usize>(
         &mut self,
         measurement: &Measurement<'_, M, N, T>,
     ) -> Result<Innovation<M, T>, Error> {
-        if measurement.r.factor.is_full_rank() {
-            let before = self.factor().snapshot();
-            if let Some((mean, innovation)) = self.update_row_by_row(measurement, &before)
-                && (!self.factor().d.iter().any(|&d| tolerance::underflows(d))
-                    || self.keep_constraints(&before.snapshot()))
-            {
-                self.mean = mean.into();
-                return Ok(innovation);
-            }
-            self.covariance.factor.copy_from(&before);
-        }
-        // A corrupt reading is refused here, without the stack that the joint takes.
-        check_finite(&measurement.z)?;
-        check_finite(measurement.h)?;
-        self.update_through_joint(measurement)
+        measurement.reduce(
+            self,
+            #[inline(always)]
+            |state, reading| match measurement.held {
+                [] => state.fuse(reading, None),
+                held => state.fuse_holding(reading, held),
+            },
+        )
     }
 
-    /// For noise of full rank: updates the covariance and returns the new mean. At anything unusual
-    /// it gives up, with the covariance spoilt, so it never has to decide a rank or name an error.
+    /// What [`update`](Self::update) would report, at about its cost, with the state left alone.
+    ///
+    /// # Errors
+    /// Those of `update`, except that an impossible reading has an infinite NIS instead.
     #[inline(always)]
-    fn update_row_by_row<const M: usize>(
-        &mut self,
-        &Measurement { h, z, r }: &Measurement<'_, M, N, T>,
-        before: &Factor<Whole<N>, T>,
-    ) -> Option<([T; N], Innovation<M, T>)> {
-        let (h, z, r) = (&h.data.0, entries(&z), &r.factor);
-        let predicted = product::<Whole<M>, Whole<N>, T>(h, entries(&self.mean));
-        let residual: [T; M] = array::from_fn(|i| z[i] - predicted[i]);
-        let correlated = !r.is_diagonal();
-        let (h, mut y) = if correlated {
-            (&h.map(|column| r.solve(column)), r.solve(residual))
-        } else {
-            (h, residual)
-        };
-
-        // From the last row to the first, so that S comes out as a U D Uᵀ factor too.
-        let factor = &mut self.covariance.factor;
-        let mut s = Factor::<Whole<M>, T>::zero();
-        let (mut shift, mut nis) = ([T::ZERO; N], T::ZERO);
-        for j in (0..M).rev() {
-            let (gain, variance) = factor.observe(|k| h[k][j], r.d[j]);
-            if r.d[j] < tolerance::resolution::<T>() * variance {
-                factor.drop_residues(&before.snapshot());
-            }
-            s.d[j] = variance;
-            nis += y[j] / variance * y[j];
-            for k in 0..N {
-                shift[k] += gain[k] * y[j];
-            }
-            for i in 0..j {
-                s.u[j][i] = (0..N).fold(T::ZERO, |sum, k| sum + h[k][i] * gain[k]);
-                y[i] -= s.u[j][i] * y[j];
-            }
-        }
-        if correlated {
-            s = recorrelated(&s, r)?;
-        }
-
-        let mean: [T; N] = array::from_fn(|k| entries(&self.mean)[k] + shift[k]);
-        let total = mean.iter().fold(nis, |sum, &x| sum + x);
-        factor.check_overflow().ok()?;
-        s.check_overflow().ok()?;
-        let covariance = Covariance { factor: s };
-        total
-            .is_finite()
-            .then_some((mean, Innovation { residual: residual.into(), covariance, nis }))
+    pub fn innovation<const M: usize>(
+        &self,
+        measurement: &Measurement<'_, M, N, T>,
+    ) -> Result<Innovation<M, T>, Error> {
+        let mut copy = *self;
+        measurement.reduce(&mut copy, |copy, reading| {
+            copy.fuse(&Reading { is_trial: true, ..*reading }, None)
+        })
     }
-}
 
-/// The innovation covariance in the sensor's own components, from that of the decorrelated rows.
-/// `None` where decorrelating cost too many digits: a precise row swamped one that it was
-/// subtracted from.
-fn recorrelated<const M: usize, T: Real>(
-    decorrelated: &Factor<Whole<M>, T>,
-    r: &Factor<Whole<M>, T>,
-) -> Option<Factor<Whole<M>, T>> {
-    let u = decorrelated.u.map(|column| product::<Whole<M>, Whole<M>, T>(&r.u, &column));
-    let s = Factor::<Whole<M>, T> { u, d: decorrelated.d };
-    let accurate = |i| decorrelated.entry(i, i) / tolerance::inflation() <= s.entry(i, i);
-    (0..M).all(accurate).then_some(s)
+    /// Schmidt's update: the optimal one, after which the held states get back their mean and what
+    /// their block of the covariance has lost. The other blocks are right as they are.
+    fn fuse_holding<const M: usize>(
+        &mut self,
+        reading: &Reading<'_, M, N, T>,
+        held: &[usize],
+    ) -> Result<Innovation<M, T>, Error> {
+        let mut is_held = [false; N];
+        for &index in held {
+            *is_held.get_mut(index).ok_or(Error::IndexOutOfRange { index })? = true;
+        }
+        let (mut optimal, mut gains) = (*self, [[T::ZERO; N]; M]);
+        let innovation = optimal.fuse(reading, Some(&mut gains))?;
+        if innovation.accepted {
+            let gains =
+                gains.map(|gain| array::from_fn(|i| if is_held[i] { gain[i] } else { T::ZERO }));
+            let weights = Factor::<Whole<M>, T>::diagonal(innovation.covariance.factor.d);
+            self.covariance.factor = optimal.factor().plus_image(&gains, &weights)?;
+            let (old, new) = (self.normal().mean, optimal.normal().mean);
+            self.mean = array::from_fn(|i| if is_held[i] { old[i] } else { new[i] }).into();
+            self.reach = optimal.reach.filter(|_| !self.factor().is_full_rank());
+        }
+        Ok(innovation)
+    }
 }

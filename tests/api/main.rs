@@ -12,18 +12,24 @@ macro_rules! in_both_types {
     };
 }
 
+mod adjustments;
 mod axes;
 mod blocks;
 mod casts;
+mod consistency;
 mod ellipsoids;
 mod errors;
 mod extremes;
 mod fitting;
+mod history;
 mod hostile;
 mod long_runs;
+mod measurements;
 mod properties;
 mod sampling;
+mod sigma_points;
 mod singular;
+mod smoothing;
 mod support;
 mod textbook;
 mod traits;

@@ -8,6 +8,7 @@ use condgauss::{Covariance, Error, Gaussian, Mvn, Real};
 use crate::support::*;
 
 in_both_types!(
+    a_coefficient_at_rounding_level_spoils_no_other_constraint,
     redundant_rows_add_no_degrees_of_freedom,
     sensors_that_share_their_noise,
     vagueness_excuses_no_contradiction,
@@ -164,5 +165,16 @@ fn a_tiny_coefficient_amplifies_no_rounding<T: Real>() {
             update(&mut state, h, vector![0.7], matrix![0.0]).unwrap();
             assert_moments(&state, (mean + k * (vector![0.7] - h * mean), p - k * h * p));
         }
+    }
+}
+
+fn a_coefficient_at_rounding_level_spoils_no_other_constraint<T: Real>() {
+    for share in [1e-6, 0.1, 1.0, 4.0, 30.0] {
+        let p = matrix![0.5, 0.01, 0.0; 0.01, 1.0, 0.0; 0.0, 0.0, 1.0];
+        let mut state = gaussian::<T, 3>(Vector::zeros(), p);
+        let h = matrix![5.0, share * epsilon::<T>(), 0.0; 0.0, 1.0, -0.5];
+        update(&mut state, h, Vector::zeros(), Matrix::zeros()).unwrap();
+        let (line, variance) = (vector![0.0, 0.5, 1.0], 1.0 / (1.0 + 0.25 / 0.9998));
+        assert_entries(state.covariance().matrix(), line * line.transpose() * variance);
     }
 }

@@ -125,3 +125,16 @@ pub fn any_units<const N: usize>() -> impl Strategy<Value = Vector<N>> {
 pub fn draws<T: Real, const N: usize>(from: &Gaussian<N, T>, count: usize) -> Vec<SVector<T, N>> {
     from.sample_iter(StdRng::seed_from_u64(1)).take(count).collect()
 }
+
+/// The textbook update, in `f64`: the gain for the components that `movable` lets move, and the
+/// Joseph form, which holds for any gain. Also returns the NIS.
+pub fn joseph<const M: usize, const N: usize>(
+    (mean, p): (Vector<N>, Matrix<N, N>),
+    (h, z, r): (Matrix<M, N>, Vector<M>, Matrix<M, M>),
+    movable: Vector<N>,
+) -> ((Vector<N>, Matrix<N, N>), f64) {
+    let (y, s_inverse) = (z - h * mean, (h * p * h.transpose() + r).try_inverse().unwrap());
+    let k = Matrix::from_diagonal(&movable) * p * h.transpose() * s_inverse;
+    let a = Matrix::identity() - k * h;
+    ((mean + k * y, a * p * a.transpose() + k * r * k.transpose()), y.dot(&(s_inverse * y)))
+}

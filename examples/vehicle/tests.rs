@@ -1,0 +1,100 @@
+use std::fs;
+
+use condgauss::nalgebra::{self, Vector2, vector};
+
+use super::*;
+
+fn errors(samples: &[Sample], truth: &[Vector2<f64>]) -> (Vec<f64>, Navigator) {
+    let mut navigator = Navigator::new().unwrap();
+    let positions = follow(&mut navigator, 0.0, samples).unwrap();
+    let errors = positions.iter().zip(truth).map(|(at, truth)| (at.unwrap().mean() - truth).norm());
+    (errors.collect(), navigator)
+}
+
+fn largest(errors: &[f64]) -> f64 {
+    errors.iter().copied().fold(0.0, f64::max)
+}
+
+#[test]
+fn an_outage_and_wild_fixes_are_ridden_out() {
+    let (samples, truth) = drive::simulate();
+    let (errors, navigator) = errors(&samples, &truth);
+    assert_eq!((navigator.rejected, navigator.restarts), (6, 0));
+    assert!(largest(&errors[250..]) < 4.0, "{}", largest(&errors[250..]));
+}
+
+#[test]
+fn a_gyro_and_fixes_are_enough() {
+    let (mut samples, truth) = drive::simulate();
+    for sample in &mut samples {
+        (sample.imu.forward, sample.imu.pitch_rate, sample.wheel_speed) = (None, None, None);
+    }
+    assert!(largest(&errors(&samples, &truth).0[250..2700]) < 4.0);
+}
+
+#[test]
+fn a_lasting_jump_ends_the_lock_out() {
+    let (mut samples, mut truth) = drive::simulate();
+    for (sample, truth) in samples.iter_mut().zip(&mut truth).skip(1000) {
+        *truth += vector![300.0, 0.0];
+        sample.fix.iter_mut().for_each(|fix| fix.position += vector![300.0, 0.0]);
+    }
+    let (errors, navigator) = errors(&samples, &truth);
+    assert_eq!(navigator.restarts, 1);
+    assert!(largest(&errors[1300..2700]) < 4.0);
+}
+
+#[test]
+fn every_row_gets_a_row() {
+    let out = tempfile::tempdir().unwrap();
+    let log = out.path().join("log.csv");
+    fs::write(&log, "t_s,gyr_z_rad_s,east_m,north_m\n0,0,,\n1,,5,6\n2,0,,\n").unwrap();
+    run(&Arguments { log: Some(log), out: out.path().into() }).unwrap();
+    let written = fs::read_to_string(out.path().join("vehicle.csv")).unwrap();
+    assert_eq!(written, "t_s,east_m,north_m\n0.0,,\n1.0,5.0,6.0\n2.0,5.0,6.0\n");
+}
+
+/// The mean distance from the fix that ends an outage of 5 s. One starts each second, from 5 s after
+/// the car first passes 2 m/s.
+fn mean_outage_error(samples: &[Sample]) -> f64 {
+    let fixes: Vec<_> = samples.iter().filter_map(|s| Some((s.t, s.fix?.position))).collect();
+    let moving = fixes.windows(5).find(|w| (w[4].1 - w[0].1).norm() > 2.0 * (w[4].0 - w[0].0));
+    let mut start = moving.unwrap()[2].0 + 5.0;
+    let (mut navigator, mut now, mut errors) = (Navigator::new().unwrap(), 0.0, Vec::new());
+    for (i, sample) in samples.iter().enumerate() {
+        let ends = |s: &Sample| s.fix.is_some() && s.t >= start + 5.0;
+        if sample.t >= start
+            && let Some(length) = samples[i..].iter().position(ends)
+        {
+            let blind: Vec<_> =
+                samples[i..=i + length].iter().map(|s| Sample { fix: None, ..*s }).collect();
+            let end = follow(&mut navigator.clone(), now, &blind).unwrap()[length].unwrap();
+            errors.push((end.mean() - samples[i + length].fix.unwrap().position).norm());
+            start += 1.0;
+        }
+        navigator.step(sample.t - now, sample).unwrap();
+        now = sample.t;
+    }
+    println!(
+        "  {} outages, {} rejected, {} restarts",
+        errors.len(),
+        navigator.rejected,
+        navigator.restarts
+    );
+    errors.iter().sum::<f64>() / errors.len() as f64
+}
+
+#[test]
+#[ignore = "needs the recorded drives, in the folder that CONDGAUSS_LOGS names"]
+fn recorded_drives_survive_outages() {
+    for name in ["car_rtk_drive", "car_comma_highway"] {
+        let mut samples = drive::read(&common::recording(name)).unwrap();
+        let aided = mean_outage_error(&samples);
+        samples.iter_mut().for_each(|sample| sample.imu.forward = None);
+        println!(
+            "{name}: {aided:.2} m, and {:.2} m without the accelerometer",
+            mean_outage_error(&samples)
+        );
+        assert!(aided <= 3.0);
+    }
+}
