@@ -36,3 +36,7 @@ pub use gaussian::Gaussian;
 pub use mvn::Mvn;
 pub use nalgebra;
 pub use real::Real;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/recipes.md")]
+mod recipes {}

@@ -8,15 +8,16 @@ mod jacobi;
 mod observe;
 mod pivoted;
 mod rank;
+mod reimpose;
 mod scatter;
 mod shape;
 mod solve;
 mod sum;
 pub mod tolerance;
 
-pub use constraint::correction;
 pub use finite::{check_finite, check_rows};
 pub use image::product;
+pub use reimpose::correction;
 pub use scatter::Scatter;
 pub use shape::{Matrix, Pair, Shape, Split, Vector, Whole};
 pub use sum::{Sum, add_compensated, long_product};

@@ -1,6 +1,6 @@
 //! What singular states and exact readings add to the update.
 
-use core::array;
+use core::{array, iter};
 
 use nalgebra::SVector;
 
@@ -8,9 +8,6 @@ use super::fuse::{Gains, Reading};
 use crate::factor::{Factor, Sum, Whole, correction, tolerance};
 use crate::normal::{check_result, entries};
 use crate::{Error, Gaussian, Innovation, Mvn, Real};
-
-/// Mending one constraint can disturb another, by less each time.
-const SWEEPS: usize = 8;
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Finishes a noisy update that left zero pivots. Fails if one is new, and so has underflowed.
@@ -21,9 +18,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         if (0..N).any(|j| tolerance::underflows(factor.d[j]) && !prior.d[j].is_nil()) {
             return false;
         }
-        // Each constraint has a row of its own here, so one sweep is enough.
-        factor.inherit_constraints(prior);
-        if factor.check_overflow().is_err() {
+        if factor.reimpose(iter::empty(), prior).is_err() {
             return false;
         }
         self.reach = Some(self.normal().magnitude());
@@ -54,13 +49,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         }
 
         let mut posterior = joint.condition(value)?;
-        for _ in 0..SWEEPS {
-            if !posterior.mend_constraints(self, reading, entries(&z)) {
-                break;
-            }
-        }
-        check_result::<Whole<N>, T>(entries(&posterior.mean))?;
-        posterior.factor().check_overflow()?;
+        posterior.mend_constraints(self, reading, entries(&z), nis.sqrt())?;
         if !nis.is_finite() {
             return Err(Error::Overflow);
         }
@@ -71,29 +60,37 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Ok(innovation)
     }
 
-    /// Makes what is known exactly hold to the last digits, and tells whether U had to change.
-    /// Otherwise rounding builds up until a repeated exact reading passes for news, or for a
-    /// contradiction.
+    /// Makes what is known exactly hold to the last digits. Otherwise rounding builds up until a
+    /// repeated exact reading passes for news, or for a contradiction.
     fn mend_constraints<const M: usize>(
         &mut self,
         prior: &Self,
         Reading { h, r, .. }: &Reading<'_, M, N, T>,
         z: &[T; M],
-    ) -> bool {
-        let mut changed = self.covariance.factor.inherit_constraints(prior.factor());
+        distance: T,
+    ) -> Result<(), Error> {
         // Each constraint of R is a combination of the readings that is free of noise.
-        for n in r.factor.constraints() {
+        let exact = r.factor.constraints().map(|n| {
             let combine = |x: &[T; M]| Sum::of((0..M).map(|i| n[i] * x[i]));
-            let row = array::from_fn(|k| combine(&h.data.0[k]).cleaned());
-            changed |= self.covariance.factor.reimpose(&row, prior.factor());
-
+            (array::from_fn(|k| combine(&h.data.0[k]).cleaned()), combine(z).value)
+        });
+        self.covariance.factor.reimpose(exact.clone().map(|(row, _)| row), prior.factor())?;
+        let variances = prior.factor().variances();
+        for (row, value) in exact {
             // Every component takes its share, or one with a tiny coefficient would take it all.
-            let leeway = self.normal().magnitude();
-            let [mean] = &mut self.mean.data.0;
-            let miss = (0..N).fold(combine(z).value, |miss, i| miss - row[i] * mean[i]);
-            let step = correction::<Whole<N>, T>(&row, &leeway, miss);
-            *mean = array::from_fn(|i| mean[i] + step[i]);
+            let (magnitude, mean) = (self.normal().magnitude(), self.normal().mean);
+            let miss = (0..N).fold(value, |miss, i| miss - row[i] * mean[i]);
+            let mut step = correction::<Whole<N>, T>(&row, &magnitude, miss);
+            // It still does where the others' means are zero, and hide the size of their move.
+            let moved: [T; N] =
+                array::from_fn(|i| magnitude[i].max(variances[i].sqrt() * distance));
+            if (0..N).any(|i| step[i].size() > tolerance::accumulated::<T>() * moved[i]) {
+                step = correction::<Whole<N>, T>(&row, &moved, miss);
+            }
+            self.mean += SVector::from(step);
+            let shown = |i: usize| moved[i].min(step[i].size() / tolerance::resolution());
+            self.reach = self.reach.map(|_| array::from_fn(|i| magnitude[i].max(shown(i))));
         }
-        changed
+        check_result::<Whole<N>, T>(entries(&self.mean))
     }
 }

@@ -8,7 +8,7 @@ use condgauss::{Covariance, Error, Gaussian, Mvn, Real};
 use crate::support::*;
 
 in_both_types!(
-    a_coefficient_at_rounding_level_spoils_no_other_constraint,
+    coefficients_at_rounding_level_act_like_zeros,
     redundant_rows_add_no_degrees_of_freedom,
     sensors_that_share_their_noise,
     vagueness_excuses_no_contradiction,
@@ -168,13 +168,23 @@ fn a_tiny_coefficient_amplifies_no_rounding<T: Real>() {
     }
 }
 
-fn a_coefficient_at_rounding_level_spoils_no_other_constraint<T: Real>() {
-    for share in [1e-6, 0.1, 1.0, 4.0, 30.0] {
-        let p = matrix![0.5, 0.01, 0.0; 0.01, 1.0, 0.0; 0.0, 0.0, 1.0];
-        let mut state = gaussian::<T, 3>(Vector::zeros(), p);
-        let h = matrix![5.0, share * epsilon::<T>(), 0.0; 0.0, 1.0, -0.5];
-        update(&mut state, h, Vector::zeros(), Matrix::zeros()).unwrap();
-        let (line, variance) = (vector![0.0, 0.5, 1.0], 1.0 / (1.0 + 0.25 / 0.9998));
-        assert_entries(state.covariance().matrix(), line * line.transpose() * variance);
-    }
+/// As where a rotation by a right angle leaves cos(π/2) in H.
+fn coefficients_at_rounding_level_act_like_zeros<T: Real>() {
+    let reading = (any_matrix::<2, 3>(), any_matrix::<2, 3>(), any_matrix::<2, 1>());
+    for_all((any_moments::<3>(), reading), |(prior, (h, dust, z))| {
+        if (h * h.transpose()).try_inverse().is_none_or(|inverse| inverse.amax() > 10.0) {
+            return;
+        }
+        let (expected, _) = joseph(prior, (h, z, Matrix::zeros()), Vector::repeat(1.0));
+        for size in [1e-3, 0.3, 10.0] {
+            let mut state = gaussian::<T, 3>(prior.0, prior.1);
+            for told in [2, 0] {
+                let h = h + dust * size * epsilon::<T>();
+                let report = update(&mut state, h, z, Matrix::zeros()).unwrap();
+                assert_eq!((report.degrees_of_freedom(), state.covariance().rank()), (told, 1));
+                assert_entries(*state.mean(), expected.0);
+                assert_entries(state.covariance().matrix(), expected.1);
+            }
+        }
+    });
 }
