@@ -83,7 +83,7 @@ pub fn simulate() -> (Vec<Sample>, Vec<Vector2<f64>>) {
         };
         let wild = if line.is_multiple_of(700) { 25.0 } else { 0.0 };
         let error = vector![noise(FIX_SD) + wild, noise(FIX_SD)];
-        let in_view = line % 20 == 0 && !(55.0..70.0).contains(&t);
+        let in_view = line.is_multiple_of(20) && !(55.0..70.0).contains(&t);
         let fix = (in_view || line == 1).then_some(Fix { position: position + error, sd: FIX_SD });
         (Sample { line, t, imu, wheel_speed: Some(1.02 * speed + noise(0.1)), fix }, position)
     };

@@ -10,8 +10,9 @@ const GRAVITY: f64 = 9.81;
 /// In m, m, rad, m/s, rad, rad/s, rad/s and 1: at the start, and added over one second.
 const FIRST_SD: [f64; 8] = [1.0, 1.0, 1.0, 1.0, 0.1, 0.01, 0.01, 0.03];
 const DRIFT_SD: [f64; 8] = [0.05, 0.05, 0.005, 0.1, 0.015, 1e-4, 1e-4, 1e-4];
-/// The drift of the speed where no accelerometer tells it, and the wheel speed's noise, in m/s.
-const UNAIDED_SD: f64 = 1.0;
+/// With no accelerometer, the pitch stands for all acceleration: its drift, and how fast it fades.
+const UNAIDED: (f64, f64) = (0.06, 0.3);
+/// The noise of the wheel speed, in m/s.
 const WHEEL_SD: f64 = 0.3;
 
 #[derive(Clone, Copy)]
@@ -25,21 +26,20 @@ impl Filter {
 
     pub fn predict(&mut self, dt: f64, imu: &Imu) -> Result<(), Error> {
         let [_, _, heading, speed, pitch, yaw_bias, pitch_bias, _] = (*self.0.mean()).into();
-        let turn = imu.yaw_rate - yaw_bias;
-        let push = imu.forward.map_or(0.0, |force| force - GRAVITY * pitch);
-        let climb = imu.pitch_rate.map_or(0.0, |rate| rate - pitch_bias);
+        let (turn, push) = (imu.yaw_rate - yaw_bias, imu.forward.unwrap_or(0.0) - GRAVITY * pitch);
+        let (mut f, mut drift, mut climb) = (SMatrix::<f64, 8, 8>::identity(), DRIFT_SD, 0.0);
+        if imu.forward.is_none() {
+            (drift[4], climb, f[(4, 4)]) = (UNAIDED.0, -UNAIDED.1 * pitch, 1.0 - UNAIDED.1 * dt);
+        } else if let Some(rate) = imu.pitch_rate {
+            (climb, f[(4, 6)]) = (rate - pitch_bias, -dt);
+        }
         let ((sin, cos), v) = ((heading + turn * dt / 2.0).sin_cos(), speed + push * dt / 2.0);
-        let mut mean =
-            self.0.mean() + vector![v * cos, v * sin, turn, push, climb, 0., 0., 0.] * dt;
+        let rates = vector![v * cos, v * sin, turn, push, climb, 0.0, 0.0, 0.0];
+        let mut mean = self.0.mean() + rates * dt;
         mean[2] = wrap_angle(mean[2]);
 
-        let mut f = SMatrix::<f64, 8, 8>::identity();
         f.fixed_view_mut::<2, 2>(0, 2).copy_from(&(matrix![-v * sin, cos; v * cos, sin] * dt));
-        f[(2, 5)] = -dt;
-        f[(3, 4)] = imu.forward.map_or(0.0, |_| -GRAVITY * dt);
-        f[(4, 6)] = imu.pitch_rate.map_or(0.0, |_| -dt);
-        let mut drift = DRIFT_SD;
-        drift[3] = imu.forward.map_or(UNAIDED_SD, |_| drift[3]);
+        (f[(2, 5)], f[(3, 4)]) = (-dt, -GRAVITY * dt);
         let q = Covariance::from_std_devs(drift.into())?.scaled(dt)?;
         self.0.advance(&Motion::extended(&f, mean, &q))
     }

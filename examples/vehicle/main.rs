@@ -94,20 +94,21 @@ fn write_svg(path: &Path, samples: &[Sample], positions: &Positions) -> Result<(
     map.add("estimate", Mark::Line, BLUE, positions.iter().flatten().map(|at| *at.mean()));
 
     let known = samples.iter().zip(positions).filter_map(|(sample, at)| Some((sample.t, (*at)?)));
-    let mut radii = Vec::new();
-    for (t, position) in known {
-        radii.push((t, position.ellipsoid_holding(0.95)?));
+    let mut regions = Vec::new();
+    // The first few show only that the velocity is not known yet.
+    for (t, position) in known.skip(samples.len() / 100).step_by(samples.len().div_ceil(1000)) {
+        regions.push((t, position.ellipsoid_holding(0.95)?));
     }
     // One scale for all ellipses, so that the largest shows on a map of any size.
-    let largest = radii.iter().map(|(_, region)| region.semi_axes().x).fold(0.0, f64::max);
-    let scale = 10f64.powf((map.extent() / 10.0 / largest).log10().floor()).max(1.0);
-    for (_, region) in radii.iter().step_by(radii.len().div_ceil(50)) {
-        let outline =
-            plot::outline(region).map(|p| region.centre() + (p - region.centre()) * scale);
+    let largest = regions.iter().map(|(_, region)| region.semi_axes().x).fold(0.0, f64::max);
+    let scale = (map.extent() / 15.0 / largest).floor().max(1.0);
+    for (_, region) in regions.iter().step_by(20) {
+        let centre = region.centre();
+        let outline = plot::outline(region).map(|p| centre + (p - centre) * scale);
         map.add(&format!("95 % ellipse × {scale}"), Mark::Thin, GREEN, outline);
     }
     let mut doubt = Panel::new("time (s)", "semi-axis (m)", 140);
-    let longest = radii.iter().map(|(t, region)| [*t, region.semi_axes().x].into());
+    let longest = regions.iter().map(|(t, region)| [*t, region.semi_axes().x].into());
     doubt.add("95 % ellipse", Mark::Thin, GREEN, longest);
     plot::write_svg(path, &[map, doubt])
 }

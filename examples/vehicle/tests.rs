@@ -91,10 +91,8 @@ fn recorded_drives_survive_outages() {
         let mut samples = drive::read(&common::recording(name)).unwrap();
         let aided = mean_outage_error(&samples);
         samples.iter_mut().for_each(|sample| sample.imu.forward = None);
-        println!(
-            "{name}: {aided:.2} m, and {:.2} m without the accelerometer",
-            mean_outage_error(&samples)
-        );
-        assert!(aided <= 3.0);
+        let unaided = mean_outage_error(&samples);
+        println!("{name}: {aided:.2} m, and {unaided:.2} m without the accelerometer");
+        assert!(aided <= 3.0 && unaided <= 4.8);
     }
 }

@@ -3,21 +3,34 @@
 #![no_std]
 #![no_main]
 
+mod attitude;
 mod drive;
+mod imu;
 mod tracker;
 
 use approx::assert_relative_eq;
 use condgauss::nalgebra::{self, matrix, vector};
 use condgauss::{Error, Gaussian, Mvn};
+use cortex_m::peripheral::{SYST, syst::SystClkSource};
 use cortex_m_semihosting::{debug, hprintln};
+use heapless::spsc::Queue;
 use panic_semihosting as _;
 
+use attitude::{Attitude, Sample, inclination_error};
 use tracker::Tracker;
+
+/// Under QEMU's `-icount shift=0`. On a board, a count of SysTick is one cycle.
+const INSTRUCTIONS_PER_COUNT: u32 = 40;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    condition().and_then(|()| track()).expect("the models are valid");
-    hprintln!("Both match the known answers.");
+    let mut timer = cortex_m::Peripherals::take().expect("taken once").SYST;
+    timer.set_clock_source(SystClkSource::Core);
+    timer.set_reload(0xFF_FFFF);
+    timer.enable_counter();
+
+    condition().and_then(|()| track()).and_then(|()| level()).expect("the models are valid");
+    hprintln!("All match the known answers.");
     debug::exit(debug::EXIT_SUCCESS);
     loop {
         cortex_m::asm::wfi();
@@ -58,5 +71,36 @@ fn track() -> Result<(), Error> {
     ];
     assert_relative_eq!(*state.mean(), mean, epsilon = 1e-3);
     assert_relative_eq!(state.covariance().matrix(), covariance, max_relative = 1e-4);
+    Ok(())
+}
+
+fn level() -> Result<(), Error> {
+    const SAMPLES: u32 = 3000;
+    let mut queue = Queue::<Sample, 16>::new();
+    let (mut sensor, mut samples) = queue.split();
+    let mut filter = Attitude::new(imu::sample(0).accelerometer)?;
+    let (mut attitude, mut counts) = (Default::default(), 0);
+    for step in 1..=SAMPLES {
+        // On a board, the sensor's interrupt owns this end of the queue.
+        if sensor.enqueue(imu::sample(step)).is_err() {
+            hprintln!("the queue is full: lost a sample");
+        }
+        // The main loop comes round less often, and catches up.
+        while step % 10 == 0
+            && let Some(sample) = samples.dequeue()
+        {
+            let start = SYST::get_current();
+            match filter.step(&sample) {
+                Ok(estimate) => attitude = estimate,
+                Err(error) => hprintln!("skipped a sample: {}", error),
+            }
+            counts += start.wrapping_sub(SYST::get_current()) & 0xFF_FFFF;
+        }
+    }
+    let error = inclination_error(&attitude, &imu::true_attitude(SAMPLES));
+    hprintln!("attitude: inclination error {:.3}°", error);
+    hprintln!("          {} instructions per sample", counts * INSTRUCTIONS_PER_COUNT / SAMPLES);
+    assert!(error < 0.3);
+    assert_relative_eq!(filter.gyro_bias, imu::GYRO_BIAS, epsilon = 1e-3);
     Ok(())
 }

@@ -2,7 +2,7 @@
 //!
 //! Positions come before velocities so that F is upper triangular, which is the fast case.
 
-use condgauss::nalgebra::{self, Matrix2x4, Matrix4, Vector2, Vector4, matrix, vector};
+use condgauss::nalgebra::{self, Matrix4, Vector2, Vector4, matrix, vector};
 use condgauss::{Covariance, Error, Gaussian, Innovation, Measurement};
 
 /// The time between fixes, in s.
@@ -17,10 +17,6 @@ const F: Matrix4<f32> = matrix![
     0.0, 1.0, 0.0, DT;
     0.0, 0.0, 1.0, 0.0;
     0.0, 0.0, 0.0, 1.0
-];
-const H: Matrix2x4<f32> = matrix![
-    1.0, 0.0, 0.0, 0.0;
-    0.0, 1.0, 0.0, 0.0
 ];
 
 pub struct Tracker {
@@ -47,6 +43,6 @@ impl Tracker {
     }
 
     pub fn fuse(&mut self, fix: Vector2<f32>) -> Result<Innovation<2, f32>, Error> {
-        self.state.update(&Measurement::linear(&H, fix, &self.r))
+        self.state.update(&Measurement::components([0, 1], fix, &self.r))
     }
 }
