@@ -2,7 +2,8 @@
 
 use nalgebra::{SMatrix, SVector};
 
-use crate::factor::{Factor, Whole, check_finite, tolerance};
+use crate::factor::{Factor, Whole, all_finite, check_finite, tolerance};
+use crate::normal::entries;
 use crate::{Error, Real};
 
 /// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.
@@ -56,19 +57,17 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         Self::independent(std_devs, |sd| sd * sd)
     }
 
+    #[inline]
     fn independent(spreads: SVector<T, N>, variance: impl Fn(T) -> T) -> Result<Self, Error> {
-        check_finite(&spreads)?;
-        let mut d: [T; N] = spreads.into();
-        for (component, d) in d.iter_mut().enumerate() {
-            if *d < T::ZERO {
-                return Err(Error::Indefinite { component });
-            }
-            *d = match variance(*d) {
-                variance if !variance.is_finite() => return Err(Error::Overflow),
-                variance if tolerance::underflows(variance) => T::ZERO,
-                variance => variance,
-            };
+        let d = entries(&spreads).map(variance);
+        let negative = entries(&spreads).iter().position(|&spread| spread < T::ZERO);
+        if negative.is_some() || !all_finite::<Whole<N>, T>(&d) {
+            check_finite(&{ spreads })?;
+            return Err(
+                negative.map_or(Error::Overflow, |component| Error::Indefinite { component })
+            );
         }
+        let d = d.map(|d| if tolerance::underflows(d) { T::ZERO } else { d });
         Ok(Self { factor: Factor::diagonal(d) })
     }
 
@@ -117,7 +116,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         // Absorbed rather than copied, so that a pivot that underflows passes its column on.
         let mut factor = Factor::<Whole<N>, T>::zero();
         for (d, column) in self.factor.d.into_iter().zip(self.factor.u) {
-            factor.absorb(d * scale, column);
+            factor.absorb(d * scale, &column);
         }
         factor.check_overflow()?;
         Ok(Self { factor })

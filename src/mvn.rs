@@ -4,7 +4,7 @@ use core::array;
 
 use nalgebra::{SMatrix, SVector};
 
-use crate::factor::{Factor, Pair, Split, Whole, check_finite, check_rows, product};
+use crate::factor::{Factor, Pair, Split, Whole, all_finite, check_finite, check_rows, product};
 use crate::normal::{Normal, check_indices, check_result, entries, largest_terms};
 use crate::{Covariance, Error, Gaussian, Real};
 
@@ -147,16 +147,38 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// joint.condition(&vector![3.0, 4.0])?;
     /// # Ok::<(), condgauss::Error>(())
     /// ```
+    #[inline]
     pub fn condition(&self, x2: &SVector<T, D2>) -> Result<Gaussian<D1, T>, Error> {
+        let (given, second) = (&self.conditional, &self.marginal2);
+        if D1 > 0 && given.factor().is_full_rank() && second.factor().is_full_rank() {
+            // Evidence that is not finite shows in the mean.
+            let mean = self.mean_given(&second.factor().solve((x2 - second.mean).into()));
+            if all_finite::<Whole<D1>, T>(entries(&mean)) {
+                return Ok(Gaussian { mean, covariance: given.covariance, reach: None });
+            }
+        }
+        self.condition_with_care(x2)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn condition_with_care(
+        &self,
+        x2: &SVector<T, D2>,
+    ) -> Result<Gaussian<D1, T>, Error> {
         let w = self.marginal2.normal().coordinates(entries(x2))?;
-        let shift = product::<Whole<D1>, Whole<D2>, T>(&self.u12, &w);
-        let mean = self.conditional.mean + SVector::from(shift);
+        let mean = self.mean_given(&w);
         check_result::<Whole<D1>, T>(entries(&mean))?;
         let reach = (!self.conditional.factor().is_full_rank()).then(|| self.reach_given(x2, &w));
         Ok(Gaussian { mean, covariance: self.conditional.covariance, reach })
     }
 
-    #[cold]
+    /// `w` holds the independent coordinates of x₂.
+    #[inline(always)]
+    fn mean_given(&self, w: &[T; D2]) -> SVector<T, D1> {
+        self.conditional.mean + SVector::from(product::<Whole<D1>, Whole<D2>, T>(&self.u12, w))
+    }
+
     fn reach_given(&self, x2: &SVector<T, D2>, w: &[T; D2]) -> [T; D1] {
         let (x2, mean2) = (entries(x2), entries(self.mean2()));
         let larger = array::from_fn(|i| x2[i].size().max(mean2[i].size()));

@@ -2,7 +2,7 @@
 
 use nalgebra::SVector;
 
-use crate::factor::{Factor, Matrix, Shape, Vector, Whole, check_rows, product};
+use crate::factor::{Factor, Matrix, Shape, Vector, Whole, all_finite, check_rows, product};
 use crate::{Error, Real};
 
 /// The largest magnitude that has gone into each component of a mean while the covariance was
@@ -39,8 +39,7 @@ impl<S: Shape, T: Real> Normal<'_, S, T> {
         let ax = product::<R, S, T>(a, &self.mean);
         let mean = R::array(|i| ax[i] + b[i]);
         check_result::<R, T>(&mean)?;
-        let mut factor = Factor::zero();
-        factor.set_to_image(noise, a, self.factor)?;
+        let factor = noise.plus_image(a, self.factor)?;
         let reach =
             (!factor.is_full_rank()).then(|| largest_terms::<R, S, T>(a, &self.magnitude()));
         Ok(finish(Normal { mean, reach: &reach, factor: &factor }))
@@ -58,7 +57,7 @@ impl<S: Shape, T: Real> Normal<'_, S, T> {
     }
 
     /// The independent coordinates w = U⁻¹(x − μ) of a point on the support.
-    #[inline]
+    #[inline(never)]
     pub fn coordinates(&self, x: &Vector<S, T>) -> Result<Vector<S, T>, Error> {
         let offset = S::array(|i| x[i] - self.mean[i]);
         let w = self.factor.solve(offset);
@@ -76,10 +75,21 @@ impl<S: Shape, T: Real> Normal<'_, S, T> {
     }
 
     /// Infinite off the support, and NaN for NaN.
-    #[inline]
+    #[inline(always)]
     pub fn mahalanobis_squared(&self, x: &Vector<S, T>) -> T {
+        // All that needs care, a zero pivot included, makes the plain formula infinite or NaN.
+        let w = self.factor.solve(S::array(|i| x[i] - self.mean[i]));
+        let squared = self.factor.squared_length(&w);
+        if squared < T::INFINITY { squared } else { { *self }.mahalanobis_squared_with_care(x) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn mahalanobis_squared_with_care(&self, x: &Vector<S, T>) -> T {
+        let d = &self.factor.d;
         match self.coordinates(x) {
-            Ok(w) => self.factor.squared_length(&w),
+            Ok(w) => (0..S::LEN)
+                .fold(T::ZERO, |sum, j| if d[j].is_nil() { sum } else { sum + w[j] / d[j] * w[j] }),
             Err(_) if (0..S::LEN).all(|i| x[i].size() <= T::INFINITY) => T::INFINITY,
             Err(_) => T::NAN,
         }
@@ -125,13 +135,7 @@ pub fn scaling<const N: usize, T: Real>(entry: impl Fn(usize) -> T) -> [[T; N]; 
 /// Fails unless a computed vector is finite.
 #[inline]
 pub fn check_result<S: Shape, T: Real>(x: &Vector<S, T>) -> Result<(), Error> {
-    // One comparison nearly always settles it.
-    let sum = (0..S::LEN).fold(T::ZERO, |sum, i| sum + x[i]);
-    if sum.is_finite() || (0..S::LEN).all(|i| x[i].is_finite()) {
-        Ok(())
-    } else {
-        Err(Error::Overflow)
-    }
+    if all_finite::<S, T>(x) { Ok(()) } else { Err(Error::Overflow) }
 }
 
 pub fn check_indices<S: Shape>(indices: &Vector<S, usize>, len: usize) -> Result<(), Error> {

@@ -25,13 +25,18 @@ impl<S: Shape, T: Real> Factor<S, T> {
     /// Square-root-free Givens rotations, from the bottom up, skipping the zeros of g. Pivots only
     /// grow, and a zero pivot takes all the weight that reaches it, so k columns make at most rank k.
     #[inline(never)]
-    pub fn absorb(&mut self, w: T, g: Vector<S, T>) {
-        self.absorb_inline(w, g, &mut ());
+    pub fn absorb(&mut self, w: T, g: &Vector<S, T>) {
+        self.absorb_inline(w, g);
     }
 
     /// For the one hot loop. Unrolled, this is kilobytes of code, so other callers share a copy.
     #[inline(always)]
-    pub(super) fn absorb_inline(&mut self, mut w: T, mut g: Vector<S, T>, add: &mut impl Adder<T>) {
+    pub fn absorb_inline(&mut self, w: T, g: &Vector<S, T>) {
+        self.absorb_with(w, *g, &mut ());
+    }
+
+    #[inline(always)]
+    pub(super) fn absorb_with(&mut self, mut w: T, mut g: Vector<S, T>, add: &mut impl Adder<T>) {
         let minus = |a: T, b: T| if S::CLEANS { Sum::from(a).plus(-b).cleaned() } else { a - b };
         S::each(
             #[inline(always)]

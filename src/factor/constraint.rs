@@ -44,7 +44,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
     pub(super) fn impose(&mut self, j: usize, n: &Vector<S, T>, spread: T) {
         // The pivot goes, but the variance that its column gave to earlier components stays.
         let (weight, column) = self.take_pivot(j);
-        self.absorb(weight, column);
+        self.absorb(weight, &column);
 
         let coefficients = S::array(|i| if i == j { T::ZERO } else { -n[i] });
         for k in j + 1..S::LEN {
@@ -77,7 +77,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
         let largest = S::array(|i| (0..S::LEN).fold(T::ONE, |most, j| most.max(rows[j][i].size())));
         let mut gram = Self::diagonal(S::array(|i| T::ONE / largest[i]));
         for j in 0..S::LEN {
-            gram.absorb(T::ONE, S::array(|i| rows[j][i] / largest[i].sqrt()));
+            gram.absorb(T::ONE, &S::array(|i| rows[j][i] / largest[i].sqrt()));
         }
         (0..S::LEN).fold(T::ZERO, |sum, i| sum + gram.d[i].ln() + largest[i].ln())
     }

@@ -2,8 +2,14 @@
 
 use nalgebra::SMatrix;
 
-use super::{Matrix, Shape, Whole};
+use super::{Matrix, Shape, Vector, Whole};
 use crate::{Error, Real};
+
+/// With one comparison: x − x is zero for every finite x, and NaN for the rest.
+#[inline(always)]
+pub fn all_finite<S: Shape, T: Real>(x: &Vector<S, T>) -> bool {
+    (0..S::LEN).fold(-T::ZERO, |sum, i| sum + (x[i] - x[i])).is_nil()
+}
 
 /// Names the first row of `input` that holds a NaN or an infinity.
 pub fn check_rows<R: Shape, C: Shape, T: Real>(input: &Matrix<R, C, T>) -> Result<(), Error> {

@@ -15,7 +15,7 @@ mod solve;
 mod sum;
 pub mod tolerance;
 
-pub use finite::{check_finite, check_rows};
+pub use finite::{all_finite, check_finite, check_rows};
 pub use image::product;
 pub use reimpose::correction;
 pub use scatter::Scatter;
@@ -63,8 +63,8 @@ impl<S: Shape, T: Real> Factor<S, T> {
         );
     }
 
-    /// `*self`, for undoing a change. The constant half is never stored unless the copy's address
-    /// is taken, so a cold path is lent a snapshot of the snapshot, made only when it runs.
+    /// `*self`, for undoing a change. The constant half is never stored, so long as the copy is not
+    /// lent to a function that is not inlined.
     #[inline(always)]
     pub fn snapshot(&self) -> Self {
         let mut copy = Self::zero();
@@ -86,6 +86,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
         (0..S::LEN).all(|j| (0..j).all(|i| self.u[j][i].is_nil()))
     }
 
+    #[inline(never)]
     pub fn variances(&self) -> Vector<S, T> {
         S::array(|i| self.entry(i, i))
     }
@@ -98,26 +99,26 @@ impl<S: Shape, T: Real> Factor<S, T> {
     }
 
     /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
-    #[inline(always)]
+    #[cold]
+    #[inline(never)]
     pub fn check_overflow(&self) -> Result<(), Error> {
-        let mut trace = T::ZERO;
+        if all_finite::<S, T>(&self.variances()) { Ok(()) } else { Err(Error::Overflow) }
+    }
+
+    /// The same test for the hot paths, where a cheap bound on the variances nearly always settles it.
+    #[inline(always)]
+    pub fn is_finite(&self) -> bool {
+        // Starting from 2 leaves room for the rounding of a variance.
+        let (mut entries, mut pivots) = (T::of(2.0), T::ZERO);
         S::each(
             #[inline(always)]
             |j| {
-                let mut squares = T::ONE;
+                pivots += self.d[j];
                 for i in 0..j {
-                    squares += self.u[j][i] * self.u[j][i];
+                    entries += self.u[j][i].size();
                 }
-                trace += self.d[j] * squares;
             },
         );
-        // Doubled, because another order of summing could round a variance up to infinity.
-        if trace + trace < T::INFINITY { Ok(()) } else { self.check_each_variance() }
-    }
-
-    #[cold]
-    fn check_each_variance(&self) -> Result<(), Error> {
-        let finite = (0..S::LEN).all(|i| self.entry(i, i).is_finite());
-        if finite { Ok(()) } else { Err(Error::Overflow) }
+        pivots * entries * entries < T::INFINITY || self.check_overflow().is_ok()
     }
 }

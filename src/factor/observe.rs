@@ -9,14 +9,12 @@ impl<S: Shape, T: Real> Factor<S, T> {
     /// The caller checks the result: a pivot may have underflowed, or an entry overflowed.
     #[inline(always)]
     pub fn observe(&mut self, h: impl Fn(usize) -> T, r: T) -> (Vector<S, T>, T) {
-        let f = self.project(h);
-        let mut b = S::filled(T::ZERO);
-        // 1/alpha only ever multiplies b, so it is not needed before b has an entry.
-        let (mut alpha, mut inverse) = (r, T::ZERO);
+        let f = self.project(h, |_, _| ());
+        let (mut gain, mut alpha) = (S::filled(T::ZERO), r);
         S::each(
             #[inline(always)]
             |k| {
-                let (f, u, d) = (f[k], &mut self.u[k], self.d[k]);
+                let (f, d) = (f[k], self.d[k]);
                 let v = d * f.value;
                 if v.is_nil() {
                     return;
@@ -25,20 +23,33 @@ impl<S: Shape, T: Real> Factor<S, T> {
                 if is_rounding(f, added, alpha) {
                     return;
                 }
-                let (before, lambda) = (alpha, f.value * inverse);
+                let (before, f, mut u) = (alpha, f.value, self.u[k]);
                 alpha += added;
-                inverse = T::ONE / alpha;
-                // Both are d·before/alpha, ordered so as neither to cancel nor to leave T's range.
-                self.d[k] = if added < before { d - v * inverse * v } else { d * inverse * before };
-                for i in 0..k {
-                    let old = u[i];
-                    u[i] = old - lambda * b[i];
-                    b[i] += v * old;
+                // The pivot and the gain so far both shrink by before/alpha. Where that is near 1
+                // it is a small correction, and elsewhere a product, so that neither cancels.
+                if added < before {
+                    gain[k] = v / alpha;
+                    self.d[k] = d - gain[k] * v;
+                    for i in 0..k {
+                        u[i] -= f * gain[i];
+                        gain[i] = gain[i] + gain[k] * u[i];
+                    }
+                } else {
+                    let inverse = T::ONE / alpha;
+                    gain[k] = v * inverse;
+                    self.d[k] = d * inverse * before;
+                    for i in 0..k {
+                        let (old, kept) = (u[i], gain[i]);
+                        u[i] = old - f * kept;
+                        gain[i] = kept * (before * inverse) + gain[k] * old;
+                    }
                 }
-                b[k] = v;
+                for i in 0..k {
+                    self.u[k][i] = u[i];
+                }
             },
         );
-        (S::array(|i| b[i] * inverse), alpha)
+        (gain, alpha)
     }
 
     /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
@@ -58,6 +69,6 @@ impl<S: Shape, T: Real> Factor<S, T> {
 /// that it adds would swamp the innovation variance `alpha` so far, as for a nearly exact reading.
 #[inline(always)]
 fn is_rounding<T: Real>(f: Sum<T>, added: T, alpha: T) -> bool {
-    f.is_below(tolerance::accumulated())
+    f.has_cancelled(tolerance::accumulated())
         && (f.is_below(tolerance::rounding()) || added > tolerance::dominance::<T>() * alpha)
 }

@@ -16,7 +16,9 @@ impl<S: Shape, T: Real> Factor<S, T> {
 
         let (zero, source) = (Self::zero(), Self::diagonal(elimination.pivots));
         let mut factor = zero;
-        factor.absorb_image(&elimination.columns, &source);
+        for p in 0..S::LEN {
+            factor.absorb(elimination.pivots[p], &elimination.columns[p]);
+        }
         if !source.is_full_rank() {
             let source = Source::with_spread(&source, S::array(|i| matrix[i][i]));
             factor.settle_rank(&Source::new(&zero), &elimination.columns, &source);

@@ -11,24 +11,25 @@ const REFINEMENTS: usize = 2;
 impl<S: Shape, T: Real> Factor<S, T> {
     /// Makes hᵀU = 0 hold to the last digits of its own terms, for each h of `exact` and each
     /// constraint of `prior`, the factor that this one was updated from. Fails, spoilt, on overflow.
-    pub fn reimpose(
-        &mut self,
-        exact: impl Iterator<Item = Vector<S, T>> + Clone,
-        prior: &Self,
-    ) -> Result<(), Error> {
-        let rows = exact.chain(prior.constraints());
-        let obeys =
-            |factor: &Self| rows.clone().all(|h| (0..S::LEN).all(|k| factor.miss(k, &h).is_none()));
-        if obeys(self) {
+    #[inline(never)]
+    pub fn reimpose(&mut self, exact: &[Vector<S, T>], prior: &Self) -> Result<(), Error> {
+        let rows = exact.iter().copied().chain(prior.constraints());
+        if rows.clone().all(|h| self.obeys(&h)) {
             return Ok(());
         }
-        let sd = S::array(|i| prior.entry(i, i).sqrt());
+        let variances = prior.variances();
+        let sd = S::array(|i| variances[i].sqrt());
         rows.clone().for_each(|h| self.nudge(&h, &sd));
-        if !obeys(self) {
+        if !rows.clone().all(|h| self.obeys(&h)) {
             *self = Self::zero().plus_image(&self.substitution(rows.clone(), &sd), self)?;
             rows.for_each(|h| self.nudge(&h, &sd));
         }
         self.check_overflow()
+    }
+
+    #[inline(never)]
+    fn obeys(&self, h: &Vector<S, T>) -> bool {
+        (0..S::LEN).all(|k| self.miss(k, h).is_none())
     }
 
     /// hᵀU in column k, unless that is rounding.
@@ -42,6 +43,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
 
     /// Mends each column where it stands, if that changes no row by more than the rounding of `sd`.
     /// It is nearly always enough, and it leaves a thin pivot its digits.
+    #[inline(never)]
     fn nudge(&mut self, h: &Vector<S, T>, sd: &Vector<S, T>) {
         for k in 0..S::LEN {
             let Some(miss) = self.miss(k, h) else { continue };
@@ -64,6 +66,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
 
     /// The matrix that recomputes one component for each independent row from the others. Each row
     /// is solved for the component that brought it the most rounding.
+    #[inline(never)]
     fn substitution(
         &self,
         rows: impl Iterator<Item = Vector<S, T>> + Clone,
@@ -113,6 +116,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
 }
 
 /// Moves each column of `a` along `direction` until it obeys `h`, given that hᵀ`direction` = 1.
+#[inline(never)]
 fn project_out<S: Shape, T: Real>(
     a: &mut Matrix<S, S, T>,
     (h, direction): &(Vector<S, T>, Vector<S, T>),
@@ -127,6 +131,7 @@ fn project_out<S: Shape, T: Real>(
 
 /// The shortest step, in units of `leeway`, that raises hᵀx by `rise`; zero if there is none. Being
 /// a projection, it cannot amplify the miss of another constraint.
+#[inline(never)]
 pub fn correction<S: Shape, T: Real>(
     h: &Vector<S, T>,
     leeway: &Vector<S, T>,

@@ -26,7 +26,7 @@ impl<S: Shape, T: Real> Scatter<S, T> {
     /// Adds w g gᵀ, of which the fraction `share` is due to a single sample.
     pub fn absorb(&mut self, w: T, g: Vector<S, T>, share: T) {
         let Self { factor, carry, peak } = self;
-        factor.absorb_inline(w, g, &mut Compensated::<S, T> { carry, peak, share });
+        factor.absorb_with(w, g, &mut Compensated::<S, T> { carry, peak, share });
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -17,6 +17,13 @@ pub trait Shape: Copy {
     fn filled<E: Copy>(element: E) -> Self::Array<E>;
     fn array<E: Copy>(element: impl FnMut(usize) -> E) -> Self::Array<E>;
 
+    /// A vector that is about to be overwritten. Zeros would be written by a call to `memset`,
+    /// which is slower on a microcontroller.
+    #[inline(always)]
+    fn blank<T: Real>() -> Self::Array<T> {
+        Self::filled(T::ONE)
+    }
+
     #[inline(always)]
     fn unit<T: Real>(j: usize) -> Self::Array<T> {
         Self::array(|i| if i == j { T::ONE } else { T::ZERO })

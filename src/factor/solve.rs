@@ -5,22 +5,25 @@ use crate::Real;
 
 impl<S: Shape, T: Real> Factor<S, T> {
     /// U⁻¹x, by back substitution.
-    #[inline]
+    #[inline(always)]
     pub fn solve(&self, mut x: Vector<S, T>) -> Vector<S, T> {
-        for j in (0..S::LEN).rev() {
-            let w = x[j];
-            for i in 0..j {
-                x[i] -= self.u[j][i] * w;
-            }
-        }
+        S::each(
+            #[inline(always)]
+            |from_bottom| {
+                let j = S::LEN - 1 - from_bottom;
+                let w = x[j];
+                for i in 0..j {
+                    x[i] -= self.u[j][i] * w;
+                }
+            },
+        );
         x
     }
 
-    /// Σ wⱼ²/dⱼ over the positive pivots.
-    #[inline]
+    /// Σ wⱼ²/dⱼ. A zero pivot makes it infinite or NaN.
+    #[inline(always)]
     pub fn squared_length(&self, w: &Vector<S, T>) -> T {
-        let free = (0..S::LEN).filter(|&j| !self.d[j].is_nil());
-        free.fold(T::ZERO, |sum, j| sum + w[j] / self.d[j] * w[j])
+        (0..S::LEN).fold(T::ZERO, |sum, j| sum + w[j] / self.d[j] * w[j])
     }
 
     /// The last component at which w = U⁻¹·`offset` breaks a constraint by more than rounding.

@@ -36,6 +36,15 @@ impl<T: Real> Sum<T> {
         self.value.size() < limit * self.terms && self.terms < T::INFINITY
     }
 
+    /// [`is_below`](Self::is_below) for a hot loop, where it is rare.
+    #[inline(always)]
+    pub fn has_cancelled(self, limit: T) -> bool {
+        self.value.size() < limit * self.terms && {
+            rarely();
+            self.terms < T::INFINITY
+        }
+    }
+
     /// The value, or exactly zero where the terms have cancelled to rounding.
     #[inline]
     pub fn cleaned(self) -> T {
@@ -63,3 +72,7 @@ pub fn long_product<S: Shape, T: Real>(factors: &Vector<S, T>) -> T {
     }
     T::of(libm::ldexp(fraction, exponent))
 }
+
+#[cold]
+#[inline(always)]
+pub fn rarely() {}

@@ -43,7 +43,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let place: SMatrix<T, N, K> = indices.map(Whole::<N>::unit).into();
         let keep = SMatrix::from(scaling(|i| if indices.contains(&i) { T::ZERO } else { T::ONE }));
         let mean = keep * self.mean + place * fresh.mean;
-        self.propagate(*entries(&mean), &keep, &fresh.covariance.through(&place)?)?;
+        self.propagate(Some(entries(&mean)), &keep, &fresh.covariance.through(&place)?)?;
         if let Some(reach) = &mut self.reach {
             let fresh = place * SVector::from(fresh.normal().magnitude());
             *reach = array::from_fn(|i| reach[i].max(entries(&fresh)[i]));

@@ -129,11 +129,11 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
             }
         };
         let (value, is_residual) = (residual.unwrap_or(self.value), residual.is_some());
+        let present = self.present.filter(|present| present.contains(&false));
         let mut reading =
-            Reading { h, value, is_residual, r, gate: self.gate, absent: 0, is_trial: false };
+            Reading { h, value, is_residual, r, gate: self.gate, present, is_trial: false };
 
         // An absent component becomes noise that tells nothing, so the reading keeps its fast path.
-        let present = self.present.filter(|present| present.contains(&false));
         if let Some(present) = present {
             let one_if = |condition| if condition { T::ONE } else { T::ZERO };
             let filler = Factor::<Whole<M>, T>::diagonal(present.map(|present| one_if(!present)));
@@ -142,14 +142,8 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
             masked = (SMatrix::from(h), Covariance { factor });
             (reading.h, reading.r, reading.value) =
                 (&masked.0, &masked.1, self.without_absent(value));
-            reading.absent = M - present.iter().filter(|&&present| present).count();
         }
-        let mut innovation = fuse(state, &reading)?;
-        for (d, present) in innovation.covariance.factor.d.iter_mut().zip(present.iter().flatten())
-        {
-            *d = if *present { *d } else { T::ZERO };
-        }
-        Ok(innovation)
+        fuse(state, &reading)
     }
 
     /// `None` where the update can subtract for itself.

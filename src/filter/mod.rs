@@ -10,6 +10,7 @@ mod kinematics;
 mod measurement;
 mod motion;
 mod predict;
+mod rows;
 mod sigma;
 mod singular;
 mod smooth;

@@ -5,8 +5,8 @@ use core::fmt;
 use nalgebra::{SMatrix, SVector};
 
 use super::sigma::{Difference, Function, linearise};
-use crate::factor::{Whole, check_finite, product};
-use crate::normal::{check_result, entries};
+use crate::factor::check_finite;
+use crate::normal::entries;
 use crate::{Covariance, Error, Gaussian, Real};
 
 /// How a state with `N` components moves in one step, for [`Gaussian::advance`].
@@ -78,36 +78,31 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         Self { difference: Some(difference), ..self }
     }
 
-    /// Hands `step` the new mean, F and Q that this comes to for `state`, all finite.
+    /// Hands `step` the new mean, unless it is Fμ, and the F and Q that this comes to for `state`.
     #[inline(always)]
     pub(super) fn reduce<V>(
         &self,
         state: &mut Gaussian<N, T>,
         step: impl FnOnce(
             &mut Gaussian<N, T>,
-            [T; N],
+            Option<&[T; N]>,
             &SMatrix<T, N, N>,
             &Covariance<N, T>,
         ) -> Result<V, Error>,
     ) -> Result<V, Error> {
-        let fitted;
-        let (mean, f, q) = match self.model {
-            Model::Linear(f) => {
-                (product::<Whole<N>, Whole<N>, T>(&f.data.0, entries(&state.mean)), f, self.q)
-            }
+        let (fitted, mean);
+        let (mean, f, q) = match &self.model {
+            Model::Linear(f) => (None, *f, self.q),
             Model::Extended(f, mean) => {
-                check_finite(&mean)?;
-                check_finite(f)?;
-                (mean.into(), f, self.q)
+                check_finite(mean)?;
+                (Some(entries(mean)), *f, self.q)
             }
             Model::SigmaPoints(f) => {
-                fitted = linearise(state, f, self.difference, self.q)?;
-                ((fitted.centre + fitted.bias).into(), &fitted.slope, &fitted.noise)
+                fitted = linearise(state, *f, self.difference, self.q)?;
+                mean = fitted.centre + fitted.bias;
+                (Some(entries(&mean)), &fitted.slope, &fitted.noise)
             }
         };
-        if let Err(overflow) = check_result::<Whole<N>, T>(&mean) {
-            return check_finite(f).and(Err(overflow));
-        }
         step(state, mean, f, q)
     }
 }

@@ -4,7 +4,7 @@ use core::array;
 
 use nalgebra::SMatrix;
 
-use crate::factor::{Whole, tolerance};
+use crate::factor::{Factor, Whole, all_finite, check_finite, tolerance};
 use crate::normal::{entries, largest_terms};
 use crate::{Covariance, Error, Gaussian, Motion, Real};
 
@@ -41,26 +41,61 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         motion.reduce(self, Self::propagate)
     }
 
-    /// Sets the mean, which is finite, and Σ ← FΣFᵀ + Q. All or nothing.
+    /// Σ ← FΣFᵀ + Q, and μ ← `mean`, or else Fμ. All or nothing.
+    #[inline(always)]
     pub(super) fn propagate(
         &mut self,
-        mean: [T; N],
+        mean: Option<&[T; N]>,
+        f: &SMatrix<T, N, N>,
+        q: &Covariance<N, T>,
+    ) -> Result<(), Error> {
+        if q.factor.stays_full_rank::<Whole<N>>(&f.data.0, &self.factor().d) {
+            self.propagate_unsettled(mean, f, q)
+        } else {
+            self.propagate_and_settle(mean, f, q)
+        }
+    }
+
+    /// Takes the result to have full rank.
+    #[inline(never)]
+    fn propagate_unsettled(
+        &mut self,
+        mean: Option<&[T; N]>,
         f: &SMatrix<T, N, N>,
         q: &Covariance<N, T>,
     ) -> Result<(), Error> {
         let before = self.factor().snapshot();
-        if let Err(error) = self.covariance.factor.set_to_image(&q.factor, &f.data.0, &before) {
-            self.covariance.factor.copy_from(&before);
-            return Err(error);
+        let sum = &mut self.covariance.factor;
+        sum.copy_from(&q.factor);
+        let moved =
+            sum.absorb_image(&f.data.0, &before, entries(&self.mean), Factor::absorb_inline);
+        let mean = mean.map_or(moved, |&mean| mean);
+        if !(sum.is_finite() && all_finite::<Whole<N>, T>(&mean)) {
+            sum.copy_from(&before);
+            return check_finite(f).and(Err(Error::Overflow));
         }
-        self.reach = (!self.factor().is_full_rank()).then(|| self.reach_after(&f.data.0));
-        self.mean = mean.into();
+        (self.mean, self.reach) = (mean.into(), None);
+        Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn propagate_and_settle(
+        &mut self,
+        mean: Option<&[T; N]>,
+        f: &SMatrix<T, N, N>,
+        q: &Covariance<N, T>,
+    ) -> Result<(), Error> {
+        let before = *self;
+        self.propagate_unsettled(mean, f, q)?;
+        let settled = self.covariance.factor.settle_image(&q.factor, &f.data.0, before.factor());
+        settled.inspect_err(|_| *self = before)?;
+        self.reach = (!self.factor().is_full_rank()).then(|| before.reach_after(&f.data.0));
         Ok(())
     }
 
     /// F passes old rounding on. But |F| can grow what a stable F does not, and the allowance would
     /// soon hide any contradiction, so it never rises far above the terms of the present mean.
-    #[cold]
     fn reach_after(&self, f: &[[T; N]; N]) -> [T; N] {
         let terms = |x| largest_terms::<Whole<N>, Whole<N>, T>(f, x);
         let old = self.normal().magnitude();

@@ -1,7 +1,8 @@
 //! What singular states and exact readings add to the update.
 
-use core::{array, iter};
+use core::array;
 
+use heapless::Vec;
 use nalgebra::SVector;
 
 use super::fuse::{Gains, Reading};
@@ -18,7 +19,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         if (0..N).any(|j| tolerance::underflows(factor.d[j]) && !prior.d[j].is_nil()) {
             return false;
         }
-        if factor.reimpose(iter::empty(), prior).is_err() {
+        if factor.reimpose(&[], prior).is_err() {
             return false;
         }
         self.reach = Some(self.normal().magnitude());
@@ -43,12 +44,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         }
         let predicted = joint.marginal2();
         let nis = predicted.normal().mahalanobis_squared(entries(value));
-        let innovation = reading.judged(value - predicted.mean, predicted.covariance, nis);
+        let innovation = reading.judged((value - predicted.mean).into(), predicted.factor(), nis);
         if reading.is_trial || reading.gate.is_some() && !innovation.accepted {
             return Ok(innovation);
         }
 
-        let mut posterior = joint.condition(value)?;
+        let mut posterior = joint.condition_with_care(value)?;
         posterior.mend_constraints(self, reading, entries(&z), nis.sqrt())?;
         if !nis.is_finite() {
             return Err(Error::Overflow);
@@ -70,22 +71,24 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         distance: T,
     ) -> Result<(), Error> {
         // Each constraint of R is a combination of the readings that is free of noise.
-        let exact = r.factor.constraints().map(|n| {
+        let (mut rows, mut values) = (Vec::<_, M>::new(), Vec::<_, M>::new());
+        for n in r.factor.constraints() {
             let combine = |x: &[T; M]| Sum::of((0..M).map(|i| n[i] * x[i]));
-            (array::from_fn(|k| combine(&h.data.0[k]).cleaned()), combine(z).value)
-        });
-        self.covariance.factor.reimpose(exact.clone().map(|(row, _)| row), prior.factor())?;
+            rows.push(array::from_fn(|k| combine(&h.data.0[k]).cleaned())).ok();
+            values.push(combine(z).value).ok();
+        }
+        self.covariance.factor.reimpose(&rows, prior.factor())?;
         let variances = prior.factor().variances();
-        for (row, value) in exact {
+        for (row, &value) in rows.iter().zip(&values) {
             // Every component takes its share, or one with a tiny coefficient would take it all.
             let (magnitude, mean) = (self.normal().magnitude(), self.normal().mean);
             let miss = (0..N).fold(value, |miss, i| miss - row[i] * mean[i]);
-            let mut step = correction::<Whole<N>, T>(&row, &magnitude, miss);
+            let mut step = correction::<Whole<N>, T>(row, &magnitude, miss);
             // It still does where the others' means are zero, and hide the size of their move.
             let moved: [T; N] =
                 array::from_fn(|i| magnitude[i].max(variances[i].sqrt() * distance));
             if (0..N).any(|i| step[i].size() > tolerance::accumulated::<T>() * moved[i]) {
-                step = correction::<Whole<N>, T>(&row, &moved, miss);
+                step = correction::<Whole<N>, T>(row, &moved, miss);
             }
             self.mean += SVector::from(step);
             let shown = |i: usize| moved[i].min(step[i].size() / tolerance::resolution());

@@ -19,8 +19,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     pub fn advance_recorded(&mut self, motion: &Motion<'_, N, T>) -> Result<Mvn<N, N, T>, Error> {
         motion.reduce(self, |state, mean, f, q| {
             let mut step = Mvn::from_observation(state, f, &SVector::from([T::ZERO; N]), q)?;
-            step.marginal2.mean = mean.into();
-            state.propagate(mean, f, q).map(|()| step)
+            state.propagate(mean, f, q)?;
+            step.marginal2.mean = state.mean;
+            Ok(step)
         })
     }
 
