@@ -7,6 +7,7 @@ use core::fmt;
 /// `component` counts from 0: the entry of a vector, or the row of a matrix. In
 /// [`Mvn::new`](crate::Mvn::new) it counts through x₁ and then x₂.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Error {
     /// An input is NaN or infinite.

@@ -14,11 +14,15 @@ mod filter;
 mod fit;
 mod format;
 mod gaussian;
+#[cfg(feature = "defmt")]
+mod logging;
 mod mvn;
 mod normal;
 mod precision;
 mod real;
 mod sample;
+#[cfg(feature = "serde")]
+mod stored;
 
 pub use axes::PrincipalAxes;
 pub use block::{BlockFactors, BlockMatrix};

@@ -23,7 +23,8 @@ pub struct Normal<'a, S: Shape, T: Real> {
 impl<S: Shape, T: Real> Normal<'_, S, T> {
     /// The size at which each component of the mean has been rounded.
     pub fn magnitude(&self) -> Vector<S, T> {
-        S::array(|i| self.reach.as_ref().map_or(T::ZERO, |reach| reach[i]).max(self.mean[i].size()))
+        let reach = |i| self.reach.as_ref().map_or(T::ZERO, |reach| reach[i].min(T::MAX));
+        S::array(|i| reach(i).max(self.mean[i].size()))
     }
 
     /// The distribution of A x + b + noise, for finite A and b. It is lent to `finish` rather than

@@ -22,6 +22,7 @@ pub trait Sealed: Sized {
     const EPSILON: Self;
     const SQRT_EPSILON: Self;
     const MIN_POSITIVE: Self;
+    const MAX: Self;
     const INFINITY: Self;
     const NAN: Self;
 
@@ -43,6 +44,7 @@ macro_rules! real {
             const EPSILON: Self = <$type>::EPSILON;
             const SQRT_EPSILON: Self = $sqrt_epsilon;
             const MIN_POSITIVE: Self = <$type>::MIN_POSITIVE;
+            const MAX: Self = <$type>::MAX;
             const INFINITY: Self = <$type>::INFINITY;
             const NAN: Self = <$type>::NAN;
 

@@ -16,6 +16,7 @@ use crate::{Error, Real, chi_squared_quantile};
 /// # Ok::<(), condgauss::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Gate<const M: usize, T: Real = f64> {
     limits: [T; M],
 }

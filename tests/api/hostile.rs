@@ -1,54 +1,107 @@
-//! Whatever the numbers, a step gives a valid state or an error and the old state.
+//! Whatever the numbers, an operation gives a valid result, or an error and the very same state.
 
-use condgauss::{Covariance, Gaussian, Measurement, Real};
-use proptest::prelude::*;
+use condgauss::nalgebra::convert;
+use rand::{Rng, SeedableRng, rngs::StdRng};
+use serde::{Serialize, de::DeserializeOwned};
 
+use crate::operations::{Rig, Scalar, World};
 use crate::support::*;
 
-in_both_types!(steps_are_all_or_nothing);
+in_both_types!(
+    with_no_state,
+    with_no_reading,
+    with_one_of_each,
+    with_three_states_and_two_readings
+);
 
-/// Each entry is an index into the values that the test chooses for its type.
-fn any_picks<const R: usize, const C: usize>() -> impl Strategy<Value = Matrix<R, C>> {
-    let pick = prop_oneof![40 => 0..4, 12 => 4..12, 1 => 12..14].prop_map(f64::from);
-    prop::collection::vec(pick, R * C).prop_map(Matrix::from_iterator)
+const RUNS: u64 = 150;
+
+/// Inputs spelt out in bytes, as a fuzzer makes them.
+struct Tape<'a> {
+    bytes: std::slice::Iter<'a, u8>,
+    /// The share of numbers that are hostile, in 256ths.
+    malice: u8,
 }
 
-fn steps_are_all_or_nothing<T: Real>() {
-    let (max, root) = (largest::<T>(), largest::<T>().sqrt());
-    let edges = [max, -root, root / 2.0, root.sqrt(), 1.0 / max, 4.0 / root, -1.0 / root, 1e-7];
-    let values = [&[0.0, 1.0, -0.3, 7.0][..], &edges, &[f64::NAN, f64::INFINITY]].concat();
-    let value = |pick: f64| values[pick as usize];
-
-    let motion = (any_picks::<3, 3>(), any_picks::<3, 2>());
-    let reading = (any_picks::<2, 3>(), any_picks::<2, 1>(), any_picks::<2, 2>());
-    for_all(prop::collection::vec((motion, reading), 20), |steps| {
-        let mut state = gaussian::<T, 3>(Vector::zeros(), Matrix::identity());
-        for ((f, g), (h, z, r)) in steps {
-            let q = Covariance::from_factor(narrow(g.map(value))).unwrap_or(Covariance::zero());
-            let r = Covariance::from_factor(narrow(r.map(value))).unwrap_or(Covariance::zero());
-            let (f, h, z) = (narrow(f.map(value)), narrow(h.map(value)), narrow(z.map(value)));
-            check(&mut state, |state| state.predict(&f, &q).is_ok());
-            check(&mut state, |state| {
-                let Ok(report) = state.update(&Measurement::linear(&h, z, &r)) else {
-                    return false;
-                };
-                assert!(
-                    report.variances().push(report.nis()).iter().all(T::is_finite),
-                    "{report:?}"
-                );
-                true
-            });
-        }
-    });
-}
-
-fn check<T: Real>(state: &mut Gaussian<3, T>, succeeds: impl Fn(&mut Gaussian<3, T>) -> bool) {
-    let before = *state;
-    if succeeds(state) {
-        let (mean, p) = moments(state);
-        assert!(mean.iter().chain(&p).all(|x| x.is_finite()), "{state}");
-        assert!(state.is_on_support(state.mean()), "{state}");
-    } else {
-        assert_eq!(*state, before);
+impl Tape<'_> {
+    fn byte(&mut self) -> u8 {
+        self.bytes.next().copied().unwrap_or_default()
     }
+}
+
+impl<T: Scalar> Rig<T> for Tape<'_> {
+    type Bytes = Vec<u8>;
+
+    fn number(&mut self) -> T {
+        let (max, epsilon) = (largest::<T>(), epsilon::<T>());
+        let (min, root) = (4.0 * (1.0 - epsilon / 2.0) / max, max.sqrt());
+        let plain = [0.0, 0.0, 1.0, 1.0, 0.3, 7.0, 0.01, 1000.0];
+        let large =
+            [f64::NAN, f64::INFINITY, max, max / 4.0, root, root / 2.0, root.sqrt(), 1.0 / epsilon];
+        let small = [
+            min * epsilon,
+            min / 4.0,
+            min,
+            4.0 * min,
+            min.sqrt(),
+            1.0 / root.sqrt(),
+            epsilon,
+            1.0 + epsilon,
+        ];
+        let (kind, pick) = (self.byte(), usize::from(self.byte()));
+        let values =
+            if u8::MAX - kind >= self.malice { plain } else { [large, small][pick / 8 % 2] };
+        convert(values[pick % 8] * if pick < 176 { 1.0 } else { -1.0 })
+    }
+
+    fn below(&mut self, count: usize) -> usize {
+        usize::from(self.byte()) % count
+    }
+
+    fn expect(&mut self, what: &'static str, holds: bool) {
+        assert!(holds, "it is false that {what}");
+    }
+
+    fn store<V: Serialize + DeserializeOwned>(&mut self, value: &V) -> Vec<u8> {
+        let bytes = postcard::to_allocvec(value).unwrap();
+        let Ok(read) = postcard::from_bytes::<V>(&bytes) else {
+            let text = serde_json::to_string(value).unwrap();
+            panic!("{text} is invalid: {:?}", serde_json::from_str::<V>(&text).err());
+        };
+        assert_eq!(postcard::to_allocvec(&read).unwrap(), bytes);
+        bytes
+    }
+}
+
+pub fn play<const N: usize, const M: usize, const W: usize, T: Scalar>(malice: u8, bytes: &[u8]) {
+    let mut tape = Tape { bytes: bytes.iter(), malice };
+    let mut world = World::<N, M, W, T>::new(gaussian(Vector::zeros(), Matrix::identity()));
+    while tape.bytes.len() > 0 {
+        world.step(&mut tape);
+    }
+}
+
+fn survives<const N: usize, const M: usize, const W: usize, T: Scalar>() {
+    for seed in 0..RUNS {
+        let mut bytes = vec![0; 100 * (W + 1).pow(2)];
+        StdRng::seed_from_u64(seed).fill_bytes(&mut bytes);
+        println!("seed {seed}");
+        play::<N, M, W, T>([4, 24, 96][seed as usize % 3], &bytes);
+    }
+}
+
+fn with_no_state<T: Scalar>() {
+    survives::<0, 1, 1, T>();
+}
+
+fn with_no_reading<T: Scalar>() {
+    survives::<1, 0, 1, T>();
+}
+
+fn with_one_of_each<T: Scalar>() {
+    survives::<1, 1, 2, T>();
+}
+
+fn with_three_states_and_two_readings<T: Scalar>() {
+    survives::<3, 2, 5, T>();
 }

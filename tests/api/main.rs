@@ -25,6 +25,8 @@ mod history;
 mod hostile;
 mod long_runs;
 mod measurements;
+#[path = "../operations/mod.rs"]
+mod operations;
 mod properties;
 mod sampling;
 mod sigma_points;

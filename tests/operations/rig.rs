@@ -1,0 +1,67 @@
+//! Where the inputs come from and the results go.
+
+use core::array;
+
+use condgauss::nalgebra::{SMatrix, convert};
+use condgauss::{Error, Real};
+use serde::{Serialize, de::DeserializeOwned};
+
+pub trait Rig<T: Real>: Sized {
+    type Bytes: PartialEq;
+
+    fn number(&mut self) -> T;
+    fn below(&mut self, count: usize) -> usize;
+    fn expect(&mut self, what: &'static str, holds: bool);
+    /// Stores the value and reads it back, which checks every invariant of its type.
+    fn store<V: Serialize + DeserializeOwned>(&mut self, value: &V) -> Self::Bytes;
+
+    fn flag(&mut self) -> bool {
+        self.below(2) == 1
+    }
+
+    fn probability(&mut self) -> T {
+        if self.flag() { self.number() } else { convert(0.95) }
+    }
+
+    #[inline(never)]
+    fn matrix<const R: usize, const C: usize>(&mut self) -> SMatrix<T, R, C> {
+        array::from_fn(|_| array::from_fn(|_| self.number())).into()
+    }
+
+    /// Mostly a run from `first`, which is valid where it fits below `len`.
+    fn indices<const K: usize>(&mut self, first: usize, len: usize) -> [usize; K] {
+        let is_wild = self.below(4) == 3;
+        array::from_fn(|i| if is_wild { self.below(len + 1) } else { first + i })
+    }
+
+    #[inline(never)]
+    fn finite<const R: usize, const C: usize>(&mut self, what: &'static str, x: &SMatrix<T, R, C>) {
+        self.expect(what, x.as_slice().iter().all(T::is_finite));
+    }
+
+    /// For a result that may overflow: it only has to be computed.
+    fn see<const R: usize, const C: usize>(&mut self, x: &SMatrix<T, R, C>) {
+        core::hint::black_box(x);
+    }
+
+    /// The value, checked, unless the operation was refused.
+    fn valid<V: Serialize + DeserializeOwned>(&mut self, result: Result<V, Error>) -> Option<V> {
+        result.ok().inspect(|value| _ = self.store(value))
+    }
+
+    /// Leaves a valid state, and the very same one unless `change` says that it acted.
+    fn all_or_nothing<V: Serialize + DeserializeOwned>(
+        &mut self,
+        state: &mut V,
+        change: impl FnOnce(&mut Self, &mut V) -> bool,
+    ) {
+        let before = self.store(state);
+        let acted = change(self, state);
+        let after = self.store(state);
+        self.expect("a refusal changes nothing", acted || after == before);
+    }
+}
+
+pub fn is_nan<T: Real>(x: T) -> bool {
+    x.partial_cmp(&x).is_none()
+}
