@@ -27,7 +27,8 @@ impl<S: Shape, T: Real> Factor<S, T> {
 
     /// The n for which nᵀx is exactly zero.
     pub fn constraints(&self) -> impl Iterator<Item = Vector<S, T>> + Clone {
-        (0..S::LEN).filter(|&j| self.d[j].is_nil()).map(|j| self.constraint(j))
+        // The first test always holds. It shows the compiler that no panic is needed.
+        (0..S::LEN).filter(|&j| j < S::LEN && self.d[j].is_nil()).map(|j| self.constraint(j))
     }
 
     /// Zeroes pivot j. Returns it, with the part of its column that lay above the diagonal.

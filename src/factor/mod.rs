@@ -78,7 +78,12 @@ impl<S: Shape, T: Real> Factor<S, T> {
 
     #[inline]
     pub fn is_full_rank(&self) -> bool {
-        (0..S::LEN).all(|j| !self.d[j].is_nil())
+        for j in 0..S::LEN {
+            if self.d[j].is_nil() {
+                return false;
+            }
+        }
+        true
     }
 
     #[inline]

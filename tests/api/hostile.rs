@@ -1,6 +1,6 @@
 //! Whatever the numbers, an operation gives a valid result, or an error and the very same state.
 
-use condgauss::nalgebra::convert;
+use condgauss::{Gaussian, nalgebra::convert};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -74,8 +74,16 @@ impl<T: Scalar> Rig<T> for Tape<'_> {
 }
 
 pub fn play<const N: usize, const M: usize, const W: usize, T: Scalar>(malice: u8, bytes: &[u8]) {
+    play_from::<N, M, W, T>(gaussian(Vector::zeros(), Matrix::identity()), malice, bytes);
+}
+
+pub fn play_from<const N: usize, const M: usize, const W: usize, T: Scalar>(
+    state: Gaussian<N, T>,
+    malice: u8,
+    bytes: &[u8],
+) {
     let mut tape = Tape { bytes: bytes.iter(), malice };
-    let mut world = World::<N, M, W, T>::new(gaussian(Vector::zeros(), Matrix::identity()));
+    let mut world = World::<N, M, W, T>::new(state);
     while tape.bytes.len() > 0 {
         world.step(&mut tape);
     }

@@ -1,5 +1,8 @@
 //! Reading a case, and comparing a result with it as `tests/cases/README.md` describes.
 
+use alloc::string::{String, ToString};
+use alloc::{format, vec::Vec};
+
 use condgauss::nalgebra::{SMatrix, SVector, convert, convert_unchecked};
 use condgauss::{Error, Gaussian, Real};
 use serde_json::Value;
@@ -13,20 +16,33 @@ pub struct Case<'a> {
     pub tolerance: f64,
 }
 
-pub fn run_all(json: &str, in_f32: fn(&Case) -> Verdict, in_f64: fn(&Case) -> Verdict) {
-    let cases: Vec<Value> = serde_json::from_str(json).unwrap();
-    let (mut runs, mut failures) = (0, Vec::new());
-    for input in &cases {
-        for (kind, run) in [("f32", in_f32), ("f64", in_f64)] {
-            let Some(tolerance) = input["tolerance"][kind].as_f64() else { continue };
-            runs += 1;
-            if let Err(fault) = run(&Case { input, expect: &input["expect"], tolerance }) {
-                failures.push(format!("{} in {kind}: {fault}", input["name"]));
+/// A file of cases, and what runs one in each type.
+pub struct Suite {
+    pub name: &'static str,
+    pub json: &'static str,
+    pub in_f32: fn(&Case) -> Verdict,
+    pub in_f64: fn(&Case) -> Verdict,
+}
+
+impl Suite {
+    /// Panics unless all pass, and returns how many did.
+    pub fn run(&self) -> usize {
+        let cases: Vec<Value> = serde_json::from_str(self.json).unwrap();
+        let (mut runs, mut failures) = (0, Vec::new());
+        for input in &cases {
+            for (kind, run) in [("f32", self.in_f32), ("f64", self.in_f64)] {
+                let Some(tolerance) = input["tolerance"][kind].as_f64() else { continue };
+                runs += 1;
+                if let Err(fault) = run(&Case { input, expect: &input["expect"], tolerance }) {
+                    failures.push(format!("{} in {kind}: {fault}", input["name"]));
+                }
             }
         }
+        assert!(runs >= cases.len() && runs > 0);
+        let (name, failed) = (self.name, failures.len());
+        assert!(failed == 0, "{name}: {failed} of {runs} failed\n{}", failures.join("\n"));
+        runs
     }
-    assert!(runs >= cases.len() && runs > 0);
-    assert!(failures.is_empty(), "{} of {runs} failed\n{}", failures.len(), failures.join("\n"));
 }
 
 pub fn number(value: &Value) -> f64 {

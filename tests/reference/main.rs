@@ -1,16 +1,13 @@
 //! The reference cases in `tests/cases`, in each type that a case lists.
 
+extern crate alloc;
+
 mod case;
 mod runs;
 
-macro_rules! suites {
-    ($($file:ident: $run:ident),+) => {$(
-        #[test]
-        fn $file() {
-            let json = include_str!(concat!("../cases/", stringify!($file), ".json"));
-            case::run_all(json, runs::$run::<f32>, runs::$run::<f64>);
-        }
-    )+};
+#[test]
+fn every_case_passes() {
+    for suite in runs::SUITES {
+        println!("{}: {} runs pass", suite.name, suite.run());
+    }
 }
-
-suites!(density: density, condition: condition, filter: filter, constraints: filter, fit: fit);

@@ -1,9 +1,25 @@
 //! What each kind of case does.
 
+use alloc::{format, string::ToString};
+
 use condgauss::{Covariance, Error, Gaussian, Measurement, Mvn, Real};
 use serde_json::Value;
 
-use crate::case::{Case, Verdict, block, length, matrix, number, vector, within};
+use crate::case::{Case, Suite, Verdict, block, length, matrix, number, vector, within};
+
+macro_rules! suites {
+    ($($file:ident: $run:ident),+) => {
+        [$(Suite {
+            name: stringify!($file),
+            json: include_str!(concat!("../cases/", stringify!($file), ".json")),
+            in_f32: $run::<f32>,
+            in_f64: $run::<f64>,
+        }),+]
+    };
+}
+
+pub const SUITES: [Suite; 5] =
+    suites!(density: density, condition: condition, filter: filter, constraints: filter, fit: fit);
 
 /// Evaluates `$body` with the run-time `$size` as the constant `$name`.
 macro_rules! sized {
@@ -18,22 +34,22 @@ macro_rules! sized {
     };
 }
 
-pub fn density<T: Real>(case: &Case) -> Verdict {
+fn density<T: Real>(case: &Case) -> Verdict {
     sized!(N = length(&case.input["mean"]), in [2, 3, 4, 5, 6], density_in::<N, T>(case))
 }
 
-pub fn condition<T: Real>(case: &Case) -> Verdict {
+fn condition<T: Real>(case: &Case) -> Verdict {
     let observed = length(&case.input["x2"]);
     sized!(D1 = length(&case.input["mean"]) - observed, in [1, 2, 3], {
         sized!(D2 = observed, in [1, 2, 3], condition_in::<D1, D2, T>(case))
     })
 }
 
-pub fn filter<T: Real>(case: &Case) -> Verdict {
+fn filter<T: Real>(case: &Case) -> Verdict {
     sized!(N = length(&case.input["mean"]), in [1, 2, 3, 4, 5, 6], filter_in::<N, T>(case))
 }
 
-pub fn fit<T: Real>(case: &Case) -> Verdict {
+fn fit<T: Real>(case: &Case) -> Verdict {
     sized!(N = length(&case.input["samples"][0]), in [2, 3, 4, 5, 6], fit_in::<N, T>(case))
 }
 
