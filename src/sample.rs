@@ -47,7 +47,10 @@ impl<S: Shape, T: Real> Normal<'_, S, T> {
             if self.factor.d[j].is_nil() {
                 let n = self.factor.constraint(j);
                 let miss = Sum::of((0..S::LEN).map(|i| n[i] * offset[i]));
-                offset[j] -= miss.cleaned();
+                // The coefficients of a very steep constraint overflow.
+                if miss.value.is_finite() {
+                    offset[j] -= miss.cleaned();
+                }
             }
         }
         S::array(|i| self.mean[i] + offset[i])

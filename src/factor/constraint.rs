@@ -58,28 +58,4 @@ impl<S: Shape, T: Real> Factor<S, T> {
             }
         }
     }
-
-    /// The logarithm of the product of the positive eigenvalues.
-    pub fn ln_pseudo_determinant(&self) -> T {
-        let free = (0..S::LEN).filter(|&j| !self.d[j].is_nil());
-        let pivots = free.fold(T::ZERO, |sum, j| sum + self.d[j].ln());
-        if self.is_full_rank() { pivots } else { pivots + self.ln_stretch() }
-    }
-
-    /// ln |I + NᵀN|, where N gives the constrained components from the free ones: how much larger
-    /// the support is, squared, than its shadow on the free components.
-    #[cold]
-    fn ln_stretch(&self) -> T {
-        let rows = S::array(|j| {
-            let n = if self.d[j].is_nil() { self.constraint(j) } else { S::filled(T::ZERO) };
-            S::array(|i| if i == j { T::ZERO } else { n[i] })
-        });
-        // Column i is divided by √largest[i], so that no square overflows.
-        let largest = S::array(|i| (0..S::LEN).fold(T::ONE, |most, j| most.max(rows[j][i].size())));
-        let mut gram = Self::diagonal(S::array(|i| T::ONE / largest[i]));
-        for j in 0..S::LEN {
-            gram.absorb(T::ONE, &S::array(|i| rows[j][i] / largest[i].sqrt()));
-        }
-        (0..S::LEN).fold(T::ZERO, |sum, i| sum + gram.d[i].ln() + largest[i].ln())
-    }
 }

@@ -2,6 +2,7 @@
 
 mod absorb;
 mod constraint;
+mod determinant;
 mod finite;
 mod image;
 mod jacobi;

@@ -1,7 +1,7 @@
 //! The edges of the scalar types' range and precision, and of size.
 
 use condgauss::nalgebra::{convert, matrix, vector};
-use condgauss::{Covariance, Mvn, Real};
+use condgauss::{Covariance, Gaussian, Mvn, Real};
 
 use crate::support::*;
 
@@ -13,6 +13,7 @@ in_both_types!(
     correlated_noise_of_very_different_sizes,
     underflow_passes_variance_on,
     size_zero,
+    constraint_too_steep_for_its_coefficients,
 );
 
 fn largest_variance_as_a_prior<T: Real>() {
@@ -93,4 +94,16 @@ fn size_zero<T: Real>() {
         update(&mut nothing, Matrix::zeros(), vector![2.0], matrix![1.0]).unwrap().nis(),
         4.0,
     );
+}
+
+/// The constraint is x₀ − a·x₁ + a²·x₂ = 0, and a² overflows.
+fn constraint_too_steep_for_its_coefficients<T: Real>() {
+    let (a, s) = (largest::<T>().powf(0.75), 4.0 / largest::<T>().sqrt());
+    let g = matrix![a * s, 0.0; s, a * s; 0.0, s];
+    let covariance = Covariance::<3, T>::from_factor(narrow(g)).unwrap();
+    assert_eq!(covariance.rank(), 2);
+    // |GᵀG| = s⁴(a⁴ + a² + 1).
+    assert_close(covariance.ln_pseudo_determinant(), 4.0 * (a * s).ln());
+    let state = Gaussian::from_covariance(narrow(Vector::zeros()), covariance).unwrap();
+    assert_entries(state.draw(&narrow(vector![0.0, 1.0, 1.0])), g * vector![1.0, 1.0]);
 }

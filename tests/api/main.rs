@@ -32,6 +32,7 @@ mod sampling;
 mod sigma_points;
 mod singular;
 mod smoothing;
+mod storage;
 mod support;
 mod textbook;
 mod traits;

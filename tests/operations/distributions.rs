@@ -81,6 +81,8 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         );
         rig.expect("the mean is on the support", state.is_on_support(state.mean()));
         rig.see(&state.draw(&x));
+        let usual = <[T; N]>::from(x).map(|x| if x.abs() < T::pi() { x } else { T::one() });
+        rig.finite("a draw is finite", &state.draw(&usual.into()));
         rig.finite("the covariance is finite", &state.covariance().matrix());
         equals_itself(rig, state);
     }
