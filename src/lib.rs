@@ -41,6 +41,13 @@ pub use mvn::Mvn;
 pub use nalgebra;
 pub use real::Real;
 
+/// The code in these pages runs as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/recipes.md")]
-mod recipes {}
+mod pages {
+    #[doc = include_str!("../docs/migrating.md")]
+    mod migrating {}
+    #[doc = include_str!("../docs/recipes.md")]
+    mod recipes {}
+    #[doc = include_str!("../docs/storage.md")]
+    mod storage {}
+}

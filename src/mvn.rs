@@ -31,6 +31,8 @@ pub struct Mvn<const D1: usize, const D2: usize, T: Real = f64> {
     /// The block of U through which the coordinates of x₂ move x₁.
     pub(crate) u12: [[T; D1]; D2],
     pub(crate) marginal2: Gaussian<D2, T>,
+    /// Kept so that conditioning need not look at every pivot.
+    pub(crate) is_full_rank: bool,
 }
 
 impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
@@ -149,12 +151,11 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// ```
     #[inline]
     pub fn condition(&self, x2: &SVector<T, D2>) -> Result<Gaussian<D1, T>, Error> {
-        let (given, second) = (&self.conditional, &self.marginal2);
-        if D1 > 0 && given.factor().is_full_rank() && second.factor().is_full_rank() {
+        if self.is_full_rank && D1 > 0 {
             // Evidence that is not finite shows in the mean.
-            let mean = self.mean_given(&second.factor().solve((x2 - second.mean).into()));
+            let mean = self.mean_given(&self.marginal2.factor().solve((x2 - self.mean2()).into()));
             if all_finite::<Whole<D1>, T>(entries(&mean)) {
-                return Ok(Gaussian { mean, covariance: given.covariance, reach: None });
+                return Ok(Gaussian { mean, covariance: self.conditional.covariance, reach: None });
             }
         }
         self.condition_with_care(x2)
@@ -292,6 +293,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             conditional: Gaussian::from_normal(first),
             u12: factor.u12(),
             marginal2: Gaussian::from_normal(second),
+            is_full_rank: factor.is_full_rank(),
         }
     }
 }

@@ -22,10 +22,10 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// # Ok::<(), condgauss::Error>(())
     /// ```
     pub fn precision(&self) -> Result<BlockMatrix<D1, D2, T>, Error> {
-        let factor = self.with_normal(|joint| *joint.factor);
-        if !factor.is_full_rank() {
+        if !self.is_full_rank {
             return Err(Error::SingularCovariance);
         }
+        let factor = self.with_normal(|joint| *joint.factor);
         // Λ = VᵀD⁻¹V, with V = U⁻¹.
         let v = Split::<D1, D2>::array(|j| factor.solve(Split::unit(j)));
         let entry = |i: usize, j: usize| {
@@ -42,10 +42,10 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
 
     /// ln |Σ|, and −∞ where Σ is singular.
     pub fn ln_determinant(&self) -> T {
-        let (first, second) = (self.schur_complement(), self.marginal2().covariance());
-        if first.rank() + second.rank() < D1 + D2 {
+        if !self.is_full_rank {
             return -T::INFINITY;
         }
+        let (first, second) = (self.schur_complement(), self.marginal2().covariance());
         first.ln_pseudo_determinant() + second.ln_pseudo_determinant()
     }
 }

@@ -121,7 +121,8 @@ impl<const D1: usize, const D2: usize, T: Real> Body<T> for MvnBody<D1, D2, T> {
             *column = *whole(stored)?;
         }
         let (conditional, marginal2) = (self.conditional.checked()?, self.marginal2.checked()?);
-        let joint = Mvn { conditional, u12, marginal2 };
+        let is_full_rank = conditional.factor().is_full_rank() && marginal2.factor().is_full_rank();
+        let joint = Mvn { conditional, u12, marginal2, is_full_rank };
         joint.with_normal(|joint| check_factor(joint.factor)).map(|()| joint)
     }
 }
