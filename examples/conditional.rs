@@ -40,7 +40,7 @@ fn run(Arguments { x2, out }: Arguments) -> Result<()> {
 }
 
 fn figure(joint: &Mvn<1, 1>, x2: f64, conditional: &Gaussian<1>) -> Result<[Panel; 2]> {
-    let (mean, sd) = (conditional.mean().x, conditional.covariance().variances().x.sqrt());
+    let (mean, sd) = (conditional.mean().x, conditional.covariance().std_devs().x);
     // The axes grow only to keep a far observation in view.
     let across = (mean - 2.0 * sd).min(-3.0)..(mean + 2.0 * sd).max(3.0);
     let up = (x2 - 0.2).min(-4.0)..(x2 + 0.2).max(6.0);

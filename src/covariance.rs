@@ -17,7 +17,7 @@ use crate::{Error, Real};
 /// // One acceleration drives both position and velocity.
 /// let noise = Covariance::from_factor(matrix![0.5; 1.0])?;
 /// assert_eq!(noise.matrix(), matrix![0.25, 0.5; 0.5, 1.0]);
-/// assert_eq!(noise.rank(), 1);
+/// assert_eq!((noise.rank(), noise.std_devs()), (1, vector![0.5, 1.0]));
 ///
 /// // Units do not decide the rank.
 /// assert_eq!(Covariance::<2, f32>::from_variances(vector![1e4, 1e-8])?.rank(), 2);
@@ -93,6 +93,11 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// The diagonal of the matrix. Costs O(N²).
     pub fn variances(&self) -> SVector<T, N> {
         self.factor.variances().into()
+    }
+
+    /// The square roots of the variances. Costs O(N²).
+    pub fn std_devs(&self) -> SVector<T, N> {
+        self.factor.variances().map(T::sqrt).into()
     }
 
     /// The number of independent directions that vary.

@@ -17,7 +17,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             return Err(Error::InvalidRadius);
         }
         let ellipsoid = Ellipsoid { gaussian: *self, axes: self.principal_axes(), radius };
-        let farthest = self.covariance.variances().map(T::sqrt) * radius + self.mean.abs();
+        let farthest = self.covariance.std_devs() * radius + self.mean.abs();
         check_result::<Whole<N>, T>(entries(&farthest))?;
         check_result::<Whole<N>, T>(entries(&ellipsoid.semi_axes()))?;
         Ok(ellipsoid)

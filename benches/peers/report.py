@@ -47,9 +47,9 @@ def modelled(program: str, profile: str) -> list[Figures]:
     return [column(table, index) for index in (3, 4, 5)]
 
 
-def on_m4f(profile: str) -> list[Figures]:
+def on_m4f(profile: str, *options: str) -> list[Figures]:
     """Instructions, cycles, stack and flash."""
-    counted = cargo("run", "firmware", f"--target={M4F}", *["--features=eigen"] * bool(HAS_EIGEN), profile=profile)
+    counted = cargo("run", "firmware", f"--target={M4F}", *options, *["--features=eigen"] * bool(HAS_EIGEN), profile=profile)
     return [column(counted, 2), *modelled("firmware", profile)]
 
 
@@ -113,6 +113,9 @@ def main() -> None:
     print('## Cortex-M4F at `opt-level = "s"`\n')
     compare("Modelled cycles", small_cycles, TIDY)
     compare("Flash bytes", small_flash, TIDY)
+    print("## Cortex-M4F with `-C target-cpu=cortex-m4`\n")
+    tuned = f"--config=target.{M4F}.rustflags=['-Ctarget-cpu=cortex-m4']"
+    compare("Modelled cycles", on_m4f("release", tuned)[1], TIDY)
     print("## Cortex-M0\n")
     compare("Instructions", column(cargo("run", "firmware", f"--target={M0}"), 2), TIDY)
 

@@ -150,7 +150,8 @@ fn number(cell: &str, comma_is_decimal: bool) -> Result<Option<f64>> {
         !cell.contains(other),
         "{cell:?} is not a number, or is ambiguous: use one decimal mark and no thousands separator"
     );
-    match cell.replace(own, ".").parse::<f64>() {
+    // Spreadsheets in some languages write a true minus sign.
+    match cell.replace(own, ".").replace('−', "-").parse::<f64>() {
         Ok(value) if value.is_finite() => Ok(Some(value)),
         _ => bail!("{cell:?} is not a finite number; leave the cell empty for no value"),
     }
@@ -171,6 +172,7 @@ mod tests {
             "t_s,x,y\r\n0,1.125,-2\r\n0.5,,",
             "t_s,x,y\r0,1.125,-2\r0.5\r",
             "T_S;X;Y\n0;1,125;-2\n;;\n0,5;;\n",
+            "t_s;x;y\n0;1,125;−2\n0,5;;\n",
             "\"Drive, with t_s in seconds\n\n y \tnote\tt_s\tx\n-2\t\"a\nb\"\t0\t1.125\n\n\t\t0.5\t\n",
             "# t_s,x,y\n0,\"1,125\",-2e0,\n\"0,5\",,,\n",
         ] {

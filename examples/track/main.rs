@@ -70,13 +70,13 @@ fn follow<T: Real>(fixes: &[Fix], fix_sd: f64) -> Result<Track<T>> {
 
 fn summarise(fixes: &[Fix], Track { states, smoothed, innovations }: &Track<f64>, simulated: bool) {
     let last = fixes.len() - 1;
-    let (x, variances) = (states[last].mean(), states[last].covariance().variances());
+    let (x, std_devs) = (states[last].mean(), states[last].covariance().std_devs());
     println!("Fixes: {} over {:.1} s", fixes.len(), fixes[last].t - fixes[0].t);
     println!(
         "Last state: east {:.2} m, north {:.2} m, each ± {:.3} m; speed {:.2} m/s",
         x[0],
         x[1],
-        variances[0].sqrt(),
+        std_devs[0],
         x[2].hypot(x[3]),
     );
     if !innovations.is_empty() {

@@ -26,7 +26,7 @@ pub fn write_csv(path: &Path, fixes: &[Fix], track: &Track<f64>) -> Result<()> {
 }
 
 pub fn rows(fixes: &[Fix], track: &Track<f64>) -> impl Iterator<Item = [f64; 9]> {
-    let sd_east = |state: &Gaussian<4>| state.covariance().variances()[0].sqrt();
+    let sd_east = |state: &Gaussian<4>| state.covariance().std_devs()[0];
     fixes.iter().zip(&track.states).zip(&track.smoothed).map(move |((fix, state), smoothed)| {
         let (x, s) = (state.mean(), smoothed.mean());
         [fix.t, x[0], x[1], x[2], x[3], sd_east(state), s[0], s[1], sd_east(smoothed)]

@@ -108,7 +108,7 @@ impl Navigator {
         let Mode::Aligning(track) = &self.mode else { return Ok(()) };
         let [east, north, ve, vn] = (*track.mean()).into();
         let speed = ve.hypot(vn);
-        if track.covariance().variances()[2].sqrt() < HEADING_SD * speed {
+        if track.covariance().std_devs()[2] < HEADING_SD * speed {
             let (cos, sin) = (ve / speed, vn / speed);
             let to_polar = matrix![
                 1.0, 0.0, 0.0, 0.0;

@@ -6,6 +6,7 @@ use super::{Matrix, Shape, Vector, Whole};
 use crate::{Error, Real};
 
 /// With one comparison: x − x is zero for every finite x, and NaN for the rest.
+#[expect(clippy::eq_op)]
 #[inline(always)]
 pub fn all_finite<S: Shape, T: Real>(x: &Vector<S, T>) -> bool {
     (0..S::LEN).fold(-T::ZERO, |sum, i| sum + (x[i] - x[i])).is_nil()

@@ -69,6 +69,6 @@ impl<S: Shape, T: Real> Factor<S, T> {
 /// that it adds would swamp the innovation variance `alpha` so far, as for a nearly exact reading.
 #[inline(always)]
 fn is_rounding<T: Real>(f: Sum<T>, added: T, alpha: T) -> bool {
-    f.has_cancelled(tolerance::accumulated())
+    f.is_below(tolerance::accumulated())
         && (f.is_below(tolerance::rounding()) || added > tolerance::dominance::<T>() * alpha)
 }

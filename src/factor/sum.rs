@@ -33,12 +33,6 @@ impl<T: Real> Sum<T> {
     /// Whether less than the share `limit` of the terms is left. Never so after an overflow.
     #[inline(always)]
     pub fn is_below(self, limit: T) -> bool {
-        self.value.size() < limit * self.terms && self.terms < T::INFINITY
-    }
-
-    /// [`is_below`](Self::is_below) for a hot loop, where it is rare.
-    #[inline(always)]
-    pub fn has_cancelled(self, limit: T) -> bool {
         self.value.size() < limit * self.terms && {
             rarely();
             self.terms < T::INFINITY
@@ -73,6 +67,7 @@ pub fn long_product<S: Shape, T: Real>(factors: &Vector<S, T>) -> T {
     T::of(libm::ldexp(fraction, exponent))
 }
 
+/// Keeps the branch that calls it out of the way of the usual one.
 #[cold]
 #[inline(always)]
-pub fn rarely() {}
+fn rarely() {}

@@ -49,7 +49,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         }
 
         // H times the mean and the gains, in one pass.
-        let mut mean = *entries(&self.mean);
         let (mut s, mut predicted) = (Factor::<Whole<M>, T>::diagonal(pivots), [T::ZERO; M]);
         for k in 0..width(h).min(N) {
             Whole::<M>::each(
@@ -69,7 +68,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let y = s.solve(if correlated { r.solve(residual) } else { residual });
         let nis = s.squared_length(&y);
         let shift = product::<Whole<N>, Whole<M>, T>(&gains, &y);
-        mean = array::from_fn(|k| mean[k] + shift[k]);
+        let mean: [T; N] = array::from_fn(|k| entries(&self.mean)[k] + shift[k]);
         if correlated {
             valid &= recorrelate(&mut s, r);
         }

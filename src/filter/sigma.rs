@@ -97,7 +97,7 @@ fn drop_rounding<const M: usize, const N: usize, T: Real>(
     bends: &mut [[T; M]; N],
 ) {
     let (Factor { u, d }, mean) = (state.factor(), entries(&state.mean));
-    let sd = state.factor().variances().map(T::sqrt);
+    let sd = *entries(&state.covariance.std_devs());
     for m in 0..M {
         let size = Sum::of((0..N).map(|i| slope[i][m] * (mean[i].size() + sd[i]))).plus(centre[m]);
         let rounding = tolerance::rounding::<T>() * size.terms;

@@ -11,7 +11,7 @@ use crate::{Error, Gaussian, Motion, Mvn, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// [`advance`](Self::advance), which also returns the step for a smoother: the joint of the old
-    /// state, as x₁, and the new. It takes about ten times as long.
+    /// state, as x₁, and the new. That factor has 2N components, so it takes many times as long.
     ///
     /// # Errors
     /// Those of `advance`. The state is then unchanged.

@@ -34,6 +34,7 @@ pub fn covariance<const N: usize, T: Scalar>(
     rig.finite("a covariance is finite", &matrix);
     rig.expect("it is symmetric", matrix == matrix.transpose());
     rig.expect("variances are not negative", variances.iter().all(|&v| v >= T::zero()));
+    rig.finite("standard deviations are finite", &new.std_devs());
     rig.expect("the rank is at most the size", new.rank() <= N);
     rig.expect("a pseudo-determinant is a number", !is_nan(new.ln_pseudo_determinant()));
     equals_itself(rig, &new);

@@ -44,12 +44,16 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         let f = if rig.flag() { rig.matrix() } else { rig.matrix() + SMatrix::identity() };
         let bend = rig.number();
         let curved = |x: &SVector<T, N>| f * x + x.component_mul(x) * bend;
-        let motion = match rig.below(4) {
+        let kind = rig.below(4);
+        let motion = match kind {
             0 => Motion::linear(&f, &self.q),
             1 => Motion::extended(&f, rig.matrix(), &self.q),
             2 => Motion::sigma_points(&curved, &self.q),
             _ => Motion::sigma_points(&curved, &self.q).difference(&wrapped),
         };
+        let is_corrupt = kind < 2 && !f.iter().all(T::is_finite);
+        let is_refused = matches!({ self.state }.advance(&motion), Err(Error::NotFinite { .. }));
+        rig.expect("an F that is not finite is refused", !is_corrupt || is_refused);
         rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(3) {
             0 => state.predict(&f, &self.q).is_ok(),
             1 => state.advance(&motion).is_ok(),
@@ -67,6 +71,10 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         let z = if rig.flag() { rig.matrix() } else { h * self.state.mean() };
         let curved = |x: &SVector<T, N>| h * (x + x.component_mul(x) * bend);
         let (gate, held) = (gate(rig), rig.indices::<1>(0, N));
+        let is_corrupt = !h.iter().chain(&z).all(T::is_finite);
+        let outcome = self.state.innovation(&Measurement::extended(&h, z, &self.r));
+        let is_refused = matches!(outcome, Err(Error::NotFinite { .. }));
+        rig.expect("a reading is corrupt if it is not finite", is_corrupt == is_refused);
         let mut reading = match rig.below(5) {
             0 | 1 => Measurement::linear(&h, z, &self.r),
             2 => Measurement::components(rig.indices(0, N), z, &self.r),
