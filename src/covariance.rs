@@ -2,8 +2,8 @@
 
 use nalgebra::{SMatrix, SVector};
 
+use crate::arrays::entries;
 use crate::factor::{Factor, Whole, all_finite, check_finite, tolerance};
-use crate::normal::entries;
 use crate::{Error, Real};
 
 /// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.

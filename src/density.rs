@@ -2,7 +2,8 @@
 
 use nalgebra::SVector;
 
-use crate::normal::{entries, ln_peak};
+use crate::arrays::entries;
+use crate::normal::ln_peak;
 use crate::{Gaussian, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

@@ -2,8 +2,9 @@
 
 use nalgebra::{SMatrix, SVector, Vector2};
 
+use crate::arrays::{check_result, entries};
 use crate::factor::{Whole, tolerance};
-use crate::normal::{check_result, entries, ln_peak};
+use crate::normal::ln_peak;
 use crate::{Error, Gaussian, PrincipalAxes, Real, chi_squared_cdf, chi_squared_quantile};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

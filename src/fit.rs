@@ -4,8 +4,8 @@ use core::{array, fmt};
 
 use nalgebra::SVector;
 
+use crate::arrays::{check_result, entries};
 use crate::factor::{Scatter, Whole, add_compensated, check_finite, tolerance};
-use crate::normal::{check_result, entries};
 use crate::{Covariance, Error, Gaussian, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

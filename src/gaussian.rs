@@ -2,8 +2,9 @@
 
 use nalgebra::{SMatrix, SVector};
 
+use crate::arrays::{check_result, entries};
 use crate::factor::{Factor, Whole, check_finite};
-use crate::normal::{Normal, Reach, check_result, entries};
+use crate::normal::{Normal, Reach};
 use crate::{Covariance, Error, Real};
 
 /// A normal distribution N(μ, Σ) in N dimensions, and the state of a Kalman filter.

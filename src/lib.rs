@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
 
+mod arrays;
 mod axes;
 mod block;
 mod chi_squared;
 mod compare;
+mod condition;
 mod covariance;
 mod density;
 mod ellipsoid;

@@ -3,7 +3,7 @@
 use defmt::{Format, Formatter, write};
 use nalgebra::SMatrix;
 
-use crate::normal::entries;
+use crate::arrays::entries;
 use crate::{BlockMatrix, Covariance, Ellipsoid, Gaussian, Innovation, Mvn, PrincipalAxes, Real};
 
 fn rows<const R: usize, const C: usize, T: Real>(matrix: &SMatrix<T, R, C>) -> [[T; C]; R] {

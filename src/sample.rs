@@ -2,8 +2,9 @@
 
 use nalgebra::SVector;
 
+use crate::arrays::entries;
 use crate::factor::{Pair, Shape, Sum, Vector, product};
-use crate::normal::{Normal, entries};
+use crate::normal::Normal;
 use crate::{Gaussian, Mvn, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

@@ -119,7 +119,9 @@ def main() -> None:
     print("## Cortex-M0\n")
     compare("Instructions", column(cargo("run", "firmware", f"--target={M0}"), 2), TIDY)
 
-    timed = cargo("run", "host")
+    # The best of several runs, since the machine can be busy for the whole of one measurement.
+    runs = [cargo("run", "host") for _ in range(5)]
+    timed = [min(same, key=lambda row: float(row[3])) for same in zip(*runs)]
     host = {kind: column([row for row in timed if row[2] == kind], 3) for kind in ("f32", "f64")}
     print("## Host\n")
     for kind, figures in host.items():

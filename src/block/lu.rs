@@ -1,7 +1,7 @@
 //! Gaussian elimination on a general square matrix.
 
+use crate::arrays::check_result;
 use crate::factor::{Matrix, Shape, Vector, long_product, tolerance};
-use crate::normal::check_result;
 use crate::{Error, Real};
 
 /// Enough to undo the units of rows and columns, as far as the choice of pivots needs.

@@ -4,8 +4,8 @@ use core::array;
 
 use nalgebra::{SMatrix, SVector};
 
+use crate::arrays::{check_indices, entries, scaling};
 use crate::factor::{Shape, Whole, check_finite, tolerance};
-use crate::normal::{check_indices, entries, scaling};
 use crate::{Covariance, Error, Gaussian, Motion, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

@@ -6,8 +6,8 @@ use nalgebra::{SMatrix, SVector};
 
 use super::fuse::Reading;
 use super::sigma::{Difference, Function, linearise};
+use crate::arrays::{check_indices, entries, scaling, selection};
 use crate::factor::{Factor, Whole, check_finite};
-use crate::normal::{check_indices, entries, scaling, selection};
 use crate::{Covariance, Error, Gate, Gaussian, Innovation, Real};
 
 /// A reading with `M` components of a state with `N`, for [`Gaussian::update`].

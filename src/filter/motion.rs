@@ -5,8 +5,8 @@ use core::fmt;
 use nalgebra::{SMatrix, SVector};
 
 use super::sigma::{Difference, Function, linearise};
+use crate::arrays::entries;
 use crate::factor::check_finite;
-use crate::normal::entries;
 use crate::{Covariance, Error, Gaussian, Real};
 
 /// How a state with `N` components moves in one step, for [`Gaussian::advance`].

@@ -4,8 +4,8 @@ use core::array;
 
 use nalgebra::SMatrix;
 
+use crate::arrays::{entries, largest_terms};
 use crate::factor::{Factor, Whole, all_finite, check_finite, tolerance};
-use crate::normal::{entries, largest_terms};
 use crate::{Covariance, Error, Gaussian, Motion, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

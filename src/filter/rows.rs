@@ -3,8 +3,8 @@
 use core::array;
 
 use super::fuse::{Gains, Reading};
+use crate::arrays::entries;
 use crate::factor::{Factor, Shape, Whole, all_finite, product, tolerance};
-use crate::normal::entries;
 use crate::{Error, Gaussian, Innovation, Real};
 
 /// Never shown to the caller. It is an `Error` so that the result is built in the caller's place.

@@ -7,8 +7,8 @@ use core::array;
 
 use nalgebra::{SMatrix, SVector};
 
+use crate::arrays::entries;
 use crate::factor::{Factor, Sum, Whole, check_finite, tolerance};
-use crate::normal::entries;
 use crate::{Covariance, Error, Gaussian, Real};
 
 pub type Function<'a, const M: usize, const N: usize, T> =

@@ -6,8 +6,8 @@ use heapless::Vec;
 use nalgebra::SVector;
 
 use super::fuse::{Gains, Reading};
+use crate::arrays::{check_result, entries};
 use crate::factor::{Factor, Sum, Whole, correction, tolerance};
-use crate::normal::{check_result, entries};
 use crate::{Error, Gaussian, Innovation, Mvn, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

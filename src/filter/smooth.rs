@@ -6,7 +6,8 @@ use core::{array, iter};
 use heapless::Deque;
 use nalgebra::SVector;
 
-use crate::normal::{Normal, entries};
+use crate::arrays::entries;
+use crate::normal::Normal;
 use crate::{Error, Gaussian, Motion, Mvn, Real};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

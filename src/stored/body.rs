@@ -5,8 +5,8 @@ use core::array;
 use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
+use crate::arrays::entries;
 use crate::factor::{Factor, Shape, Whole, all_finite, tolerance};
-use crate::normal::entries;
 use crate::{Covariance, Gaussian, Mvn, Real};
 
 type Checked<V> = Result<V, &'static str>;

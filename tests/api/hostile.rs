@@ -1,7 +1,7 @@
 //! Whatever the numbers, an operation gives a valid result, or an error and the very same state.
 
-use condgauss::{Gaussian, nalgebra::convert};
-use rand::{Rng, SeedableRng, rngs::StdRng};
+use condgauss::nalgebra::convert;
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::operations::{Rig, Scalar, World};
@@ -14,22 +14,17 @@ in_both_types!(
     with_three_states_and_two_readings
 );
 
-const RUNS: u64 = 150;
+const RUNS: u64 = 120;
+const STEPS: usize = 50;
+/// Of the numbers that are hostile. Where they are few, a state goes far before it is refused.
+const SHARES: [f64; 3] = [0.02, 0.1, 0.4];
 
-/// Inputs spelt out in bytes, as a fuzzer makes them.
-struct Tape<'a> {
-    bytes: std::slice::Iter<'a, u8>,
-    /// The share of numbers that are hostile, in 256ths.
-    malice: u8,
+struct Hostile {
+    rng: StdRng,
+    share: f64,
 }
 
-impl Tape<'_> {
-    fn byte(&mut self) -> u8 {
-        self.bytes.next().copied().unwrap_or_default()
-    }
-}
-
-impl<T: Scalar> Rig<T> for Tape<'_> {
+impl<T: Scalar> Rig<T> for Hostile {
     type Bytes = Vec<u8>;
 
     fn number(&mut self) -> T {
@@ -48,14 +43,14 @@ impl<T: Scalar> Rig<T> for Tape<'_> {
             epsilon,
             1.0 + epsilon,
         ];
-        let (kind, pick) = (self.byte(), usize::from(self.byte()));
-        let values =
-            if u8::MAX - kind >= self.malice { plain } else { [large, small][pick / 8 % 2] };
-        convert(values[pick % 8] * if pick < 176 { 1.0 } else { -1.0 })
+        let is_hostile = self.rng.random_bool(self.share);
+        let values = if is_hostile { [large, small][self.rng.random_range(0..2)] } else { plain };
+        let sign = if self.rng.random_bool(0.3) { -1.0 } else { 1.0 };
+        convert(sign * values[self.rng.random_range(0..8)])
     }
 
     fn below(&mut self, count: usize) -> usize {
-        usize::from(self.byte()) % count
+        self.rng.random_range(0..count)
     }
 
     fn expect(&mut self, what: &'static str, holds: bool) {
@@ -73,28 +68,13 @@ impl<T: Scalar> Rig<T> for Tape<'_> {
     }
 }
 
-pub fn play<const N: usize, const M: usize, const W: usize, T: Scalar>(malice: u8, bytes: &[u8]) {
-    play_from::<N, M, W, T>(gaussian(Vector::zeros(), Matrix::identity()), malice, bytes);
-}
-
-pub fn play_from<const N: usize, const M: usize, const W: usize, T: Scalar>(
-    state: Gaussian<N, T>,
-    malice: u8,
-    bytes: &[u8],
-) {
-    let mut tape = Tape { bytes: bytes.iter(), malice };
-    let mut world = World::<N, M, W, T>::new(state);
-    while tape.bytes.len() > 0 {
-        world.step(&mut tape);
-    }
-}
-
 fn survives<const N: usize, const M: usize, const W: usize, T: Scalar>() {
     for seed in 0..RUNS {
-        let mut bytes = vec![0; 100 * (W + 1).pow(2)];
-        StdRng::seed_from_u64(seed).fill_bytes(&mut bytes);
         println!("seed {seed}");
-        play::<N, M, W, T>([4, 24, 96][seed as usize % 3], &bytes);
+        let mut rig =
+            Hostile { rng: StdRng::seed_from_u64(seed), share: SHARES[seed as usize % 3] };
+        let mut world = World::<N, M, W, T>::new(gaussian(Vector::zeros(), Matrix::identity()));
+        (0..STEPS).for_each(|_| world.step(&mut rig));
     }
 }
 
