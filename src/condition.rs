@@ -27,7 +27,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     #[inline]
     pub fn condition(&self, x2: &SVector<T, D2>) -> Result<Gaussian<D1, T>, Error> {
         if self.is_full_rank && D1 > 0 {
-            // Evidence that is not finite shows in the mean.
+            // Evidence that is not finite shows in the mean, so long as that has a component.
             let mean = self.mean_given(&self.marginal2.factor().solve((x2 - self.mean2()).into()));
             if all_finite::<Whole<D1>, T>(entries(&mean)) {
                 return Ok(Gaussian { mean, covariance: self.conditional.covariance, reach: None });

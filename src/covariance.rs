@@ -62,6 +62,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         let d = entries(&spreads).map(variance);
         let negative = entries(&spreads).iter().position(|&spread| spread < T::ZERO);
         if negative.is_some() || !all_finite::<Whole<N>, T>(&d) {
+            // A copy, so that the usual case can keep the spreads in registers.
             check_finite(&{ spreads })?;
             return Err(
                 negative.map_or(Error::Overflow, |component| Error::Indefinite { component })

@@ -80,6 +80,7 @@ impl<S: Shape, T: Real> Normal<'_, S, T> {
         // All that needs care, a zero pivot included, makes the plain formula infinite or NaN.
         let w = self.factor.solve(S::array(|i| x[i] - self.mean[i]));
         let squared = self.factor.squared_length(&w);
+        // The view is copied only in that case, so the usual one never stores it.
         if squared < T::INFINITY { squared } else { { *self }.mahalanobis_squared_with_care(x) }
     }
 

@@ -79,6 +79,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
 
     #[inline]
     pub fn is_full_rank(&self) -> bool {
+        // Not `all`, which can stay out of line and keep its bounds check.
         for j in 0..S::LEN {
             if self.d[j].is_nil() {
                 return false;

@@ -73,6 +73,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             valid &= recorrelate(&mut s, r);
         }
 
+        // S is checked here, not by `check_overflow`, to keep it out of memory.
         valid = valid
             && mean.iter().fold(nis, |sum, &x| sum + x).is_finite()
             && all_finite::<Whole<M>, T>(&array::from_fn(|i| s.entry(i, i)))

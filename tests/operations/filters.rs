@@ -124,7 +124,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         }
         let before = (history.state().map(|state| rig.store(state)), history.ticks());
         let inserted = history.insert(tick, rig.number(), |state, _, &scale| {
-            state.predict(&(SMatrix::identity() * scale), q) as Result<(), Error>
+            state.predict(&(SMatrix::identity() * scale), q)
         });
         let after = (history.state().map(|state| rig.store(state)), history.ticks());
         rig.expect("a refused event changes nothing", inserted.is_ok() || after == before);

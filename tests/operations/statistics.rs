@@ -26,9 +26,10 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         };
         let after = summary(rig, samples);
         rig.expect("refused samples change nothing", added.is_ok() || after == before);
-        let fit = match rig.flag() {
-            true => samples.fit_unbiased(),
-            false => Gaussian::fit([rig.matrix(), rig.matrix(), rig.matrix()]),
+        let fit = if rig.flag() {
+            samples.fit_unbiased()
+        } else {
+            Gaussian::fit([rig.matrix(), rig.matrix(), rig.matrix()])
         };
         self.state = rig.valid(fit).unwrap_or(self.state);
     }
