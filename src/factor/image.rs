@@ -112,7 +112,7 @@ impl<S: Shape, T: Real> Factor<S, T> {
     }
 }
 
-/// A·x.
+/// A·x. No zero is skipped, so a NaN or an infinity in x shows in every row.
 #[inline(always)]
 pub fn product<R: Shape, C: Shape, T: Real>(a: &Matrix<R, C, T>, x: &Vector<C, T>) -> Vector<R, T> {
     let mut y = R::filled(T::ZERO);

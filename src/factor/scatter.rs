@@ -39,7 +39,8 @@ impl<S: Shape, T: Real> Scatter<S, T> {
     }
 
     pub fn check_overflow(&self) -> Result<(), Error> {
-        self.factor.check_overflow()
+        // This runs for every sample.
+        if self.factor.is_finite() { Ok(()) } else { Err(Error::Overflow) }
     }
 
     /// The sum, less each pivot that no sample has raised by more than its own `rounding`.
