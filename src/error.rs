@@ -62,6 +62,12 @@ pub enum Error {
     TooLate,
     /// A [`History`](crate::History) has not been given a state to start from.
     NotStarted,
+    /// A smoother's steps do not lead to the state: it was changed between them, or after the last,
+    /// by something other than an update or [`set_mean`](crate::Gaussian::set_mean).
+    UnrecordedChange,
+    /// The step has to decide a rank or keep a constraint, and the crate was built without its
+    /// default feature `singular`.
+    NeedsSingular,
     /// An index is not below the dimension.
     IndexOutOfRange {
         /// The index as it was given.
@@ -104,6 +110,10 @@ impl fmt::Display for Error {
             Self::InvalidTimeStep => f.write_str("the time step is negative or not finite"),
             Self::TooLate => f.write_str("the event is older than the history"),
             Self::NotStarted => f.write_str("the history has not been started"),
+            Self::UnrecordedChange => {
+                f.write_str("a change of the state was not recorded among the smoother's steps")
+            }
+            Self::NeedsSingular => f.write_str("the step needs condgauss's feature `singular`"),
             Self::IndexOutOfRange { index } => write!(f, "index {index} is out of range"),
             Self::RepeatedIndex { index } => write!(f, "index {index} is repeated"),
         }

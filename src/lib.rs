@@ -1,47 +1,30 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
 
-mod arrays;
-mod axes;
-mod block;
-mod chi_squared;
-mod compare;
-mod condition;
-mod covariance;
-mod density;
-mod ellipsoid;
+// From the bottom up: each folder imports only from those before it. docs/architecture.md is the map.
 mod error;
-mod factor;
-mod filter;
-mod fit;
-mod format;
-mod gaussian;
-#[cfg(feature = "defmt")]
-mod logging;
-mod mvn;
-mod normal;
-mod precision;
-mod real;
-mod sample;
-#[cfg(feature = "serde")]
-mod stored;
 
-pub use axes::PrincipalAxes;
-pub use block::{BlockFactors, BlockMatrix};
-pub use chi_squared::{chi_squared_cdf, chi_squared_quantile};
-pub use covariance::Covariance;
-pub use density::Density;
-pub use ellipsoid::Ellipsoid;
+mod number;
+
+mod factor;
+
+mod distribution;
+
+mod statistics;
+
+mod model;
+
+mod filter;
+
+mod interop;
+
+pub use distribution::{Covariance, Density, Gaussian, Mvn};
 pub use error::Error;
-pub use filter::{
-    FixedLag, Gate, History, Innovation, Measurement, Motion, constant_acceleration,
-    constant_velocity, wrap_angle,
-};
-pub use fit::Accumulator;
-pub use gaussian::Gaussian;
-pub use mvn::Mvn;
+pub use filter::{FixedLag, History, Innovation};
+pub use model::{Gate, Measurement, Motion, constant_acceleration, constant_velocity, wrap_angle};
 pub use nalgebra;
-pub use real::Real;
+pub use number::{Real, chi_squared_cdf, chi_squared_quantile};
+pub use statistics::{Accumulator, BlockFactors, BlockMatrix, Ellipsoid, PrincipalAxes};
 
 /// The code in these pages runs as tests.
 #[cfg(doctest)]

@@ -1,76 +1,137 @@
-//! The rank-one update, from which every factor is built.
+//! The rank-one update Σ ← Σ + w g gᵀ, for w ≥ 0 (Agee and Turner 1972).
+//!
+//! g is rotated against each column of U, from the last to the first, and its zeros are skipped. Pivots
+//! only grow, and a zero pivot takes all the weight that reaches it, so k columns make at most rank k.
 
-use super::{Factor, Shape, Sum, Vector, tolerance};
-use crate::Real;
+use super::loops::{each_below, each_while};
+use super::rotation::Rotation;
+use super::{Factor, FactorMut};
+use crate::number::{Entries, Real, Scalar, Sum, add_compensated};
 
-/// Does the additions of a rank-one update, so that a long sum can keep what they round away.
-pub(super) trait Adder<T: Real> {
-    #[inline(always)]
-    fn pivot(&mut self, _j: usize, d: T, added: T) -> T {
-        d + added
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// Adds w g gᵀ, where the entries of g from `len` on count as zero. The caller raises the ceiling.
+    #[inline(never)]
+    pub(super) fn absorb(&mut self, w: T, g: &[T; N], len: usize) {
+        self.absorb_watched(w, g, len, |_, _, _| ());
     }
 
+    /// Shows `watch` the index of each pivot that grows, its old value, and what is added to it.
     #[inline(always)]
-    fn entry(&mut self, _i: usize, _j: usize, u: T, step: T) -> T {
-        u + step
+    pub(super) fn absorb_watched(
+        &mut self,
+        mut w: T,
+        g: &[T; N],
+        len: usize,
+        mut watch: impl FnMut(usize, T, T),
+    ) {
+        let Self { u, d, precision, .. } = self;
+        let mut g = *g;
+        each_while::<N>(
+            #[inline(always)]
+            |from_last| {
+                let j = N - 1 - from_last;
+                if j >= len {
+                    return true;
+                }
+                let p = g[j];
+                let Some((rotation, added)) = Rotation::new(d[j], &mut w, p) else { return true };
+                watch(j, d[j], added);
+                match rotation {
+                    Rotation::Light { beta } if precision.renewed[j] => {
+                        d[j] += added;
+                        each_below::<N>(
+                            j,
+                            #[inline(always)]
+                            |i| {
+                                g[i] -= p * u[j][i];
+                                u[j][i] += beta * g[i];
+                            },
+                        );
+                    }
+                    Rotation::Light { beta } => {
+                        d[j] = add_compensated(d[j], added, &mut u[j][j]);
+                        for i in 0..j {
+                            g[i] -= p * u[j][i];
+                            u[j][i] = add_compensated(u[j][i], beta * g[i], &mut u[i][j]);
+                        }
+                    }
+                    Rotation::Heavy { scale, beta } => {
+                        d[j] += added;
+                        for i in 0..j {
+                            let heavier = g[i] * scale;
+                            g[i] = u[j][i] - heavier;
+                            (u[j][i], u[i][j]) = (heavier + beta * g[i], T::ZERO);
+                        }
+                        return !w.is_nil();
+                    }
+                }
+                true
+            },
+        );
+    }
+
+    /// Adds w g gᵀ.
+    pub fn add_column(&mut self, w: T, g: &[T; N]) {
+        self.absorb(w, g, N);
+        self.raise_ceiling(w, g);
+    }
+
+    pub(super) fn raise_ceiling(&mut self, w: T, g: &[T; N]) {
+        self.ceiling = g.iter().fold(self.ceiling, |sum, &g| sum + w * g * g);
+    }
+
+    /// Adds `other`, column by column. The rank is left unsettled.
+    #[inline]
+    pub fn add(&mut self, other: &Self) {
+        for j in 0..N {
+            if !other.d[j].is_nil() {
+                let mut column = other.u[j];
+                column[j] = T::ONE;
+                self.absorb(other.d[j], &column, j + 1);
+            }
+        }
+        self.ceiling += other.ceiling;
     }
 }
 
-/// Plain addition.
-impl<T: Real> Adder<T> for () {}
-
-impl<S: Shape, T: Real> Factor<S, T> {
-    /// Σ ← Σ + w g gᵀ, for w ≥ 0.
+impl<T: Real> FactorMut<'_, T> {
+    /// Adds w g gᵀ, and spoils g.
     ///
-    /// Square-root-free Givens rotations, from the bottom up, skipping the zeros of g. Pivots only
-    /// grow, and a zero pivot takes all the weight that reaches it, so k columns make at most rank k.
+    /// With `cleans`, an entry of g that cancels to rounding becomes zero. That takes time, but in a
+    /// joint the rounding would pass for news about one block from a precise reading of the other.
     #[inline(never)]
-    pub fn absorb(&mut self, w: T, g: &Vector<S, T>) {
-        self.absorb_inline(w, g);
-    }
-
-    /// For the one hot loop. Unrolled, this is kilobytes of code, so other callers share a copy.
-    #[inline(always)]
-    pub fn absorb_inline(&mut self, w: T, g: &Vector<S, T>) {
-        self.absorb_with(w, *g, &mut ());
-    }
-
-    #[inline(always)]
-    pub(super) fn absorb_with(&mut self, mut w: T, mut g: Vector<S, T>, add: &mut impl Adder<T>) {
-        let minus = |a: T, b: T| if S::CLEANS { Sum::from(a).plus(-b).cleaned() } else { a - b };
-        S::each(
-            #[inline(always)]
-            |from_bottom| {
-                let j = S::LEN - 1 - from_bottom;
-                let (u, d, p) = (&mut self.u[j], self.d[j], g[j]);
-                let v = w * p;
-                if v.is_nil() {
-                    return;
-                }
-                let added = v * p;
-                let pivot = d + added;
-                // The heavier column stays and the lighter one goes on. The rotation is then a
-                // small correction, which neither cancels nor drains the weight.
-                if added < d {
-                    let beta = v / pivot;
-                    w -= beta * v;
-                    for i in 0..j {
-                        g[i] = minus(g[i], p * u[i]);
-                        u[i] = add.entry(i, j, u[i], beta * g[i]);
+    pub fn absorb(&mut self, mut w: T, mut g: &mut [T], cleans: bool) {
+        let minus = |a: T, b: T| if cleans { Sum::from(a).plus(-b).cleaned() } else { a - b };
+        while let Some((&mut p, above)) = g.split_last_mut() {
+            g = above;
+            let (j, d) = (g.len(), self.d.at(g.len()));
+            let Some((rotation, added)) = Rotation::new(d, &mut w, p) else { continue };
+            self.d.set(j, d + added);
+            for (u, g) in self.above_mut(j).iter_mut().zip(&mut *g) {
+                match rotation {
+                    Rotation::Light { beta } => {
+                        *g = minus(*g, p * *u);
+                        *u += beta * *g;
                     }
-                } else if tolerance::underflows(pivot) {
-                    return;
-                } else {
-                    let (scale, beta) = (T::ONE / p, d / pivot);
-                    w = d - beta * d;
-                    for i in 0..j {
-                        let heavier = g[i] * scale;
-                        g[i] = minus(u[i], heavier);
-                        u[i] = heavier + beta * g[i];
+                    Rotation::Heavy { scale, beta } => {
+                        let heavier = *g * scale;
+                        *g = minus(*u, heavier);
+                        *u = heavier + beta * *g;
                     }
                 }
-                self.d[j] = add.pivot(j, d, added);
-            },
-        );
+            }
+        }
+    }
+
+    /// Zeroes pivot j. The variance that its column gave to earlier components stays, with the weight
+    /// `w` in place of the pivot. `scratch` holds one vector.
+    #[inline(never)]
+    pub fn fold_pivot(&mut self, j: usize, w: T, scratch: &mut [T], cleans: bool) {
+        let column = scratch.get_mut(..j).unwrap_or_default();
+        for (taken, u) in column.iter_mut().zip(self.above_mut(j)) {
+            (*taken, *u) = (*u, T::ZERO);
+        }
+        self.d.set(j, T::ZERO);
+        self.absorb(w, column, cleans);
     }
 }

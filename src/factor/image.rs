@@ -1,125 +1,95 @@
-//! Σ ← Σ + A Σ′ Aᵀ. Prediction, sums, marginals, reordering and joints are all this operation.
+//! The covariance of A x + noise. Marginals, reordering and joints are all this operation.
 
-use super::rank::Source;
-use super::{Factor, Matrix, Shape, Sum, Vector, tolerance};
-use crate::{Error, Real};
+use super::{FactorMut, FactorRef, MatrixRef, split};
+use crate::number::{Entries, Real, Scalar, Sum};
 
-impl<S: Shape, T: Real> Factor<S, T> {
-    /// `self` + A·`source`·Aᵀ.
-    pub fn plus_image<C: Shape>(
-        &self,
-        a: &Matrix<S, C, T>,
-        source: &Factor<C, T>,
-    ) -> Result<Self, Error> {
-        let mut sum = *self;
-        sum.absorb_image(a, source, &C::blank(), Self::absorb);
-        sum.check_overflow()?;
-        if !self.stays_full_rank::<C>(a, &source.d) {
-            sum.settle_image(self, a, source)?;
-        }
-        Ok(sum)
+/// A sum of columns as it was asked for: the first `copies` components of x, then A·x, with the noise
+/// added to the last components. Deciding its rank needs these inputs, and not only the result.
+#[derive(Clone, Copy)]
+pub struct Image<'a, T> {
+    /// The covariance of x.
+    pub source: FactorRef<'a, T>,
+    pub copies: usize,
+    pub a: MatrixRef<'a, T>,
+    pub noise: FactorRef<'a, T>,
+    /// The variances at which the source was rounded, where it does not show them itself.
+    pub rounded_at: Option<&'a [T]>,
+}
+
+impl<'a, T: Real> Image<'a, T> {
+    /// A·x alone.
+    #[inline]
+    pub fn new(a: MatrixRef<'a, T>, source: FactorRef<'a, T>) -> Self {
+        Self { source, copies: 0, a, noise: FactorRef::diagonal(&[]), rounded_at: None }
     }
 
-    /// Finishes `base` + A·`source`·Aᵀ where it may be singular.
-    #[cold]
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.copies + self.a.rows
+    }
+
+    /// The first component that has noise.
+    #[inline]
+    pub(super) fn first_noisy(&self) -> usize {
+        self.len().saturating_sub(self.noise.len())
+    }
+
+    /// Whether the noise alone gives component j a positive pivot.
+    #[inline]
+    pub(super) fn noise_reaches(&self, j: usize) -> bool {
+        !self.noise.d.at(j.wrapping_sub(self.first_noisy())).is_nil()
+    }
+
+    /// How much component i takes of xₖ.
     #[inline(never)]
-    pub fn settle_image<C: Shape>(
-        &mut self,
-        base: &Self,
-        a: &Matrix<S, C, T>,
-        source: &Factor<C, T>,
-    ) -> Result<(), Error> {
-        self.settle_rank(&Source::new(base), a, &Source::new(source));
-        self.check_overflow()
-    }
-
-    /// Hands `absorb` the columns of A·U from left to right, and returns A·x. Where A is upper
-    /// triangular, column k then takes the place of column k of `self`, which is folded into those
-    /// before it.
-    ///
-    /// The rank is left unsettled. A NaN or an infinity in A shows as an overflow.
-    #[inline(always)]
-    pub fn absorb_image<C: Shape>(
-        &mut self,
-        a: &Matrix<S, C, T>,
-        source: &Factor<C, T>,
-        x: &Vector<C, T>,
-        absorb: impl Fn(&mut Self, T, &Vector<S, T>),
-    ) -> Vector<S, T> {
-        let (mut g, mut ax) = (C::filled(S::blank()), S::blank());
-        for i in 0..S::LEN {
-            let mut sum = T::ZERO;
-            let row = source.project(|j| a[j][i], |j, a| sum += a * x[j]);
-            ax[i] = sum;
-            for k in 0..C::LEN {
-                g[k][i] = if S::CLEANS { row[k].cleaned() } else { row[k].value };
-            }
+    pub(super) fn coefficient(&self, i: usize, k: usize) -> T {
+        match i.checked_sub(self.copies) {
+            Some(i) => self.a.at(i, k),
+            None if i == k => T::ONE,
+            None => T::ZERO,
         }
-        let weights = source.d;
-        for k in 0..C::LEN {
-            absorb(self, weights[k], &g[k]);
-        }
-        ax
     }
 
-    /// Uᵀh, skipping the zeros of h. The entries that are used are shown to `visit`.
-    #[inline(always)]
-    pub(super) fn project(
-        &self,
-        h: impl Fn(usize) -> T,
-        mut visit: impl FnMut(usize, T),
-    ) -> Vector<S, Sum<T>> {
-        let mut f = S::filled(Sum::from(T::ZERO));
-        S::each(
-            #[inline(always)]
-            |from_bottom| {
-                let i = S::LEN - 1 - from_bottom;
-                let h = h(i);
-                f[i] = Sum::from(h);
-                // A product or two cost no more than the test that would skip them.
-                if from_bottom <= 1 || !h.is_nil() {
-                    visit(i, h);
-                    for k in i + 1..S::LEN {
-                        f[k] = f[k].plus(h * self.u[k][i]);
-                    }
-                }
-            },
-        );
-        f
-    }
-
-    /// Whether `self` plus an image under A is sure to have full rank.
-    #[inline(always)]
-    pub fn stays_full_rank<C: Shape>(&self, a: &Matrix<S, C, T>, weights: &Vector<C, T>) -> bool {
-        self.is_full_rank() || self.is_filled::<C>(a, weights)
-    }
-
-    /// Whether each zero pivot of `self` is filled by a 1×1 diagonal block of a block upper
-    /// triangular A, with no sum that could have cancelled.
+    /// The *spread* of component i: the variance that it would have if nothing cancelled, given those
+    /// of x and of its noise. Rounding errors are in proportion to it.
     #[inline(never)]
-    fn is_filled<C: Shape>(&self, a: &Matrix<S, C, T>, weights: &Vector<C, T>) -> bool {
-        let mut height = 0;
-        for j in 0..S::LEN.min(C::LEN) {
-            let starts_block = height <= j;
-            height = (height..S::LEN).rfind(|&i| !a[j][i].is_nil()).map_or(height, |i| i + 1);
-            let alone = starts_block && height == j + 1;
-            let filled = alone && !tolerance::underflows(weights[j] * a[j][j] * a[j][j]);
-            if self.d[j].is_nil() && !filled {
-                return false;
-            }
-        }
-        S::LEN <= C::LEN
+    pub(super) fn spread(&self, i: usize, of_source: &[T], of_noise: T) -> T {
+        of_source.iter().enumerate().fold(of_noise, |sum, (k, &spread)| {
+            let a = self.coefficient(i, k);
+            sum + spread * a * a
+        })
     }
 }
 
-/// A·x. No zero is skipped, so a NaN or an infinity in x shows in every row.
-#[inline(always)]
-pub fn product<R: Shape, C: Shape, T: Real>(a: &Matrix<R, C, T>, x: &Vector<C, T>) -> Vector<R, T> {
-    let mut y = R::filled(T::ZERO);
-    for j in 0..C::LEN {
-        for i in 0..R::LEN {
-            y[i] += a[j][i] * x[j];
+impl<T: Real> FactorMut<'_, T> {
+    /// Makes a zero factor the image, by absorbing the columns of A·U into the noise. The rank is left
+    /// unsettled. `cleans` is that of [`absorb`](Self::absorb), and `scratch` holds two vectors.
+    #[inline(never)]
+    pub fn add_image(&mut self, image: &Image<T>, cleans: bool, scratch: &mut [T]) {
+        self.place(image.first_noisy(), &image.noise);
+        self.coarse |= image.source.coarse;
+        for (k, &weight) in image.source.d.iter().enumerate() {
+            if weight.is_nil() {
+                continue;
+            }
+            let ([g, terms], _) = split(scratch, self.len());
+            let Some((copied, mapped)) = g.split_at_mut_checked(image.copies) else { return };
+            image.source.copy_column(k, copied);
+            for j in (0..k + 1).rev() {
+                let u = image.source.at(j, k);
+                if u.is_nil() {
+                    continue;
+                }
+                for ((g, terms), &a) in mapped.iter_mut().zip(&mut *terms).zip(image.a.column(j)) {
+                    (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
+                }
+            }
+            if cleans {
+                for (g, &terms) in mapped.iter_mut().zip(&*terms) {
+                    *g = Sum { value: *g, terms }.cleaned();
+                }
+            }
+            self.absorb(weight, g, cleans);
         }
     }
-    y
 }

@@ -5,8 +5,8 @@
 
 use core::array;
 
-use super::{Factor, Shape, Sum, Whole, tolerance};
-use crate::Real;
+use super::Factor;
+use crate::number::{Real, Scalar, Sum, tolerance};
 
 /// Convergence is quadratic, and ten sweeps are nearly always enough.
 const SWEEPS: usize = 30;
@@ -18,10 +18,10 @@ pub struct Axis<const N: usize, T> {
     pub direction: [T; N],
 }
 
-impl<const N: usize, T: Real> Factor<Whole<N>, T> {
+impl<const N: usize, T: Real> Factor<N, T> {
     /// Orthonormal eigenvectors with the square roots of their eigenvalues, longest first.
     pub fn axes(&self) -> [Axis<N, T>; N] {
-        let mut axes: [_; N] = array::from_fn(|j| Axis::new(self.d[j].sqrt(), self.u[j]));
+        let mut axes: [_; N] = array::from_fn(|j| Axis::new(self.d[j].sqrt(), self.column(j)));
         for _ in 0..SWEEPS {
             let mut changed = false;
             for p in 0..N {
@@ -50,9 +50,9 @@ impl<const N: usize, T: Real> Factor<Whole<N>, T> {
 impl<const N: usize, T: Real> Axis<N, T> {
     /// `scale` times `vector`.
     fn new(scale: T, vector: [T; N]) -> Self {
-        let largest = vector.iter().fold(T::MIN_POSITIVE, |largest, x| largest.max(x.size()));
+        let largest = vector.iter().fold(T::MIN_POSITIVE, |largest, x| largest.max(x.absolute()));
         let vector = vector.map(|x| x / largest);
-        let norm = dot(&vector, &vector).value.sqrt();
+        let norm = Sum::dot(&vector, &vector).value.sqrt();
         let direction = vector.map(|x| x / norm.max(T::MIN_POSITIVE));
         Self { length: scale * largest * norm, direction }
     }
@@ -61,9 +61,9 @@ impl<const N: usize, T: Real> Axis<N, T> {
     fn made_orthogonal(&self, shorter: &Self) -> Option<(Self, Self)> {
         let (p, q) = (&self.direction, &shorter.direction);
         // Judged by its terms and not by 1, since a tiny entry counts where its unit is large.
-        let overlap = dot(p, q);
+        let overlap = Sum::dot(p, q);
         let is_rounding = overlap.is_below(tolerance::rounding());
-        if shorter.length.is_nil() || is_rounding || overlap.value.size() < T::MIN_POSITIVE {
+        if shorter.length.is_nil() || is_rounding || overlap.value.absolute() < T::MIN_POSITIVE {
             return None;
         }
         let ratio = shorter.length / self.length;
@@ -88,15 +88,11 @@ fn orthogonal_to_first<const N: usize, T: Real>(count: usize, axes: &[Axis<N, T>
             (start, least) = (i, covered);
         }
     }
-    let mut vector = Whole::<N>::unit::<T>(start);
+    let mut vector: [T; N] = array::from_fn(|i| if i == start { T::ONE } else { T::ZERO });
     // The second pass removes the rounding of the first.
     for axis in earlier().chain(earlier()) {
-        let overlap = dot(axis, &vector).value;
+        let overlap = Sum::dot(axis, &vector).value;
         vector = array::from_fn(|i| vector[i] - overlap * axis[i]);
     }
     Axis::new(T::ONE, vector).direction
-}
-
-fn dot<const N: usize, T: Real>(a: &[T; N], b: &[T; N]) -> Sum<T> {
-    Sum::of(a.iter().zip(b).map(|(&a, &b)| a * b))
 }

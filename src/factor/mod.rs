@@ -1,131 +1,214 @@
-//! Kernels on Σ = U D Uᵀ. They know nothing of distributions.
+//! Kernels on Σ = U D Uᵀ. They know nothing of distributions, or of nalgebra.
+//!
+//! The hot ones are methods of [`Factor`], with a copy for each size N. The rest work on the views of
+//! `view.rs`, and have one copy for all sizes.
 
 mod absorb;
-mod constraint;
+mod backward;
+mod decompose;
 mod determinant;
-mod finite;
 mod image;
 mod jacobi;
+mod loops;
+mod mask;
 mod observe;
 mod pivoted;
-mod rank;
-mod reimpose;
+mod rotation;
+mod scale;
 mod scatter;
-mod shape;
+mod scratch;
+pub mod singular;
 mod solve;
-mod sum;
-pub mod tolerance;
+mod through;
+mod transform;
+mod view;
 
-pub use finite::{all_finite, check_finite, check_rows};
-pub use image::product;
-pub use reimpose::correction;
+pub use backward::step_back;
+pub use image::Image;
 pub use scatter::Scatter;
-pub use shape::{Matrix, Pair, Shape, Split, Vector, Whole};
-pub use sum::{Sum, add_compensated, long_product};
+pub use scratch::{lend, split};
+pub use singular::Upkeep;
+pub use transform::Transform;
+pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};
 
-use crate::{Error, Real};
+use crate::error::Error;
+use crate::number::{Entries, Real, Scalar, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
 ///
-/// `u[j]` is column j of the unit upper triangular U, stored whole. Each pivot `d[j]` is zero or a
-/// positive normal number, and the column of a zero pivot is that of the identity.
+/// U is unit upper triangular. Each pivot dⱼ is zero or a positive normal number, and the column of a
+/// zero pivot is that of the identity.
 #[derive(Clone, Copy)]
-pub struct Factor<S: Shape, T: Real> {
-    pub u: Matrix<S, S, T>,
-    pub d: Vector<S, T>,
+pub struct Factor<const N: usize, T> {
+    /// For i < j, `u[j][i]` is Uᵢⱼ. The other half holds the carries, which are what additions have
+    /// rounded away: that of Uᵢⱼ in its mirror image `u[i][j]`, and that of dⱼ in `u[j][j]`.
+    u: [[T; N]; N],
+    d: [T; N],
+    /// No variance is above this, up to rounding. It spares most steps a check for overflow.
+    ceiling: T,
+    precision: Precision<N>,
 }
 
-impl<S: Shape, T: Real> Factor<S, T> {
+/// How the rounding of a factor is handled, beside the carries.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Precision<const N: usize> {
+    /// The columns that keep no carry, because the last prediction's noise [renewed] them.
+    ///
+    /// [renewed]: tolerance::renewal
+    pub renewed: [bool; N],
+    /// How many more readings that renewal covers.
+    pub credit: u8,
+    /// Whether the constraints were cast from `f32`, and hold only to its digits.
+    pub coarse: bool,
+}
+
+impl<const N: usize> Precision<N> {
+    pub const FRESH: Self = Self { renewed: [false; N], credit: 0, coarse: false };
+}
+
+impl<const N: usize, T: Real> Factor<N, T> {
     #[inline]
-    pub fn diagonal(d: Vector<S, T>) -> Self {
-        let mut u = S::filled(S::filled(T::ZERO));
-        for j in 0..S::LEN {
-            u[j][j] = T::ONE;
-        }
-        Self { u, d }
+    pub const fn zero() -> Self {
+        const { assert!(N <= 64, "condgauss supports at most 64 components in a block") };
+        let u = [[T::ZERO; N]; N];
+        Self { u, d: [T::ZERO; N], ceiling: T::ZERO, precision: Precision::FRESH }
+    }
+
+    /// For valid pivots.
+    #[inline]
+    pub fn diagonal(d: [T; N]) -> Self {
+        Self { d, ceiling: d.iter().fold(T::ZERO, |sum, &d| sum + d), ..Self::zero() }
+    }
+
+    /// From its fields, unchecked. An infinite ceiling is always true.
+    #[inline]
+    pub fn from_parts(u: [[T; N]; N], d: [T; N], ceiling: T, precision: Precision<N>) -> Self {
+        Self { u, d, ceiling, precision }
+    }
+
+    /// What [`from_parts`](Self::from_parts) takes.
+    #[cfg(feature = "serde")]
+    pub fn parts(&self) -> (&[[T; N]; N], &[T; N], &Precision<N>) {
+        (&self.u, &self.d, &self.precision)
     }
 
     #[inline]
-    pub fn zero() -> Self {
-        Self::diagonal(S::filled(T::ZERO))
+    pub fn pivots(&self) -> &[T; N] {
+        &self.d
     }
 
-    /// `*self = *other`, moving only what can differ: half the words, and no call to `memcpy`.
-    #[inline(always)]
-    pub fn copy_from(&mut self, other: &Self) {
-        S::each(
-            #[inline(always)]
-            |j| {
-                self.d[j] = other.d[j];
-                for i in 0..j {
-                    self.u[j][i] = other.u[j][i];
-                }
-            },
-        );
+    /// Column j of U, whole.
+    pub fn column(&self, j: usize) -> [T; N] {
+        let mut column = [T::ZERO; N];
+        self.view().copy_column(j, &mut column);
+        column
     }
 
-    /// `*self`, for undoing a change. The constant half is never stored, so long as the copy is not
-    /// lent to a function that is not inlined.
-    #[inline(always)]
-    pub fn snapshot(&self) -> Self {
-        let mut copy = Self::zero();
-        copy.copy_from(self);
-        copy
-    }
-
-    pub fn rank(&self) -> usize {
-        (0..S::LEN).fold(0, |rank, j| rank + usize::from(!self.d[j].is_nil()))
+    pub fn variances(&self) -> [T; N] {
+        let mut variances = [T::ZERO; N];
+        self.view().variances(&mut variances);
+        variances
     }
 
     #[inline]
     pub fn is_full_rank(&self) -> bool {
-        // Not `all`, which can stay out of line and keep its bounds check.
-        for j in 0..S::LEN {
-            if self.d[j].is_nil() {
-                return false;
-            }
-        }
-        true
+        self.view().is_full_rank()
     }
 
     #[inline]
-    pub fn is_diagonal(&self) -> bool {
-        (0..S::LEN).all(|j| (0..j).all(|i| self.u[j][i].is_nil()))
+    pub fn view(&self) -> FactorRef<'_, T> {
+        FactorRef::new(self.u.as_flattened(), &self.d, self.precision.coarse)
     }
 
+    /// For a factor that is being built, and so has no carries yet. The caller checks for overflow.
+    #[inline]
+    pub fn view_mut(&mut self) -> FactorMut<'_, T> {
+        self.ceiling = T::INFINITY;
+        FactorMut::new(self.u.as_flattened_mut(), &mut self.d, self.precision.coarse)
+    }
+
+    /// Takes the U and D of a valid factor, and keeps the carries that still fit.
     #[inline(never)]
-    pub fn variances(&self) -> Vector<S, T> {
-        S::array(|i| self.entry(i, i))
+    pub fn fill(&mut self, other: &FactorRef<T>) {
+        _ = self.edit(|factor| {
+            factor.place(0, other);
+            factor.coarse = other.coarse;
+            Ok(())
+        });
     }
 
-    /// Σᵢⱼ, with the same bits as Σⱼᵢ.
-    #[inline(always)]
-    pub fn entry(&self, i: usize, j: usize) -> T {
-        let (i, j) = (i.min(j), i.max(j));
-        (j..S::LEN).fold(T::ZERO, |sum, k| sum + self.d[k] * self.u[k][i] * self.u[k][j])
+    /// Lets code that knows nothing of carries change the factor, and then puts those in order. After
+    /// a failure the factor is spoilt.
+    #[inline]
+    pub fn edit(
+        &mut self,
+        change: impl FnOnce(&mut FactorMut<T>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut view = self.view_mut();
+        change(&mut view)?;
+        view.drop_stale_carries();
+        self.precision.coarse = view.coarse && view.as_ref().has_constraints();
+        self.check_overflow()
     }
 
     /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
-    #[cold]
-    #[inline(never)]
-    pub fn check_overflow(&self) -> Result<(), Error> {
-        if all_finite::<S, T>(&self.variances()) { Ok(()) } else { Err(Error::Overflow) }
+    #[inline]
+    pub fn check_overflow(&mut self) -> Result<(), Error> {
+        if !tolerance::is_moderate(self.ceiling) {
+            self.ceiling = self.view().largest_variance();
+        }
+        if self.ceiling < T::INFINITY { Ok(()) } else { Err(Error::Overflow) }
     }
 
-    /// The same test for the hot paths, where a cheap bound on the variances nearly always settles it.
-    #[inline(always)]
-    pub fn is_finite(&self) -> bool {
-        // Starting from 2 leaves room for the rounding of a variance.
-        let (mut entries, mut pivots) = (T::of(2.0), T::ZERO);
-        S::each(
-            #[inline(always)]
-            |j| {
-                pivots += self.d[j];
-                for i in 0..j {
-                    entries += self.u[j][i].size();
-                }
-            },
+    /// Zeroes the carries of column j and of its pivot.
+    #[inline(never)]
+    fn clear_carries(&mut self, j: usize) {
+        self.u.iter_mut().take(j + 1).for_each(|mirror| mirror.set(j, T::ZERO));
+    }
+
+    /// Counts steps that add no noise. After many, no column can be trusted to forget its rounding.
+    #[inline]
+    pub fn spend_credit(&mut self, steps: usize) {
+        self.precision.credit = usize::from(self.precision.credit).saturating_sub(steps) as u8;
+        if self.precision.credit == 0 {
+            self.precision.renewed = [false; N];
+        }
+    }
+
+    /// The same factor in another type, or the component whose pivot underflows there.
+    pub fn cast<U: Real>(&self) -> Result<Factor<N, U>, Error> {
+        let cast = |x: T| U::narrowed(x.widened());
+        let mut factor = Factor::from_parts(
+            self.u.map(|u| u.map(cast)),
+            self.d.map(cast),
+            U::INFINITY,
+            self.precision,
         );
-        pivots * entries * entries < T::INFINITY || self.check_overflow().is_ok()
+        for component in 0..N {
+            if !self.d[component].is_nil() && tolerance::underflows(factor.d[component]) {
+                return Err(Error::Underflow { component });
+            }
+        }
+        let is_wider = U::EPSILON.widened() < T::EPSILON.widened();
+        factor.edit(|factor| {
+            factor.coarse = (factor.coarse || is_wider) && U::EPSILON < tolerance::single();
+            Ok(())
+        })?;
+        Ok(factor)
+    }
+
+    /// Whether each carry lies below the last digit of its number, in a column that keeps carries.
+    #[cfg(feature = "serde")]
+    pub fn has_valid_carries(&self) -> bool {
+        let number = |i: usize, j: usize| if i == j { self.d[j] } else { self.u[j][i] };
+        let mut valid = true;
+        for j in 0..N {
+            for i in 0..j + 1 {
+                let carry = self.u[i][j];
+                valid &= crate::number::is_carry_of(number(i, j), carry);
+                valid &= carry.is_nil() || !self.precision.renewed[j];
+            }
+        }
+        valid
     }
 }

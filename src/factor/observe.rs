@@ -1,74 +1,117 @@
-//! Bierman's update: condition on one noisy scalar, in place.
+//! Conditioning on one noisy scalar, z = hᵀx + noise of variance r, in place (Bierman 1977).
+//!
+//! With f = Uᵀh, the reading is Σ fₖwₖ + noise. The coordinates wₖ are taken in one at a time, and α is
+//! the variance of the reading so far, starting from r:
+//!
+//! ```text
+//! α′ = α + dₖfₖ²      dₖ′ = dₖ α/α′      uₖ′ = uₖ − fₖ K      K′ = K + (dₖfₖ/α′) uₖ′
+//! ```
+//!
+//! K is the gain so far. No variance is subtracted from another, so no pivot can go negative.
 
-use super::{Factor, Shape, Sum, Vector, tolerance};
-use crate::Real;
+use super::loops::{each, each_below};
+use super::{Factor, FactorMut, FactorRef};
+use crate::number::{Real, Scalar, Sum, add_compensated, tolerance};
 
-impl<S: Shape, T: Real> Factor<S, T> {
-    /// Conditions on hᵀx + noise of variance r > 0. Returns the gain and the innovation variance.
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// Conditions on the row h, for r > 0. Replaces h by the gain, and returns hᵀΣh + r.
     ///
     /// The caller checks the result: a pivot may have underflowed, or an entry overflowed.
-    #[inline(always)]
-    pub fn observe(&mut self, h: impl Fn(usize) -> T, r: T) -> (Vector<S, T>, T) {
-        let f = self.project(h, |_, _| ());
-        let (mut gain, mut alpha) = (S::filled(T::ZERO), r);
-        S::each(
+    #[inline(never)]
+    pub fn observe(&mut self, h: &mut [T; N], r: T) -> T {
+        let (f, terms) = self.project(h);
+        let Self { u, d, precision, .. } = self;
+        let (mut gain, mut alpha) = ([T::ZERO; N], r);
+        each::<N>(
             #[inline(always)]
             |k| {
-                let (f, d) = (f[k], self.d[k]);
-                let v = d * f.value;
-                if v.is_nil() {
+                let (f, terms) = (f[k], terms[k]);
+                let v = d[k] * f;
+                let added = v * f;
+                if v.is_nil() || is_rounding(Sum { value: f, terms }, added, alpha) {
                     return;
                 }
-                let added = v * f.value;
-                if is_rounding(f, added, alpha) {
-                    return;
-                }
-                let (before, f, mut u) = (alpha, f.value, self.u[k]);
+                let before = alpha;
                 alpha += added;
                 // The pivot and the gain so far both shrink by before/alpha. Where that is near 1
                 // it is a small correction, and elsewhere a product, so that neither cancels.
                 if added < before {
-                    gain[k] = v / alpha;
-                    self.d[k] = d - gain[k] * v;
-                    for i in 0..k {
-                        u[i] -= f * gain[i];
-                        gain[i] = gain[i] + gain[k] * u[i];
+                    let own = v / alpha;
+                    if precision.renewed[k] {
+                        d[k] -= own * v;
+                        each_below::<N>(
+                            k,
+                            #[inline(always)]
+                            |i| {
+                                u[k][i] -= f * gain[i];
+                                gain[i] += own * u[k][i];
+                            },
+                        );
+                    } else {
+                        d[k] = add_compensated(d[k], -own * v, &mut u[k][k]);
+                        for i in 0..k {
+                            u[k][i] = add_compensated(u[k][i], -f * gain[i], &mut u[i][k]);
+                            gain[i] += own * u[k][i];
+                        }
                     }
+                    gain[k] = own;
                 } else {
                     let inverse = T::ONE / alpha;
-                    gain[k] = v * inverse;
-                    self.d[k] = d * inverse * before;
+                    let (own, kept) = (v * inverse, before * inverse);
+                    (d[k], u[k][k]) = (d[k] * inverse * before, T::ZERO);
                     for i in 0..k {
-                        let (old, kept) = (u[i], gain[i]);
-                        u[i] = old - f * kept;
-                        gain[i] = kept * (before * inverse) + gain[k] * old;
+                        let old = u[k][i];
+                        (u[k][i], u[i][k]) = (old - f * gain[i], T::ZERO);
+                        gain[i] = gain[i] * kept + own * old;
                     }
-                }
-                for i in 0..k {
-                    self.u[k][i] = u[i];
+                    gain[k] = own;
                 }
             },
         );
-        (gain, alpha)
+        *h = gain;
+        alpha
     }
 
-    /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
-    /// than the state, their rounding would outweigh the noise of the next one.
-    #[cold]
-    #[inline(never)]
-    pub fn drop_residues(&mut self, before: &Self) {
-        for j in 0..S::LEN {
-            for i in 0..j {
-                self.u[j][i] = Sum { value: self.u[j][i], terms: before.u[j][i].size() }.cleaned();
-            }
-        }
+    /// Uᵀh and the terms of each of its sums, skipping the zeros of h.
+    #[inline(always)]
+    fn project(&self, h: &[T; N]) -> ([T; N], [T; N]) {
+        let (mut f, mut terms) = (*h, *h);
+        each::<N>(
+            #[inline(always)]
+            |from_last| {
+                let i = N - 1 - from_last;
+                terms[i] = h[i].absolute();
+                if !h[i].is_nil() {
+                    for k in i + 1..N {
+                        let term = h[i] * self.u[k][i];
+                        f[k] += term;
+                        terms[k] += term.absolute();
+                    }
+                }
+            },
+        );
+        (f, terms)
     }
 }
 
-/// Rounding is not information. An entry f of Uᵀh is held to the stricter test where the variance
-/// that it adds would swamp the innovation variance `alpha` so far, as for a nearly exact reading.
+/// Whether an entry f of Uᵀh is only what rounding has left of a zero, and so tells nothing. The test
+/// is stricter where the variance that f adds would swamp `alpha`, as for a nearly exact reading.
 #[inline(always)]
 fn is_rounding<T: Real>(f: Sum<T>, added: T, alpha: T) -> bool {
     f.is_below(tolerance::accumulated())
         && (f.is_below(tolerance::rounding()) || added > tolerance::dominance::<T>() * alpha)
+}
+
+impl<T: Real> FactorMut<'_, T> {
+    /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
+    /// than the state, their rounding would outweigh the noise of the next one.
+    #[cold]
+    #[inline(never)]
+    pub fn drop_residues(&mut self, before: &FactorRef<T>) {
+        for j in 0..self.len() {
+            for (u, old) in self.above_mut(j).iter_mut().zip(before.above(j)) {
+                *u = Sum { value: *u, terms: old.absolute() }.cleaned();
+            }
+        }
+    }
 }

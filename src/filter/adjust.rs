@@ -1,31 +1,34 @@
 //! Changes to a state between steps, as error-state filters and fault handling make them.
 
-use core::array;
-
 use nalgebra::{SMatrix, SVector};
 
-use crate::arrays::{check_indices, entries, scaling};
-use crate::factor::{Shape, Whole, check_finite, tolerance};
-use crate::{Covariance, Error, Gaussian, Motion, Real};
+use crate::distribution::Gaussian;
+use crate::error::Error;
+use crate::model::NewMean;
+use crate::number::{Entries, Real, Scalar, check_finite, check_indices, entries, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
-    /// Moves the mean, and leaves the covariance.
+    /// Moves the mean, and leaves the covariance. A [smoother](Self::smooth) takes this for a shift of
+    /// the coordinates, as when an angle is wrapped or an error goes into a nominal state.
     ///
     /// # Errors
     /// [`Error::NotFinite`]. The state is then unchanged.
     pub fn set_mean(&mut self, mean: SVector<T, N>) -> Result<(), Error> {
         check_finite(&mean)?;
-        self.mean = mean;
+        let (old, _, lineage) = self.parts_mut();
+        lineage.count_shift(old.value(), entries(&mean));
+        old.replace(entries(&mean));
         Ok(())
     }
 
     /// Σ ← JΣJᵀ, and leaves the mean: the reset of an error-state filter, once the error has gone
-    /// into the nominal state. Costs as much as [`predict`](Self::predict), at most.
+    /// into the nominal state. It costs O(N²) to find the entries of J that differ from
+    /// the identity, and then only the rows and columns that those touch.
     ///
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Overflow`]. The state is then unchanged.
     pub fn reset(&mut self, jacobian: &SMatrix<T, N, N>) -> Result<(), Error> {
-        self.advance(&Motion::extended(jacobian, self.mean, &Covariance::zero()))
+        self.propagate(NewMean::Kept, &jacobian.data.0, None)
     }
 
     /// Forgets the components at `indices`, and gives them the distribution `fresh`, independent of
@@ -39,35 +42,66 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         indices: [usize; K],
         fresh: &Gaussian<K, T>,
     ) -> Result<(), Error> {
-        check_indices::<Whole<K>>(&indices, N)?;
-        let place: SMatrix<T, N, K> = indices.map(Whole::<N>::unit).into();
-        let keep = SMatrix::from(scaling(|i| if indices.contains(&i) { T::ZERO } else { T::ONE }));
-        let mean = keep * self.mean + place * fresh.mean;
-        self.propagate(Some(entries(&mean)), &keep, &fresh.covariance.through(&place)?)?;
-        if let Some(reach) = &mut self.reach {
-            let fresh = place * SVector::from(fresh.normal().magnitude());
-            *reach = array::from_fn(|i| reach[i].max(entries(&fresh)[i]));
+        check_indices(&indices, N)?;
+        let (mut place, mut mean) = ([[T::ZERO; N]; K], *entries(self.mean()));
+        for k in 0..K {
+            place[k].set(indices[k], T::ONE);
+            mean.set(indices[k], entries(fresh.mean())[k]);
+        }
+        let keep = scaling(|i| if indices.contains(&i) { T::ZERO } else { T::ONE });
+        let placed = fresh.covariance().through(&place.into())?;
+        self.propagate(NewMean::Given(&mean), &keep, Some(placed.factor()))?;
+        let (mean, ..) = self.parts_mut();
+        if let Some(mut reach) = mean.reach().copied() {
+            indices
+                .iter()
+                .zip(fresh.parts().0.magnitude())
+                .for_each(|(&i, fresh)| reach.set(i, fresh));
+            mean.set_reach(Some(reach));
         }
         Ok(())
     }
 
     /// Scales a component down to the variance `largest` if it has more, and tells whether it had.
-    /// The mean, the other variances and all correlations stay. Costs O(N), and O(N³) when it acts.
+    /// The mean, the other variances and all correlations stay. Costs O(N).
     ///
     /// # Errors
-    /// [`Error::IndexOutOfRange`], or [`Error::Indefinite`] for a limit that is negative or NaN.
+    /// [`Error::IndexOutOfRange`], [`Error::Indefinite`] for a negative limit, or
+    /// [`Error::NotFinite`] for NaN.
     pub fn cap_variance(&mut self, index: usize, largest: T) -> Result<bool, Error> {
         if index >= N {
             return Err(Error::IndexOutOfRange { index });
-        } else if !(T::ZERO..).contains(&largest) {
+        } else if largest < T::ZERO {
             return Err(Error::Indefinite { component: index });
+        } else if !(largest >= T::ZERO) {
+            return Err(Error::NotFinite { component: index });
         }
-        let variance = self.factor().entry(index, index);
+        let variance = self.factor().view().variance(index);
         if variance <= largest {
             return Ok(false);
         }
         // Just under the limit, so that rounding does not leave it above.
         let scale = largest.sqrt() / variance.sqrt() * (T::ONE - tolerance::rounding::<T>());
-        self.reset(&scaling(|i| if i == index { scale } else { T::ONE }).into()).map(|()| true)
+        let (_, factor, lineage) = self.parts_mut();
+        if factor.scale_component(index, scale) {
+            lineage.count_change();
+            return Ok(true);
+        }
+        self.scale_to_nothing(index, scale).map(|()| true)
     }
+
+    /// Where the pivot underflows, its column passes to the earlier components.
+    #[cold]
+    #[inline(never)]
+    fn scale_to_nothing(&mut self, index: usize, scale: T) -> Result<(), Error> {
+        self.propagate(NewMean::Kept, &scaling(|i| if i == index { scale } else { T::ONE }), None)
+    }
+}
+
+/// The diagonal matrix with these entries.
+#[inline(always)]
+fn scaling<const N: usize, T: Real>(entry: impl Fn(usize) -> T) -> [[T; N]; N] {
+    let mut matrix = [[T::ZERO; N]; N];
+    (0..N).for_each(|i| matrix[i][i] = entry(i));
+    matrix
 }

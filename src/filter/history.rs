@@ -4,7 +4,7 @@ use core::mem;
 
 use heapless::Deque;
 
-use crate::Error;
+use crate::error::Error;
 
 /// A filter's state, with the last `CAPACITY` events and a checkpoint from before them, so that a
 /// late event has exactly the effect that it would have had on time.

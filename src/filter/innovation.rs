@@ -2,8 +2,9 @@
 
 use nalgebra::SVector;
 
-use crate::normal::ln_peak;
-use crate::{Covariance, Real};
+use crate::distribution::{Covariance, ln_peak};
+use crate::factor::FactorMut;
+use crate::number::{Real, Scalar};
 
 /// How a reading compared with what the state predicted before the update.
 ///
@@ -52,6 +53,25 @@ impl<const M: usize, T: Real> Innovation<M, T> {
 
     /// The log density of the residual under N(0, S). Summed over a run, it scores the model.
     pub fn ln_likelihood(&self) -> T {
-        ln_peak(&self.covariance.factor) - T::of(0.5) * self.nis
+        ln_peak(self.covariance.factor()) - T::narrowed(0.5) * self.nis
     }
+}
+
+/// The memory of one update, with a length of M that is known only at run time. It starts as zeros.
+pub struct Work<'a, const N: usize, T> {
+    /// The rows of H, which become the gains.
+    pub rows: &'a mut [[T; N]],
+    pub residual: &'a mut [T],
+    /// The residual's independent coordinates, whose variances are the pivots of S.
+    pub coordinates: &'a mut [T],
+    pub s: FactorMut<'a, T>,
+    /// Whether only the innovation is wanted.
+    pub is_trial: bool,
+}
+
+/// The rest of an [`Innovation`].
+#[derive(Clone, Copy)]
+pub struct Outcome<T> {
+    pub nis: T,
+    pub accepted: bool,
 }

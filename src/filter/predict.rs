@@ -1,12 +1,12 @@
 //! The time update.
 
-use core::array;
-
 use nalgebra::SMatrix;
 
-use crate::arrays::{entries, largest_terms};
-use crate::factor::{Factor, Whole, all_finite, check_finite, tolerance};
-use crate::{Covariance, Error, Gaussian, Motion, Real};
+use crate::distribution::{Compensated, Covariance, Gaussian, Mean};
+use crate::error::Error;
+use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep};
+use crate::model::{Motion, NewMean};
+use crate::number::{Real, Scalar, check_rows, is_carry_of, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Moves the state one step, x ← F x + noise: μ ← Fμ and Σ ← FΣFᵀ + Q. F and Q may be singular.
@@ -28,7 +28,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// # Ok::<(), condgauss::Error>(())
     /// ```
     pub fn predict(&mut self, f: &SMatrix<T, N, N>, q: &Covariance<N, T>) -> Result<(), Error> {
-        self.advance(&Motion::linear(f, q))
+        self.propagate(NewMean::Linear, &f.data.0, Some(q.factor()))
     }
 
     /// [`predict`](Self::predict) with any kind of [`Motion`].
@@ -38,68 +38,92 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// [`Error::Overflow`]. The state is then unchanged.
     #[inline(always)]
     pub fn advance(&mut self, motion: &Motion<'_, N, T>) -> Result<(), Error> {
-        motion.reduce(self, Self::propagate)
+        let mut fitted = None;
+        let (mean, f, q) = motion.reduce(self, &mut fitted)?;
+        self.propagate(mean, &f.data.0, Some(q.factor()))
     }
 
-    /// Σ ← FΣFᵀ + Q, and μ ← `mean`, or else Fμ. All or nothing.
-    #[inline(always)]
+    /// Σ ← FΣFᵀ + Q, and μ as `mean` says. All or nothing.
+    ///
+    /// Nearly always it is clear beforehand that nothing can overflow and no rank needs deciding, and the
+    /// step then runs in place with no way back.
+    #[inline(never)]
     pub(super) fn propagate(
         &mut self,
-        mean: Option<&[T; N]>,
-        f: &SMatrix<T, N, N>,
-        q: &Covariance<N, T>,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+        q: Option<&Factor<N, T>>,
     ) -> Result<(), Error> {
-        if q.factor.stays_full_rank::<Whole<N>>(&f.data.0, &self.factor().d) {
-            self.propagate_unsettled(mean, f, q)
+        let (mean, factor, lineage) = self.parts_mut();
+        let mut transform = Transform::identity();
+        transform.work_out(f, factor, [mean.value(), mean.carry()]);
+        let moved = moved(mean, new_mean, &transform);
+        if !moved.is_finite() {
+            if let NewMean::Given(given) | NewMean::Changed(given) = new_mean {
+                check_rows(given, N)?;
+            }
+            return check_rows(f.as_flattened(), N).and(Err(Error::Overflow));
+        }
+        let keeps_rank = transform.keeps_rank(f, factor, q);
+        if keeps_rank && tolerance::is_moderate(transform.ceiling(factor, q)) {
+            transform.apply(factor, q);
         } else {
-            self.propagate_and_settle(mean, f, q)
+            apply_with_care(&mut transform, factor, f, q, keeps_rank)?;
         }
-    }
-
-    /// Takes the result to have full rank.
-    #[inline(never)]
-    fn propagate_unsettled(
-        &mut self,
-        mean: Option<&[T; N]>,
-        f: &SMatrix<T, N, N>,
-        q: &Covariance<N, T>,
-    ) -> Result<(), Error> {
-        let before = self.factor().snapshot();
-        let sum = &mut self.covariance.factor;
-        sum.copy_from(&q.factor);
-        let moved =
-            sum.absorb_image(&f.data.0, &before, entries(&self.mean), Factor::absorb_inline);
-        let mean = mean.map_or(moved, |&mean| mean);
-        if !(sum.is_finite() && all_finite::<Whole<N>, T>(&mean)) {
-            sum.copy_from(&before);
-            return check_finite(f).and(Err(Error::Overflow));
-        }
-        (self.mean, self.reach) = (mean.into(), None);
+        mean.set_reach((!factor.is_full_rank()).then(|| mean.reach_after(&MatrixRef::of(f))));
+        mean.assign(&moved);
+        lineage.count_change();
         Ok(())
     }
+}
 
-    #[cold]
-    #[inline(never)]
-    fn propagate_and_settle(
-        &mut self,
-        mean: Option<&[T; N]>,
-        f: &SMatrix<T, N, N>,
-        q: &Covariance<N, T>,
-    ) -> Result<(), Error> {
-        let before = *self;
-        self.propagate_unsettled(mean, f, q)?;
-        let settled = self.covariance.factor.settle_image(&q.factor, &f.data.0, before.factor());
-        settled.inspect_err(|_| *self = before)?;
-        self.reach = (!self.factor().is_full_rank()).then(|| before.reach_after(&f.data.0));
-        Ok(())
-    }
+/// The new mean. The old one's carry moves with it, as F times that.
+#[inline(always)]
+fn moved<const N: usize, T: Real>(
+    mean: &Mean<N, T>,
+    new_mean: NewMean<N, T>,
+    transform: &Transform<N, T>,
+) -> Compensated<N, T> {
+    let (value, rows) = (mean.value(), transform.rows());
+    Compensated::sum(|i| {
+        let row = &rows[i];
+        match new_mean {
+            NewMean::Linear if row.keeps => (value[i], row.moved, row.carried),
+            NewMean::Linear => (row.moved, T::ZERO, row.carried),
+            NewMean::Changed(change) => (value[i], change[i], row.carried),
+            // The caller's value stands, so only a carry below its last digit is kept.
+            NewMean::Given(given) if is_carry_of(given[i], row.carried) => {
+                (given[i], T::ZERO, row.carried)
+            }
+            NewMean::Given(given) => (given[i], T::ZERO, T::ZERO),
+            NewMean::Kept => (value[i], T::ZERO, mean.carry()[i]),
+        }
+    })
+}
 
-    /// F passes old rounding on. But |F| can grow what a stable F does not, and the allowance would
-    /// soon hide any contradiction, so it never rises far above the terms of the present mean.
-    fn reach_after(&self, f: &[[T; N]; N]) -> [T; N] {
-        let terms = |x| largest_terms::<Whole<N>, Whole<N>, T>(f, x);
-        let old = self.normal().magnitude();
-        let (inherited, present) = (terms(&old), terms(entries(&self.mean)));
-        array::from_fn(|i| inherited[i].min(old[i].max(tolerance::dominance::<T>() * present[i])))
+/// The same kernel, with a copy to go back to, and the checks afterwards.
+#[cold]
+#[inline(never)]
+fn apply_with_care<const N: usize, T: Real>(
+    transform: &mut Transform<N, T>,
+    factor: &mut Factor<N, T>,
+    f: &[[T; N]; N],
+    q: Option<&Factor<N, T>>,
+    keeps_rank: bool,
+) -> Result<(), Error> {
+    if !transform.is_finite() {
+        check_rows(f.as_flattened(), N)?;
     }
+    let before = *factor;
+    transform.apply(factor, q);
+    let mut result = factor.check_overflow();
+    if result.is_ok() && !keeps_rank {
+        let image = Image::new(MatrixRef::of(f), before.view());
+        let image = Image { noise: q.map_or(image.noise, Factor::view), ..image };
+        result = factor.settle::<N>(&image, Upkeep::State);
+    }
+    if result.is_err() {
+        *factor = before;
+    }
+    result
 }

@@ -1,124 +1,206 @@
-//! The update for noise of full rank, one decorrelated row at a time.
+//! The usual update: for noise of full rank, one row at a time.
+//!
+//! With R = Uᵣ Dᵣ Uᵣᵀ, the rows of Uᵣ⁻¹H have independent noise, and each is one call of Bierman's
+//! kernel. Taken from the last to the first, they yield S as a factor too: its pivots are their innovation
+//! variances, and entry (i, j) of its U is row i times the gain of row j.
 
-use core::array;
+use super::innovation::{Outcome, Work};
+use crate::distribution::{Gaussian, Mean};
+use crate::factor::{Factor, FactorMut, FactorRef, add_scaled};
+use crate::model::Reading;
+use crate::number::{Entries, Real, Scalar, copy, tolerance};
 
-use super::fuse::{Gains, Reading};
-use crate::arrays::entries;
-use crate::factor::{Factor, Shape, Whole, all_finite, product, tolerance};
-use crate::{Error, Gaussian, Innovation, Real};
+/// Why a reading needs the general update, or is refused.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Obstacle {
+    /// Some number is not finite: in the input, or by overflow.
+    Range,
+    /// A rank must be decided, or a constraint kept.
+    Singular,
+}
 
-/// Never shown to the caller. It is an `Error` so that the result is built in the caller's place.
-const GIVE_UP: Error = Error::Overflow;
+/// At an obstacle it changes nothing.
+#[inline(never)]
+pub fn update<const N: usize, T: Real>(
+    state: &mut Gaussian<N, T>,
+    reading: &Reading<T>,
+    work: &mut Work<N, T>,
+) -> Result<Outcome<T>, Obstacle> {
+    if !reading.r.is_full_rank() {
+        return Err(Obstacle::Singular);
+    }
+    let (mean, factor, _) = state.parts_mut();
+    let prior = *factor;
+    let outcome = attempt(mean, factor, &prior, reading, work);
+    if !outcome.is_ok_and(|outcome| outcome.accepted && !work.is_trial) {
+        *factor = prior;
+    }
+    outcome
+}
 
-impl<const N: usize, T: Real> Gaussian<N, T> {
-    /// At anything unusual it gives up and changes nothing, so it never has to decide a rank or name
-    /// an error. It also gives up on a singular state or a nearly exact reading unless it is lent
-    /// `prior`, a copy of the factor that the usual step has no stack for.
-    #[inline(never)]
-    pub(super) fn update_row_by_row<const M: usize>(
-        &mut self,
-        reading: &Reading<'_, M, N, T>,
-        prior: Option<&Factor<Whole<N>, T>>,
-        wanted: Option<&mut Gains<M, N, T>>,
-    ) -> Result<Innovation<M, T>, Error> {
-        let (mut h, r) = (&reading.h.data.0, &reading.r.factor);
-        if !r.is_full_rank() || prior.is_none() && self.reach.is_some() {
-            return Err(GIVE_UP);
-        }
-        let correlated = !r.is_diagonal();
-        let mut decorrelated;
-        if correlated {
-            decorrelated = *h;
-            decorrelated.iter_mut().for_each(|column| *column = r.solve(*column));
-            h = &decorrelated;
-        }
+/// Changes the mean only if the reading is taken. Otherwise the factor is spoilt.
+#[inline(always)]
+fn attempt<const N: usize, T: Real>(
+    mean: &mut Mean<N, T>,
+    factor: &mut Factor<N, T>,
+    prior: &Factor<N, T>,
+    reading: &Reading<T>,
+    work: &mut Work<N, T>,
+) -> Result<Outcome<T>, Obstacle> {
+    let (r, width) = (&reading.r, reading.load(mean, work.rows, work.residual));
+    let Work { rows, residual, coordinates: y, s, .. } = work;
+    copy(y, residual);
+    let is_correlated = !r.is_diagonal();
+    if is_correlated {
+        decorrelate(r, rows.as_flattened_mut(), N, y);
+    }
 
-        // From the last row to the first, so that S comes out as a U D Uᵀ factor too.
-        let before = self.factor().snapshot();
-        let factor = &mut self.covariance.factor;
-        let (mut gains, mut pivots) = ([Whole::<N>::blank(); M], Whole::<M>::blank());
-        let mut valid = true;
-        for j in (0..M).rev() {
-            (gains[j], pivots[j]) = factor.observe(|k| h[k][j], r.d[j]);
-            if r.d[j] < tolerance::resolution::<T>() * pivots[j] {
-                match prior {
-                    Some(prior) => factor.drop_residues(prior),
-                    None => valid = false,
-                }
+    factor.spend_credit(rows.len());
+    let (mut shift, mut nis, mut freedom) = ([T::ZERO; N], T::ZERO, 0);
+    // The largest share of a row's variance that its noise leaves, and a bound on S.
+    let (mut sharpest, mut pivots, mut entries) = (T::ONE, T::ZERO, T::narrowed(2.0));
+    let mut left = &mut **rows;
+    while let Some((row, earlier)) = left.split_last_mut() {
+        let j = earlier.len();
+        if reading.is_present(j) {
+            let (noise, own) = (r.d.at(j), y.at(j));
+            let variance = factor.observe(row, noise);
+            if noise < tolerance::resolution::<T>() * variance {
+                drop_residues(factor, prior);
             }
-        }
-
-        // H times the mean and the gains, in one pass.
-        let (mut s, mut predicted) = (Factor::<Whole<M>, T>::diagonal(pivots), [T::ZERO; M]);
-        for k in 0..width(h).min(N) {
-            Whole::<M>::each(
-                #[inline(always)]
-                |j| {
-                    predicted[j] += reading.h.data.0[k][j] * entries(&self.mean)[k];
-                    for i in 0..j {
-                        s.u[j][i] += h[k][i] * gains[j][k];
-                    }
-                },
-            );
-        }
-        let mut residual = *entries(&reading.value);
-        if !reading.is_residual {
-            residual = array::from_fn(|i| residual[i] - predicted[i]);
-        }
-        let y = s.solve(if correlated { r.solve(residual) } else { residual });
-        let nis = s.squared_length(&y);
-        let shift = product::<Whole<N>, Whole<M>, T>(&gains, &y);
-        let mean: [T; N] = array::from_fn(|k| entries(&self.mean)[k] + shift[k]);
-        if correlated {
-            valid &= recorrelate(&mut s, r);
-        }
-
-        // S is checked here, not by `check_overflow`, to keep it out of memory.
-        valid = valid
-            && mean.iter().fold(nis, |sum, &x| sum + x).is_finite()
-            && all_finite::<Whole<M>, T>(&array::from_fn(|i| s.entry(i, i)))
-            && factor.is_finite();
-        let innovation = reading.judged(residual, &s, nis);
-        if valid
-            && innovation.accepted
-            && (!factor.d.iter().any(|&d| tolerance::underflows(d))
-                || prior.is_some_and(|prior| self.keep_constraints(prior)))
-        {
-            self.mean = mean.into();
-            if let Some(wanted) = wanted {
-                *wanted = gains;
+            if mean.reach().is_some() {
+                sharpest = sharpest.at_most(noise / variance);
             }
-            return Ok(innovation);
+            for ((h, s), y) in earlier.iter().zip(s.above_mut(j)).zip(&mut **y) {
+                *s = h
+                    .iter()
+                    .zip(&*row)
+                    .take(width)
+                    .fold(T::ZERO, |sum, (&h, &gain)| sum + h * gain);
+                (*y, entries) = (*y - *s * own, entries + s.absolute());
+            }
+            (0..N).for_each(|i| shift[i] += row[i] * own);
+            s.d.set(j, variance);
+            (nis, pivots, freedom) = (nis + own / variance * own, pivots + variance, freedom + 1);
         }
-        self.covariance.factor.copy_from(&before);
-        if valid && !innovation.accepted { Ok(innovation) } else { Err(GIVE_UP) }
+        left = earlier;
+    }
+    if is_correlated && !recorrelate(s, r, y) {
+        return Err(if pivots < T::INFINITY { Obstacle::Singular } else { Obstacle::Range });
+    }
+    if (is_correlated || !(pivots * entries * entries < T::INFINITY)) && s.check_overflow().is_err()
+    {
+        return Err(Obstacle::Range);
+    }
+
+    if !reading.admits(nis, freedom) {
+        // So far off that the square overflows: a gate rejects it, as long as it is a number.
+        let is_judged = reading.limits.is_some() || work.is_trial;
+        return match nis < T::INFINITY || is_judged && reading.check_finite().is_ok() {
+            true => Ok(Outcome { nis: T::INFINITY.at_most(nis), accepted: false }),
+            false => Err(Obstacle::Range),
+        };
+    }
+    for &index in reading.held {
+        shift.set(index, T::ZERO);
+    }
+    let new_mean = mean.plus(&shift);
+    if !new_mean.is_finite() || factor.check_overflow().is_err() {
+        return Err(Obstacle::Range);
+    }
+    let is_singular = factor.pivots().iter().any(|&d| tolerance::underflows(d));
+    if is_singular {
+        keep_constraints(factor, prior, sharpest, reading.held.is_empty())?;
+    }
+    if !reading.held.is_empty() {
+        give_back(factor, reading.held, rows, s.d)?;
+    }
+    if !work.is_trial {
+        if is_singular {
+            mean.set_reach(Some(mean.magnitude()));
+        }
+        mean.assign(&new_mean);
+    }
+    Ok(Outcome { nis, accepted: true })
+}
+
+/// H ← Uᵣ⁻¹H and y ← Uᵣ⁻¹y, for `rows` of `n` entries.
+#[inline(never)]
+fn decorrelate<T: Real>(r: &FactorRef<T>, rows: &mut [T], n: usize, y: &mut [T]) {
+    for j in (0..r.len()).rev() {
+        let (earlier, row) = rows.split_at_mut_checked(j * n).unwrap_or_default();
+        for (i, &u) in r.above(j).iter().enumerate() {
+            add_scaled(earlier.after_mut(i * n), -u, row.get(..n).unwrap_or_default());
+        }
+    }
+    r.solve(y);
+}
+
+/// Brings S back into the sensor's own components: its U becomes Uᵣ·U. False where decorrelating cost too
+/// many digits, because a precise row swamped one that it was subtracted from.
+#[inline(never)]
+fn recorrelate<T: Real>(s: &mut FactorMut<T>, r: &FactorRef<T>, inflated: &mut [T]) -> bool {
+    s.as_ref().variances(inflated);
+    for j in 0..s.len() {
+        let column = s.above_mut(j);
+        for k in 1..j + 1 {
+            let entry = if k < j { column.at(k) } else { T::ONE };
+            add_scaled(column, entry, r.above(k));
+        }
+    }
+    let is_kept =
+        |(i, &inflated): (usize, &T)| inflated / tolerance::inflation() <= s.as_ref().variance(i);
+    inflated.iter().enumerate().all(is_kept)
+}
+
+#[cold]
+#[inline(never)]
+fn drop_residues<const N: usize, T: Real>(factor: &mut Factor<N, T>, prior: &Factor<N, T>) {
+    // An overflow shows again in the check of the whole update.
+    _ = factor.edit(|factor| {
+        factor.drop_residues(&prior.view());
+        Ok(())
+    });
+}
+
+/// Finishes an update that left zero pivots. `sharpest` is the least share of a row's variance that was
+/// its noise.
+#[cold]
+#[inline(never)]
+fn keep_constraints<const N: usize, T: Real>(
+    factor: &mut Factor<N, T>,
+    prior: &Factor<N, T>,
+    sharpest: T,
+    holds_none: bool,
+) -> Result<(), Obstacle> {
+    let pivots = factor.pivots().iter().zip(prior.pivots());
+    if pivots.clone().any(|(&d, prior)| tolerance::underflows(d) && !prior.is_nil()) {
+        return Err(Obstacle::Singular);
+    }
+    // The row of a constant component stays zero by itself.
+    if !prior.view().has_constraints() {
+        return Ok(());
+    }
+    if holds_none && factor.reimpose(prior, sharpest).is_ok() {
+        Ok(())
+    } else {
+        Err(Obstacle::Singular)
     }
 }
 
-/// How many columns of H can matter. Sensors seldom see the last states, such as rates and biases.
-#[inline(always)]
-fn width<const M: usize, const N: usize, T: Real>(h: &[[T; M]; N]) -> usize {
-    let is_seen = |column: &[T; M]| column.iter().fold(false, |seen, h| seen | !h.is_nil());
-    // With two rows, a column costs no more than the test that would skip it.
-    if M <= 2 { N } else { h.iter().rposition(is_seen).map_or(0, |k| k + 1) }
-}
-
-/// Brings the innovation covariance of the decorrelated rows into the sensor's own components.
-/// False where decorrelating cost too many digits: a precise row swamped one that it was subtracted
-/// from.
-#[inline(always)]
-fn recorrelate<const M: usize, T: Real>(
-    s: &mut Factor<Whole<M>, T>,
-    r: &Factor<Whole<M>, T>,
-) -> bool {
-    let inflated: [T; M] = array::from_fn(|i| s.entry(i, i));
-    Whole::<M>::each(
-        #[inline(always)]
-        |j| {
-            for i in 0..j {
-                s.u[j][i] = (i + 1..j + 1).fold(s.u[j][i], |sum, k| sum + r.u[k][i] * s.u[j][k]);
-            }
-        },
-    );
-    (0..M).all(|i| inflated[i] / tolerance::inflation() <= s.entry(i, i))
+/// Schmidt's update is the optimal one, after which the held states get back what their block of the
+/// covariance has lost: Σⱼ sⱼ kⱼkⱼᵀ over the rows, with the gains k cut down to those states.
+#[inline(never)]
+fn give_back<const N: usize, T: Real>(
+    factor: &mut Factor<N, T>,
+    held: &[usize],
+    gains: &[[T; N]],
+    variances: &[T],
+) -> Result<(), Obstacle> {
+    for (gain, &variance) in gains.iter().zip(variances) {
+        let mut column = [T::ZERO; N];
+        held.iter().for_each(|&index| column.set(index, gain.at(index)));
+        factor.add_column(variance, &column);
+    }
+    factor.check_overflow().or(Err(Obstacle::Range))
 }

@@ -4,11 +4,13 @@
 use core::{array, iter};
 
 use heapless::Deque;
-use nalgebra::SVector;
+use nalgebra::SMatrix;
 
-use crate::arrays::entries;
-use crate::normal::Normal;
-use crate::{Error, Gaussian, Motion, Mvn, Real};
+use crate::distribution::{Covariance, Gaussian, Mvn};
+use crate::error::Error;
+use crate::factor::{FactorMut, Image, MatrixRef, Upkeep, lend, step_back};
+use crate::model::{Motion, NewMean};
+use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// [`advance`](Self::advance), which also returns the step for a smoother: the joint of the old
@@ -18,22 +20,50 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Those of `advance`. The state is then unchanged.
     #[inline(always)]
     pub fn advance_recorded(&mut self, motion: &Motion<'_, N, T>) -> Result<Mvn<N, N, T>, Error> {
-        motion.reduce(self, |state, mean, f, q| {
-            let mut step = Mvn::from_observation(state, f, &SVector::from([T::ZERO; N]), q)?;
-            state.propagate(mean, f, q)?;
-            step.marginal2.mean = state.mean;
-            Ok(step)
-        })
+        let mut fitted = None;
+        let (mean, f, q) = motion.reduce(self, &mut fitted)?;
+        Mvn::built(0, |step, _| self.record(mean, f, q, step))
+    }
+
+    #[inline(never)]
+    fn record(
+        &mut self,
+        mean: NewMean<N, T>,
+        f: &SMatrix<T, N, N>,
+        q: &Covariance<N, T>,
+        step: &mut Mvn<N, N, T>,
+    ) -> Result<(), Error> {
+        let mut new = *self;
+        new.propagate(mean, &f.data.0, Some(q.factor()))?;
+        step.observe(self, f, &[], q, (!new.factor().is_full_rank()).then_some(Upkeep::Step))?;
+        // The smoother takes any difference between the step and the state for a reading. So where
+        // rounding has given the two different pivots, as along a thin direction, the step's stand.
+        let (mean, factor, _) = new.parts_mut();
+        let recorded = step.marginal2().factor();
+        let agree = |(&a, &b): (&T, &T)| (a - b).absolute() <= tolerance::cancelled::<T>() * a;
+        if !factor.pivots().iter().zip(recorded.pivots()).all(agree) {
+            factor.fill(&recorded.view());
+            mean.set_reach(
+                (!factor.is_full_rank())
+                    .then(|| self.parts().0.reach_after(&MatrixRef::of(&f.data.0))),
+            );
+        }
+        step.set_marginal2(&new);
+        *self = new;
+        Ok(())
     }
 
     /// Each state given all the readings, from this one back to the one before the first of `steps`.
     ///
-    /// `steps` are those that led here, in time order, in any storage. Between them the state may
-    /// have been changed by updates alone, so wrap an angle in a [`Motion`], not by `set_mean`. Each
-    /// state costs O(N³).
+    /// `steps` are those that led here, in time order, in any storage. Between them the state may have
+    /// been changed by updates and by [`set_mean`](Self::set_mean). Each smoothed state is in the
+    /// coordinates that the filter's had just before its step, and costs O(N³).
+    ///
+    /// To smooth across a [`reset`](Self::reset), record it as a [`Motion`] without noise.
     ///
     /// # Errors
-    /// [`Error::Overflow`], which ends the iteration.
+    /// [`Error::UnrecordedChange`] on reaching any other change, such as a `predict` or a missing step, or
+    /// [`Error::Overflow`]. Either ends the iteration.
     ///
     /// ```
     /// use condgauss::nalgebra::{self, matrix, vector};
@@ -56,29 +86,94 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     where
         Steps: IntoIterator<Item = &'a Mvn<N, N, T>, IntoIter: DoubleEndedIterator>,
     {
-        let earlier = steps.into_iter().rev().scan(Some(*self), |later, step| {
-            let earlier = before(step, later.as_ref()?);
-            *later = earlier.ok();
+        let earlier = steps.into_iter().rev().scan(Some(Pass::new(self)), |pass, step| {
+            let earlier = pass.as_mut()?.step_back(step);
+            if earlier.is_err() {
+                *pass = None;
+            }
             Some(earlier)
         });
         iter::once(Ok(*self)).chain(earlier)
     }
 }
 
-/// The distribution of x₁, once x₂ is known to follow `later`.
-fn before<const N: usize, T: Real>(
-    step: &Mvn<N, N, T>,
-    later: &Gaussian<N, T>,
-) -> Result<Gaussian<N, T>, Error> {
-    let (given, reach) = (&step.conditional, Some(later.normal().magnitude()));
-    let surprise =
-        Normal { mean: (later.mean - step.mean2()).into(), reach: &reach, ..later.normal() };
-    let gain = step.gain().data.0;
-    let mut earlier =
-        surprise.image(&gain, entries(&given.mean), given.factor(), Gaussian::from_normal)?;
-    let own = given.normal().magnitude();
-    earlier.reach = earlier.reach.map(|reach| array::from_fn(|i| reach[i].max(own[i])));
-    Ok(earlier)
+/// The backward pass.
+struct Pass<const N: usize, T: Real> {
+    /// The earliest state so far. Its rank is left unsettled, since a pivot that is rounding here can be
+    /// all that remains of an earlier variance.
+    later: Gaussian<N, T>,
+    /// Whether that state has a lineage that the step before it must match.
+    is_traced: bool,
+}
+
+impl<const N: usize, T: Real> Pass<N, T> {
+    fn new(last: &Gaussian<N, T>) -> Self {
+        Self { later: *last, is_traced: true }
+    }
+
+    /// The distribution of the step's x₁, once its x₂ is known to follow `later`.
+    #[inline(never)]
+    fn step_back(&mut self, step: &Mvn<N, N, T>) -> Result<Gaussian<N, T>, Error> {
+        let (given, _, predicted) = step.parts();
+        let (later_mean, _, lineage) = self.later.parts();
+        let (predicted_mean, _, after) = predicted.parts();
+        // A joint from elsewhere, or from stored format 1, counts no change and cannot be checked.
+        let is_recorded = given.parts().2.changes != after.changes;
+        if is_recorded && self.is_traced && lineage.changes != after.changes {
+            return Err(Error::UnrecordedChange);
+        }
+
+        // With their carries, two means differ by only what the updates between them added.
+        let (shift, magnitude) = (lineage.shift.unwrap_or([T::ZERO; N]), later_mean.magnitude());
+        let has_carries = is_recorded && later_mean.reach().is_none();
+        let (mut w, mut terms) = ([T::ZERO; N], [T::ZERO; N]);
+        for i in 0..N {
+            let apart = (later_mean.value()[i] - predicted_mean.value()[i]) - shift[i];
+            w[i] = apart + (later_mean.carry()[i] - predicted_mean.carry()[i]);
+            let rounded = if has_carries {
+                shift[i].absolute() + T::EPSILON * magnitude[i]
+            } else {
+                magnitude[i]
+            };
+            terms[i] = apart.absolute() + w[i].absolute() + rounded;
+        }
+        let was_singular = given.parts().0.reach().is_some() || later_mean.reach().is_some();
+
+        let mut earlier = *given;
+        lend(Mvn::<N, N, T>::ROOM + 2 * N * N + 3 * N + N * N, |scratch| {
+            let (mut joint, scratch) = step.gather_factor(scratch);
+            let (mut spread, scratch) = FactorMut::zero_in(scratch, N);
+            spread.place(0, &self.later.factor().view());
+            step_back(&mut joint, &mut spread, [&mut w, &mut terms], scratch);
+            let (conditional, u12, _) = joint.as_ref().blocks(N);
+            let columns: [[T; N]; N] = array::from_fn(|j| array::from_fn(|i| u12.at(i, j)));
+
+            let (mean, factor, _) = earlier.parts_mut();
+            let (mut moved, mut reach) = ([T::ZERO; N], mean.magnitude());
+            u12.add_product(&w, &mut moved);
+            u12.raise_to_largest_terms(&w, &mut reach);
+            let new_mean = mean.plus(&moved);
+            factor.fill(&conditional);
+            factor.add_image(&columns, &spread.as_ref());
+            if !new_mean.is_finite() || factor.check_overflow().is_err() {
+                return Err(Error::Overflow);
+            }
+            mean.set_reach(was_singular.then_some(reach));
+            mean.assign(&new_mean);
+            (self.later, self.is_traced) = (earlier, is_recorded);
+
+            let (mean, factor, _) = earlier.parts_mut();
+            if was_singular {
+                factor.settle::<N>(
+                    &Image { noise: conditional, ..Image::new(u12, spread.as_ref()) },
+                    Upkeep::State,
+                )?;
+            }
+            mean.set_reach((!factor.is_full_rank()).then_some(reach));
+            Ok(())
+        })?;
+        Ok(earlier)
+    }
 }
 
 /// The last `LAG` steps of a filter, for a fixed-lag smoother. It holds about 3N²·`LAG` numbers, and
@@ -122,9 +217,10 @@ impl<const N: usize, const LAG: usize, T: Real> FixedLag<N, LAG, T> {
     /// window is full, that is `LAG` steps ago. Costs O(`LAG`·N³).
     ///
     /// # Errors
-    /// [`Error::Overflow`].
+    /// Those of [`Gaussian::smooth`].
     pub fn oldest(&self, present: &Gaussian<N, T>) -> Result<Gaussian<N, T>, Error> {
-        self.steps().try_rfold(*present, |later, step| before(step, &later))
+        let mut pass = Pass::new(present);
+        self.steps().try_rfold(*present, |_, step| pass.step_back(step))
     }
 
     /// The steps in time order. [`Gaussian::smooth`] turns them into every state of the window.
@@ -132,7 +228,7 @@ impl<const N: usize, const LAG: usize, T: Real> FixedLag<N, LAG, T> {
         self.steps.iter()
     }
 
-    /// Forgets the steps, as is needed after any change to the state other than an update.
+    /// Forgets the steps, as is needed after a change that a smoother cannot pass.
     pub fn clear(&mut self) {
         self.steps.clear();
     }

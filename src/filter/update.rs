@@ -1,10 +1,12 @@
 //! The measurement update.
 
-use core::array;
-
-use super::fuse::Reading;
-use crate::factor::{Factor, Whole};
-use crate::{Error, Gaussian, Innovation, Measurement, Real};
+use super::innovation::{Innovation, Outcome, Work};
+use super::rows::{self, Obstacle};
+use crate::distribution::{Covariance, Gaussian};
+use crate::error::Error;
+use crate::factor::Factor;
+use crate::model::{Measurement, Parts, Reading};
+use crate::number::{Real, Scalar};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Conditions the state on a reading, and reports how well the reading fitted.
@@ -51,14 +53,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         measurement: &Measurement<'_, M, N, T>,
     ) -> Result<Innovation<M, T>, Error> {
-        measurement.reduce(
-            self,
-            #[inline(always)]
-            |state, reading| match measurement.held {
-                [] => state.fuse(reading, None),
-                held => state.fuse_holding(reading, held),
-            },
-        )
+        self.take(measurement, false)
     }
 
     /// What [`update`](Self::update) would report, at about its cost, with the state left alone.
@@ -70,34 +65,64 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &self,
         measurement: &Measurement<'_, M, N, T>,
     ) -> Result<Innovation<M, T>, Error> {
-        let mut copy = *self;
-        measurement.reduce(&mut copy, |copy, reading| {
-            copy.fuse(&Reading { is_trial: true, ..*reading }, None)
-        })
+        { *self }.take(measurement, true)
     }
 
-    /// Schmidt's update: the optimal one, after which the held states get back their mean and what
-    /// their block of the covariance has lost. The other blocks are right as they are.
-    fn fuse_holding<const M: usize>(
+    /// The one way of every measurement: reduce it to a linear reading, try that row by row, and
+    /// otherwise hand it to the general update. Only this shell has a copy for each size of reading.
+    #[inline(always)]
+    fn take<const M: usize>(
         &mut self,
-        reading: &Reading<'_, M, N, T>,
-        held: &[usize],
+        measurement: &Measurement<'_, M, N, T>,
+        is_trial: bool,
     ) -> Result<Innovation<M, T>, Error> {
-        let mut is_held = [false; N];
-        for &index in held {
-            *is_held.get_mut(index).ok_or(Error::IndexOutOfRange { index })? = true;
-        }
-        let (mut optimal, mut gains) = (*self, [[T::ZERO; N]; M]);
-        let innovation = optimal.fuse(reading, Some(&mut gains))?;
-        if innovation.accepted {
-            let gains =
-                gains.map(|gain| array::from_fn(|i| if is_held[i] { gain[i] } else { T::ZERO }));
-            let weights = Factor::<Whole<M>, T>::diagonal(innovation.covariance.factor.d);
-            self.covariance.factor = optimal.factor().plus_image(&gains, &weights)?;
-            let (old, new) = (self.normal().mean, optimal.normal().mean);
-            self.mean = array::from_fn(|i| if is_held[i] { old[i] } else { new[i] }).into();
-            self.reach = optimal.reach.filter(|_| !self.factor().is_full_rank());
-        }
-        Ok(innovation)
+        let mut parts = Parts::new();
+        let reading = measurement.reduce(self, &mut parts)?;
+        let (mut rows, mut s) = ([[T::ZERO; N]; M], Factor::zero());
+        let (mut residual, mut coordinates) = ([T::ZERO; M], [T::ZERO; M]);
+        let mut work = Work {
+            rows: &mut rows,
+            residual: &mut residual,
+            coordinates: &mut coordinates,
+            s: s.view_mut(),
+            is_trial,
+        };
+        let Outcome { nis, accepted } = match rows::update(self, &reading, &mut work) {
+            Ok(outcome) => outcome,
+            Err(obstacle) => self.overcome::<M>(obstacle, &reading, &mut work)?,
+        };
+        Ok(Innovation { residual: residual.into(), covariance: Covariance::of(s), nis, accepted })
+    }
+
+    #[cfg(feature = "singular")]
+    #[cold]
+    #[inline(never)]
+    fn overcome<const M: usize>(
+        &mut self,
+        _: Obstacle,
+        reading: &Reading<T>,
+        work: &mut Work<N, T>,
+    ) -> Result<Outcome<T>, Error> {
+        use super::general;
+
+        // A corrupt reading is refused here, without the stack that the joint takes.
+        reading.check_finite()?;
+        let mut outcome = Outcome { nis: T::NAN, accepted: false };
+        crate::factor::lend(general::room(N, M), |scratch| {
+            general::update(self, reading, work, scratch).map(|general| outcome = general)
+        })?;
+        Ok(outcome)
+    }
+
+    #[cfg(not(feature = "singular"))]
+    #[inline(always)]
+    fn overcome<const M: usize>(
+        &mut self,
+        obstacle: Obstacle,
+        reading: &Reading<T>,
+        _: &mut Work<N, T>,
+    ) -> Result<Outcome<T>, Error> {
+        reading.check_finite()?;
+        Err(if obstacle == Obstacle::Range { Error::Overflow } else { Error::NeedsSingular })
     }
 }

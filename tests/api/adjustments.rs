@@ -100,6 +100,7 @@ fn refusals_change_nothing<T: Real>() {
     assert_eq!(state.reset(&(one * T::max_value().unwrap())), Err(Error::Overflow));
     assert_eq!(state.reinitialise([1, 1], &before), Err(Error::RepeatedIndex { index: 1 }));
     assert_eq!(state.cap_variance(2, T::one()), Err(Error::IndexOutOfRange { index: 2 }));
-    assert_eq!(state.cap_variance(1, nan.y), Err(Error::Indefinite { component: 1 }));
+    assert_eq!(state.cap_variance(1, nan.y), not_finite.map(|()| true));
+    assert_eq!(state.cap_variance(1, -T::one()), Err(Error::Indefinite { component: 1 }));
     assert_eq!(state, before);
 }

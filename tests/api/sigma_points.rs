@@ -8,7 +8,7 @@ use crate::support::*;
 in_both_types!(
     a_linear_motion_gives_the_linear_result,
     a_square_has_its_true_moments,
-    the_result_is_the_weighted_sum_over_the_points,
+    the_result_is_that_of_central_differences,
     ten_thousand_steps_far_from_zero,
     a_spread_below_the_last_digit_is_kept,
     an_exact_reading_can_be_repeated,
@@ -36,21 +36,22 @@ fn a_square_has_its_true_moments<T: Real>() {
     }
 }
 
-fn the_result_is_the_weighted_sum_over_the_points<T: Real>() {
+fn the_result_is_that_of_central_differences<T: Real>() {
     fn bent<T: Real>(x: &SVector<T, 3>) -> SVector<T, 2> {
         vector![x.x * x.y + x.z, x.z.sin() + x.x * x.x]
     }
     for_all((any_moments::<3>(), any_matrix::<2, 1>(), any_covariance()), |((mean, p), z, r)| {
         // Reversing the order turns Cholesky's lower factor into the upper one.
         let flip = Matrix::<3, 3>::from_fn(|i, j| f64::from(i + j == 2));
-        let root = flip * (flip * p * flip).cholesky().unwrap().l() * flip * 2.0;
-        let pairs = root.column_iter().flat_map(|s| [(0.125, mean + s), (0.125, mean - s)]);
-        let points: Vec<_> = pairs.chain([(0.25, mean)]).map(|(w, x)| (w, x, bent(&x))).collect();
-        let predicted: Vector<2> = points.iter().map(|(w, _, y)| y * *w).sum();
-        let (mut s, mut cross) = (r, Matrix::<3, 2>::zeros());
-        for (w, x, y) in points {
-            s += (y - predicted) * (y - predicted).transpose() * w;
-            cross += (x - mean) * (y - predicted).transpose() * w;
+        let root = flip * (flip * p * flip).cholesky().unwrap().l() * flip;
+        let (mut predicted, mut s, mut cross) = (bent(&mean), r, Matrix::<3, 2>::zeros());
+        // Nørgaard, Poulsen and Ravn's DD2, with h² = 3.
+        for column in root.column_iter() {
+            let [up, down] = [1.0, -1.0].map(|sign| bent(&(mean + column * sign * 3f64.sqrt())));
+            let (first, second) = ((up - down) / 12f64.sqrt(), up + down - bent(&mean) * 2.0);
+            predicted += second / 6.0;
+            s += first * first.transpose() + second * second.transpose() / 18.0;
+            cross += column * first.transpose();
         }
         let k = cross * s.try_inverse().unwrap();
 

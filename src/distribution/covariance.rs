@@ -1,0 +1,186 @@
+//! A covariance that cannot be invalid.
+
+use nalgebra::{SMatrix, SVector};
+
+use crate::error::Error;
+use crate::factor::Factor;
+use crate::number::{Real, Scalar, check_rows, entries, tolerance};
+
+/// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.
+///
+/// It is checked and factored once, as U D Uᵀ, so build a constant Q or R outside the filter's loop.
+/// A variance below `T::MIN_POSITIVE` counts as zero.
+///
+/// ```
+/// use condgauss::{Covariance, nalgebra::{self, matrix, vector}};
+///
+/// // One acceleration drives both position and velocity.
+/// let noise = Covariance::from_factor(matrix![0.5; 1.0])?;
+/// assert_eq!(noise.matrix(), matrix![0.25, 0.5; 0.5, 1.0]);
+/// assert_eq!((noise.rank(), noise.std_devs()), (1, vector![0.5, 1.0]));
+///
+/// // Units do not decide the rank.
+/// assert_eq!(Covariance::<2, f32>::from_variances(vector![1e4, 1e-8])?.rank(), 2);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Covariance<const N: usize, T: Real = f64> {
+    pub(super) factor: Factor<N, T>,
+}
+
+impl<const N: usize, T: Real> Covariance<N, T> {
+    /// Checks and factors a matrix, in O(N³).
+    ///
+    /// Symmetry, definiteness and rank are judged at unit diagonal. A matrix that was typed to seven
+    /// digits or computed in `f32` passes in either type, and the result differs from it by no more
+    /// than its own flaws. A matrix cannot show a direction with less than about 10ε of its components'
+    /// variance; [`from_factor`](Self::from_factor) can.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::NotSymmetric`], [`Error::Indefinite`], [`Error::Overflow`].
+    pub fn new(matrix: SMatrix<T, N, N>) -> Result<Self, Error> {
+        Self::zero().changed(|factor| factor.set_to_matrix(&matrix.data.0))
+    }
+
+    /// Independent components with these variances.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], or [`Error::Indefinite`] for a negative variance.
+    pub fn from_variances(variances: SVector<T, N>) -> Result<Self, Error> {
+        Self::independent(variances, |variance| variance)
+    }
+
+    /// Independent components with these standard deviations.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Indefinite`] for a negative one, or [`Error::Overflow`].
+    pub fn from_std_devs(std_devs: SVector<T, N>) -> Result<Self, Error> {
+        Self::independent(std_devs, |sd| sd * sd)
+    }
+
+    #[inline]
+    fn independent(spreads: SVector<T, N>, variance: impl Fn(T) -> T) -> Result<Self, Error> {
+        let mut d = *entries(&spreads);
+        for spread in &mut d {
+            let variance = variance(*spread);
+            if !(*spread >= T::ZERO && variance < T::INFINITY) {
+                return Err(fault_of_spreads(entries(&{ spreads })));
+            }
+            *spread = if tolerance::underflows(variance) { T::ZERO } else { variance };
+        }
+        Ok(Self { factor: Factor::diagonal(d) })
+    }
+
+    /// G Gᵀ, without forming it: the covariance of G times K independent standard normal values.
+    /// Costs O(KN²).
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Overflow`].
+    pub fn from_factor<const K: usize>(g: SMatrix<T, N, K>) -> Result<Self, Error> {
+        Covariance { factor: Factor::diagonal([T::ONE; K]) }.through(&g)
+    }
+
+    /// No uncertainty: the noise of an exact model or an exact reading.
+    pub fn zero() -> Self {
+        Self { factor: Factor::zero() }
+    }
+
+    /// The matrix, exactly symmetric. Costs O(N³).
+    pub fn matrix(&self) -> SMatrix<T, N, N> {
+        core::array::from_fn(|j| core::array::from_fn(|i| self.factor.view().entry(i, j))).into()
+    }
+
+    /// The diagonal of the matrix. Costs O(N²).
+    pub fn variances(&self) -> SVector<T, N> {
+        self.factor.variances().into()
+    }
+
+    /// The square roots of the variances. Costs O(N²).
+    pub fn std_devs(&self) -> SVector<T, N> {
+        self.factor.variances().map(T::sqrt).into()
+    }
+
+    /// The number of independent directions that vary.
+    pub fn rank(&self) -> usize {
+        self.factor.view().rank()
+    }
+
+    /// The logarithm of the product of the positive eigenvalues: ln |Σ| at full rank, 0 at rank 0.
+    pub fn ln_pseudo_determinant(&self) -> T {
+        self.factor.ln_pseudo_determinant()
+    }
+
+    /// The matrix times `scale`, as when a noise density is multiplied by a time step. Costs O(N²).
+    ///
+    /// # Errors
+    /// [`Error::InvalidScale`], [`Error::Overflow`].
+    pub fn scaled(&self, scale: T) -> Result<Self, Error> {
+        if !(scale >= T::ZERO && scale < T::INFINITY) {
+            return Err(Error::InvalidScale);
+        }
+        self.changed(|factor| factor.scale(scale))
+    }
+
+    /// G Σ Gᵀ, without forming it: the covariance of noise that enters through the matrix G. Costs
+    /// O(MN·max(M, N)), and far less for a sparse G.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Overflow`].
+    pub fn through<const M: usize>(&self, g: &SMatrix<T, M, N>) -> Result<Covariance<M, T>, Error> {
+        Covariance::zero().changed(|factor| factor.set_to_image(&g.data.0, &self.factor))
+    }
+
+    /// The sum of the two matrices: the covariance of a sum of independent terms. Costs O(N³).
+    ///
+    /// # Errors
+    /// [`Error::Overflow`].
+    pub fn sum(&self, other: &Self) -> Result<Self, Error> {
+        self.changed(|factor| factor.set_to_sum(&self.factor, &other.factor))
+    }
+
+    /// The same covariance in another scalar type, with the same rank.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`] or [`Error::Underflow`] where `f32` cannot hold a variance.
+    pub fn cast<U: Real>(&self) -> Result<Covariance<N, U>, Error> {
+        self.factor.cast().map(Covariance::of)
+    }
+
+    #[inline]
+    pub(crate) fn of(factor: Factor<N, T>) -> Self {
+        Self { factor }
+    }
+
+    #[inline]
+    pub(crate) fn factor(&self) -> &Factor<N, T> {
+        &self.factor
+    }
+
+    /// The result is built where the caller wants it, since each move of a factor costs as much as a
+    /// sparse product.
+    #[inline(always)]
+    fn changed(
+        self,
+        change: impl FnOnce(&mut Factor<N, T>) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let mut result = Ok(self);
+        if let Ok(Self { factor }) = &mut result
+            && let Err(error) = change(factor)
+        {
+            result = Err(error);
+        }
+        result
+    }
+}
+
+/// Why variances or standard deviations were refused.
+#[cold]
+#[inline(never)]
+fn fault_of_spreads<T: Real>(spreads: &[T]) -> Error {
+    match (check_rows(spreads, spreads.len()), spreads.iter().position(|&x| x < T::ZERO)) {
+        (Err(error), _) => error,
+        (_, Some(component)) => Error::Indefinite { component },
+        _ => Error::Overflow,
+    }
+}

@@ -1,0 +1,173 @@
+//! A normal distribution in one block.
+
+use nalgebra::{SMatrix, SVector};
+
+use super::normal::{Map, Normal};
+use super::{Covariance, Lineage, Mean};
+use crate::error::Error;
+use crate::factor::{Factor, MatrixRef, lend};
+use crate::number::{Real, Scalar, check_finite, check_indices, copy, entries};
+
+/// A normal distribution N(μ, Σ) in N dimensions, and the state of a Kalman filter.
+///
+/// Σ may be singular. The distribution then lives on its *support*, μ + range(Σ).
+///
+/// ```
+/// use condgauss::{Gaussian, nalgebra::{self, matrix, vector}};
+///
+/// // The second component is always twice the first.
+/// let line = Gaussian::new(vector![0.0, 0.0], matrix![1.0, 2.0; 2.0, 4.0])?;
+/// assert_eq!(line.covariance().rank(), 1);
+/// assert_eq!(line.mahalanobis(&vector![3.0, 6.0]), 3.0);
+/// assert_eq!(line.pdf(&vector![3.0, 5.0]), 0.0);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Gaussian<const N: usize, T: Real = f64> {
+    pub(super) mean: Mean<N, T>,
+    pub(super) covariance: Covariance<N, T>,
+    pub(super) lineage: Lineage<N, T>,
+}
+
+impl<const N: usize, T: Real> Gaussian<N, T> {
+    /// From a mean and a covariance matrix.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], and those of [`Covariance::new`].
+    pub fn new(mean: SVector<T, N>, covariance: SMatrix<T, N, N>) -> Result<Self, Error> {
+        Self::from_covariance(mean, Covariance::new(covariance)?)
+    }
+
+    /// From a mean and a covariance that is already checked.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`].
+    pub fn from_covariance(
+        mean: SVector<T, N>,
+        covariance: Covariance<N, T>,
+    ) -> Result<Self, Error> {
+        check_finite(&mean)?;
+        Ok(Self { mean: Mean::new(mean.into(), None), covariance, lineage: Lineage::FRESH })
+    }
+
+    /// The mean μ.
+    pub fn mean(&self) -> &SVector<T, N> {
+        self.mean.vector()
+    }
+
+    /// The covariance Σ.
+    pub fn covariance(&self) -> &Covariance<N, T> {
+        &self.covariance
+    }
+
+    /// The distribution of A x + b. Costs O(MN·max(M, N)).
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Overflow`].
+    pub fn affine<const M: usize>(
+        &self,
+        a: &SMatrix<T, M, N>,
+        b: &SVector<T, M>,
+    ) -> Result<Gaussian<M, T>, Error> {
+        check_finite(a)?;
+        check_finite(b)?;
+        let (map, mut image) = (Map::new(MatrixRef::of(&a.data.0), entries(b)), Gaussian::origin());
+        lend(Normal::<T>::room_to_map(M, N), |scratch| {
+            self.normal().map(&map, scratch).map(|normal| image.fill(&normal))
+        })?;
+        Ok(image)
+    }
+
+    /// The distribution of the components at `indices`, in that order.
+    ///
+    /// # Errors
+    /// [`Error::IndexOutOfRange`], [`Error::RepeatedIndex`], [`Error::Overflow`].
+    ///
+    /// ```
+    /// # use condgauss::{Gaussian, nalgebra::{self, matrix, vector}};
+    /// let both = Gaussian::new(vector![0.0, 1.0], matrix![1.0, 1.0; 1.0, 4.0])?;
+    /// assert_eq!(both.marginal([1])?, Gaussian::new(vector![1.0], matrix![4.0])?);
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    ///
+    /// More indices than components do not build:
+    ///
+    /// ```compile_fail,E0080
+    /// # use condgauss::{Gaussian, nalgebra::{self, matrix, vector}};
+    /// let both = Gaussian::new(vector![0.0, 1.0], matrix![1.0, 1.0; 1.0, 4.0])?;
+    /// both.marginal([0, 1, 2])?;
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    pub fn marginal<const K: usize>(&self, indices: [usize; K]) -> Result<Gaussian<K, T>, Error> {
+        const { assert!(K <= N, "a marginal cannot have more components than the whole") };
+        check_indices(&indices, N)?;
+        let (source, mut marginal) =
+            (|i: usize| indices.get(i).copied().unwrap_or(N), Gaussian::origin());
+        lend(Normal::<T>::room_to_select(K, N), |scratch| {
+            self.normal().select(K, &source, false, scratch).map(|normal| marginal.fill(&normal))
+        })?;
+        Ok(marginal)
+    }
+
+    /// The same distribution in another scalar type, with the same rank.
+    ///
+    /// Points that were on the support stay on it. A constraint that is cast to `f64` remembers that it
+    /// has seven digits, so an exact reading that repeats it to those is no news.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`] or [`Error::Underflow`] where `f32` cannot hold the mean or a variance.
+    pub fn cast<U: Real>(&self) -> Result<Gaussian<N, U>, Error> {
+        let covariance = self.covariance.cast()?;
+        let mean = self.mean.cast((covariance.rank() < N).then(|| self.factor().variances()))?;
+        Ok(Gaussian { mean, covariance, lineage: self.lineage.cast() })
+    }
+
+    #[inline]
+    pub(crate) fn from_parts(
+        mean: Mean<N, T>,
+        factor: Factor<N, T>,
+        lineage: Lineage<N, T>,
+    ) -> Self {
+        Self { mean, covariance: Covariance { factor }, lineage }
+    }
+
+    #[inline]
+    pub(crate) fn parts(&self) -> (&Mean<N, T>, &Factor<N, T>, &Lineage<N, T>) {
+        (&self.mean, &self.covariance.factor, &self.lineage)
+    }
+
+    /// For the filter's steps, each of which leaves a valid state.
+    #[inline]
+    pub(crate) fn parts_mut(&mut self) -> (&mut Mean<N, T>, &mut Factor<N, T>, &mut Lineage<N, T>) {
+        (&mut self.mean, &mut self.covariance.factor, &mut self.lineage)
+    }
+
+    #[inline]
+    pub(crate) fn factor(&self) -> &Factor<N, T> {
+        &self.covariance.factor
+    }
+
+    pub(super) fn normal(&self) -> Normal<'_, T> {
+        let reach = self.mean.reach().map(|reach| &reach[..]);
+        Normal { mean: self.mean.value(), reach, factor: self.factor().view() }
+    }
+
+    /// All zeros, to be [filled](Self::fill).
+    #[inline]
+    pub(super) fn origin() -> Self {
+        Self::from_parts(Mean::new([T::ZERO; N], None), Factor::zero(), Lineage::FRESH)
+    }
+
+    /// Takes the first `N` components of the mean and the reach, and the whole factor.
+    #[inline(never)]
+    pub(super) fn fill(&mut self, normal: &Normal<T>) {
+        let first = |list: &[T]| {
+            let mut array = [T::ZERO; N];
+            copy(&mut array, list);
+            array
+        };
+        self.mean = Mean::new(first(normal.mean), normal.reach.map(first));
+        self.covariance.factor.fill(&normal.factor);
+    }
+}

@@ -1,0 +1,207 @@
+//! A mean, and what it knows of its own rounding.
+
+use core::array;
+
+use nalgebra::SVector;
+
+use crate::error::Error;
+use crate::factor::MatrixRef;
+use crate::number::{
+    Real, Scalar, add_compensated, all_finite, check_overflow, entries, is_carry_of, tolerance,
+};
+#[cfg(feature = "singular")]
+use crate::{factor::singular::correction, factor::split, number::Entries};
+
+#[derive(Clone, Copy)]
+pub struct Mean<const N: usize, T> {
+    value: SVector<T, N>,
+    /// What additions have rounded away: the mean is `value + carry`. Without it a step below the last
+    /// digit, such as 0.2 mm at 5 km in `f32`, would be lost however often it was taken.
+    carry: [T; N],
+    /// The *reach*: the largest magnitude that has gone into each component while the covariance was
+    /// singular. A mean that went to 1000 and came back to 0.1 meets its constraints only to the
+    /// rounding of 1000, and a value that misses it by that much is no contradiction.
+    reach: Option<[T; N]>,
+}
+
+/// A new value and carry for a mean, which a step holds until it is sure to succeed.
+pub struct Compensated<const N: usize, T> {
+    value: [T; N],
+    carry: [T; N],
+}
+
+impl<const N: usize, T: Real> Compensated<N, T> {
+    /// From the sum, the step and the carry of each component.
+    #[inline(always)]
+    pub fn sum(terms: impl Fn(usize) -> (T, T, T)) -> Self {
+        let mut result = Self { value: [T::ONE; N], carry: [T::ONE; N] };
+        for i in 0..N {
+            let (sum, step, mut carry) = terms(i);
+            (result.value[i], result.carry[i]) = (add_compensated(sum, step, &mut carry), carry);
+        }
+        result
+    }
+
+    /// A carry is not finite unless its value is.
+    #[inline]
+    pub fn is_finite(&self) -> bool {
+        all_finite(&self.carry)
+    }
+}
+
+impl<const N: usize, T: Real> Mean<N, T> {
+    #[inline]
+    pub fn new(value: [T; N], reach: Option<[T; N]>) -> Self {
+        Self { value: value.into(), carry: [T::ZERO; N], reach }
+    }
+
+    /// `None` unless each carry lies below the last digit of its value.
+    #[cfg(feature = "serde")]
+    pub fn with_carry(self, carry: [T; N]) -> Option<Self> {
+        (0..N).all(|i| is_carry_of(self.value()[i], carry[i])).then_some(Self { carry, ..self })
+    }
+
+    #[inline]
+    pub fn vector(&self) -> &SVector<T, N> {
+        &self.value
+    }
+
+    #[inline]
+    pub fn value(&self) -> &[T; N] {
+        entries(&self.value)
+    }
+
+    #[inline]
+    pub fn carry(&self) -> &[T; N] {
+        &self.carry
+    }
+
+    /// Given if the covariance is singular.
+    #[inline]
+    pub fn reach(&self) -> Option<&[T; N]> {
+        self.reach.as_ref()
+    }
+
+    #[inline]
+    pub fn set_reach(&mut self, reach: Option<[T; N]>) {
+        self.reach = reach;
+    }
+
+    /// The size at which each component has been rounded.
+    #[inline(never)]
+    pub fn magnitude(&self) -> [T; N] {
+        let mut magnitude = self.reach.unwrap_or([T::ZERO; N]);
+        for (magnitude, value) in magnitude.iter_mut().zip(self.value()) {
+            *magnitude = magnitude.at_most(T::MAX).at_least(value.absolute());
+        }
+        magnitude
+    }
+
+    /// The mean plus `step`.
+    #[inline(always)]
+    pub fn plus(&self, step: &[T; N]) -> Compensated<N, T> {
+        Compensated::sum(|i| (self.value()[i], step[i], self.carry[i]))
+    }
+
+    /// Takes a new value, and keeps the reach.
+    #[inline]
+    pub fn assign(&mut self, new: &Compensated<N, T>) {
+        (self.value, self.carry) = (new.value.into(), new.carry);
+    }
+
+    /// Takes a value that the caller gave. A component that does not change keeps its carry.
+    #[inline]
+    pub fn replace(&mut self, value: &[T; N]) {
+        for i in 0..N {
+            if value[i] != self.value()[i] {
+                self.carry[i] = T::ZERO;
+            }
+        }
+        self.value = (*value).into();
+    }
+
+    /// Gives the components at `indices` back what they were in `prior`.
+    #[cfg(feature = "singular")]
+    pub fn restore(&mut self, prior: &Self, indices: &[usize]) {
+        let mut value = *self.value();
+        for i in (0..N).filter(|i| indices.contains(i)) {
+            value.set(i, prior.value().at(i));
+            self.carry.set(i, prior.carry.at(i));
+        }
+        self.value = value.into();
+    }
+
+    /// The reach of F·μ.
+    ///
+    /// The mean's rounding error e moves as e ← F e, so |F|·|e| bounds it. That bound can grow even for
+    /// a stable F (a rotation), and would soon hide any contradiction. So it never rises beyond 16 times
+    /// the terms of F·μ.
+    #[cold]
+    #[inline(never)]
+    pub fn reach_after(&self, f: &MatrixRef<T>) -> [T; N] {
+        let old = self.magnitude();
+        let (mut inherited, mut present) = ([T::ZERO; N], [T::ZERO; N]);
+        f.raise_to_largest_terms(&old, &mut inherited);
+        f.raise_to_largest_terms(self.value(), &mut present);
+        for i in 0..N {
+            inherited[i] =
+                inherited[i].at_most(old[i].at_least(tolerance::dominance::<T>() * present[i]));
+        }
+        inherited
+    }
+
+    /// Makes hᵀμ = `value` hold to the last digits, after an update that was told so. Otherwise rounding
+    /// builds up until a repeat of the reading passes for a contradiction.
+    ///
+    /// The miss is shared among the components in proportion to their magnitudes, since one with a tiny
+    /// coefficient would otherwise take it all. A mean of zero has no magnitude, so where that still
+    /// moves a component by more than its rounding, the shares follow `travel` instead: how far the
+    /// update can have moved each. `scratch` holds one vector.
+    #[cfg(feature = "singular")]
+    #[inline(never)]
+    pub fn impose(&mut self, h: &[T], value: T, travel: &[T], scratch: &mut [T]) {
+        let ([step], _) = split(scratch, N);
+        let (mut magnitude, mut mean) = (self.magnitude(), *self.value());
+        let miss = h.iter().zip(&mean).fold(value, |miss, (&h, &mean)| miss - h * mean);
+        correction(h, &magnitude, miss, step);
+        let mut moved = magnitude;
+        let mut is_too_far = false;
+        for ((moved, &travel), step) in moved.iter_mut().zip(travel).zip(&*step) {
+            *moved = moved.at_least(travel);
+            is_too_far |= step.absolute() > tolerance::accumulated::<T>() * *moved;
+        }
+        if is_too_far {
+            correction(h, &moved, miss, step);
+        }
+        for (((mean, magnitude), moved), &step) in
+            mean.iter_mut().zip(&mut magnitude).zip(moved).zip(&*step)
+        {
+            *mean += step;
+            *magnitude =
+                magnitude.at_least(moved.at_most(step.absolute() / tolerance::resolution()));
+        }
+        self.replace(&mean);
+        self.reach = self.reach.and(Some(magnitude));
+    }
+
+    /// The same mean in another type. Where the covariance is singular, `variances` are its own.
+    pub fn cast<U: Real>(&self, variances: Option<[T; N]>) -> Result<Mean<N, U>, Error> {
+        let exact: [f64; N] =
+            array::from_fn(|i| self.value()[i].widened() + self.carry[i].widened());
+        let value = self.value().map(|x| U::narrowed(x.widened()));
+        check_overflow(&value)?;
+        let carry = array::from_fn(|i| {
+            let carry = U::narrowed(exact[i] - value[i].widened());
+            if is_carry_of(value[i], carry) { carry } else { U::ZERO }
+        });
+        // The rounding stays what it was, so its size in units of the new ε changes.
+        let (ratio, magnitude) = (T::EPSILON.widened() / U::EPSILON.widened(), self.magnitude());
+        let reach = variances.map(|variances| {
+            array::from_fn(|i| {
+                let spread = if ratio > 1.0 { variances[i].sqrt() } else { T::ZERO };
+                U::narrowed(magnitude[i].max(spread).widened() * ratio)
+            })
+        });
+        Ok(Mean { value: value.into(), carry, reach })
+    }
+}

@@ -1,0 +1,21 @@
+//! The distributions. Their fields are private to this folder.
+
+mod blocks;
+mod condition;
+mod covariance;
+mod density;
+mod gaussian;
+mod lineage;
+mod mean;
+mod mvn;
+mod normal;
+mod sample;
+
+pub use covariance::Covariance;
+pub use density::{Density, ln_peak};
+pub use gaussian::Gaussian;
+pub use lineage::Lineage;
+pub use mean::{Compensated, Mean};
+pub use mvn::Mvn;
+#[cfg(feature = "singular")]
+pub use normal::reach_given;

@@ -1,0 +1,248 @@
+//! A joint normal distribution in two blocks.
+
+use core::array;
+
+use nalgebra::{SMatrix, SVector};
+
+use super::blocks::stack;
+use super::density::ln_peak_of;
+use super::normal::Normal;
+use super::{Covariance, Gaussian};
+use crate::error::Error;
+use crate::factor::{FactorMut, FactorRef, MatrixRef, Upkeep, lend, split};
+use crate::number::{Entries, Real, Scalar, check_finite, check_indices, check_rows, entries};
+
+/// The joint normal distribution of x₁, with `D1` components, and x₂, with `D2`.
+///
+/// It is stored as p(x₁ | x₂) p(x₂), so [`condition`](Self::condition) has only a mean to work out.
+/// Either block, or the whole, may be singular.
+///
+/// ```
+/// use approx::assert_relative_eq;
+/// use condgauss::{Gaussian, Mvn, nalgebra::{self, matrix, vector}};
+///
+/// let joint = Mvn::new(vector![0.0], vector![1.0], matrix![1.0], matrix![1.0], matrix![4.0])?;
+/// let x1 = joint.condition(&vector![3.0])?;
+/// assert_relative_eq!(x1, Gaussian::new(vector![0.5], matrix![0.75])?);
+/// let x2 = joint.swapped()?.condition(&vector![2.0])?;
+/// assert_relative_eq!(x2, Gaussian::new(vector![3.0], matrix![3.0])?);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Mvn<const D1: usize, const D2: usize, T: Real = f64> {
+    /// x₁ given x₂ = μ₂.
+    pub(super) conditional: Gaussian<D1, T>,
+    /// The block of U through which the coordinates of x₂ move x₁.
+    pub(super) u12: [[T; D1]; D2],
+    pub(super) marginal2: Gaussian<D2, T>,
+    /// Kept so that conditioning need not look at every pivot.
+    pub(super) is_full_rank: bool,
+}
+
+impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
+    /// From the means μ₁ and μ₂ and the blocks of Σ = [Σ₁₁ Σ₁₂; Σ₁₂ᵀ Σ₂₂]. Costs O((D1 + D2)³).
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::new`] for the whole, with x₂'s components counted after x₁'s.
+    pub fn new(
+        mean1: SVector<T, D1>,
+        mean2: SVector<T, D2>,
+        cov11: SMatrix<T, D1, D1>,
+        cov12: SMatrix<T, D1, D2>,
+        cov22: SMatrix<T, D2, D2>,
+    ) -> Result<Self, Error> {
+        let n = D1 + D2;
+        Self::built(2 * n * n + 2 * n + FactorMut::<T>::room_to_decompose(n), |joint, scratch| {
+            let ([mean], scratch) = split(scratch, n);
+            stack(entries(&mean1), entries(&mean2), mean);
+            check_rows(mean, n)?;
+            let ([matrix], scratch) = split(scratch, n * n);
+            for j in 0..D1 {
+                let below: [T; D2] = array::from_fn(|i| cov12.data.0[i][j]);
+                stack(&cov11.data.0[j], &below, matrix.after_mut(j * n));
+            }
+            for j in 0..D2 {
+                stack(&cov12.data.0[j], &cov22.data.0[j], matrix.after_mut((D1 + j) * n));
+            }
+            let (mut factor, scratch) = FactorMut::zero_in(scratch, n);
+            factor.decompose(&MatrixRef::new(matrix, n), scratch)?;
+            factor.check_overflow()?;
+            joint.fill(&Normal { mean, reach: None, factor: factor.as_ref() });
+            Ok(())
+        })
+    }
+
+    /// The joint of x₁ ~ `prior` and the observation x₂ = H x₁ + b + noise.
+    ///
+    /// Conditioning it is Bayes' rule, and [`marginal2`](Self::marginal2) predicts the observation.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], [`Error::Overflow`].
+    pub fn from_observation(
+        prior: &Gaussian<D1, T>,
+        h: &SMatrix<T, D2, D1>,
+        b: &SVector<T, D2>,
+        noise: &Covariance<D2, T>,
+    ) -> Result<Self, Error> {
+        check_finite(h)?;
+        check_finite(b)?;
+        Self::built(0, |joint, _| joint.observe(prior, h, entries(b), noise, Some(Upkeep::State)))
+    }
+
+    /// Splits a Gaussian: x₁ is its components at `first`, and x₂ those at `second`.
+    ///
+    /// # Errors
+    /// [`Error::IndexOutOfRange`], [`Error::RepeatedIndex`], [`Error::Overflow`].
+    ///
+    /// ```
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{self, Matrix3, vector}};
+    /// let whole = Gaussian::new(vector![1.0, 2.0, 3.0], Matrix3::identity())?;
+    /// let joint = Mvn::split(&whole, [2, 0], [1])?;
+    /// assert_eq!(joint.mean1(), &vector![3.0, 1.0]);
+    /// assert_eq!(joint.join([2, 0], [1])?, whole);
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    ///
+    /// Blocks that do not add up to the whole do not build:
+    ///
+    /// ```compile_fail,E0080
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{self, Matrix3, vector}};
+    /// let whole = Gaussian::new(vector![1.0, 2.0, 3.0], Matrix3::identity())?;
+    /// let joint = Mvn::split(&whole, [2], [1])?;
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    pub fn split<const N: usize>(
+        whole: &Gaussian<N, T>,
+        first: [usize; D1],
+        second: [usize; D2],
+    ) -> Result<Self, Error> {
+        const { assert!(D1 + D2 == N, "the two blocks must add up to the whole") };
+        check_indices(first.iter().chain(&second), N)?;
+        let source = |i: usize| first.iter().chain(&second).nth(i).copied().unwrap_or(N);
+        Self::built(Normal::<T>::room_to_select(N, N), |joint, scratch| {
+            whole.normal().select(N, &source, true, scratch).map(|normal| joint.fill(&normal))
+        })
+    }
+
+    /// Undoes [`split`](Self::split): one Gaussian, with x₁ at `first` and x₂ at `second`.
+    ///
+    /// # Errors
+    /// [`Error::IndexOutOfRange`], [`Error::RepeatedIndex`], [`Error::Overflow`].
+    ///
+    /// A whole of the wrong size does not build:
+    ///
+    /// ```compile_fail,E0080
+    /// # use condgauss::{Gaussian, Mvn, nalgebra::{self, matrix, vector}};
+    /// let joint = Mvn::new(vector![0.0], vector![1.0], matrix![1.0], matrix![1.0], matrix![4.0])?;
+    /// let whole: Gaussian<3> = joint.join([0], [1])?;
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    pub fn join<const N: usize>(
+        &self,
+        first: [usize; D1],
+        second: [usize; D2],
+    ) -> Result<Gaussian<N, T>, Error> {
+        const { assert!(D1 + D2 == N, "the two blocks must add up to the whole") };
+        check_indices(first.iter().chain(&second), N)?;
+        self.selected(&|place| first.iter().chain(&second).position(|&i| i == place).unwrap_or(N))
+    }
+
+    /// The same distribution with the blocks exchanged, to condition on x₁. Costs O((D1 + D2)³).
+    ///
+    /// # Errors
+    /// [`Error::Overflow`], only at the edge of `T`'s range.
+    pub fn swapped(&self) -> Result<Mvn<D2, D1, T>, Error> {
+        let (n, source) = (D1 + D2, |i: usize| if i < D2 { D1 + i } else { i - D2 });
+        Mvn::built(Self::ROOM + Normal::<T>::room_to_select(n, n), |swapped, scratch| {
+            let (joint, scratch) = self.gather(scratch);
+            joint.select(n, &source, true, scratch).map(|normal| swapped.fill(&normal))
+        })
+    }
+
+    /// The distribution of x₁ alone.
+    ///
+    /// # Errors
+    /// [`Error::Overflow`], only at the edge of `T`'s range.
+    pub fn marginal1(&self) -> Result<Gaussian<D1, T>, Error> {
+        self.selected(&|i| i)
+    }
+
+    /// The distribution of x₂ alone, which is stored.
+    pub fn marginal2(&self) -> &Gaussian<D2, T> {
+        &self.marginal2
+    }
+
+    /// The Schur complement Σ/Σ₂₂ = Σ₁₁ − KΣ₂₁: the covariance of x₁ given any x₂, which is stored.
+    pub fn schur_complement(&self) -> &Covariance<D1, T> {
+        self.conditional.covariance()
+    }
+
+    /// The mean μ₁.
+    pub fn mean1(&self) -> &SVector<T, D1> {
+        self.conditional.mean()
+    }
+
+    /// The mean μ₂.
+    pub fn mean2(&self) -> &SVector<T, D2> {
+        self.marginal2.mean()
+    }
+
+    /// The block Σ₁₁.
+    pub fn cov11(&self) -> SMatrix<T, D1, D1> {
+        self.block(0)
+    }
+
+    /// The block Σ₁₂. Its transpose is Σ₂₁.
+    pub fn cov12(&self) -> SMatrix<T, D1, D2> {
+        self.block(D1)
+    }
+
+    /// The block Σ₂₂.
+    pub fn cov22(&self) -> SMatrix<T, D2, D2> {
+        self.marginal2.covariance().matrix()
+    }
+
+    /// The logarithm of the joint density, as [`Gaussian::ln_pdf`] defines it for the whole.
+    ///
+    /// It is the conditional's plus the marginal's, unless x₂ determines some direction of x₁. The
+    /// support is then slanted, and the two differ by a constant.
+    pub fn ln_pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
+        let (n, mut result) = (D1 + D2, T::NAN);
+        self.with_whole(2 * n + FactorRef::<T>::room_to_stretch(n), |joint, scratch| {
+            let ([x], scratch) = split(scratch, n);
+            stack(entries(x1), entries(x2), x);
+            let determinant = joint.factor.ln_pivots() + joint.factor.ln_stretch(scratch);
+            let squared = joint.mahalanobis_squared(x, scratch);
+            result = ln_peak_of(joint.factor.rank(), determinant) - T::narrowed(0.5) * squared;
+        });
+        result
+    }
+
+    /// The joint density: the exponential of [`ln_pdf`](Self::ln_pdf).
+    pub fn pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
+        self.ln_pdf(x1, x2).exp()
+    }
+
+    /// `C` columns of the first `D1` rows of Σ.
+    fn block<const C: usize>(&self, first_column: usize) -> SMatrix<T, D1, C> {
+        let mut block = [[T::ZERO; D1]; C];
+        self.with_whole(0, |joint, _| {
+            block = array::from_fn(|j| array::from_fn(|i| joint.factor.entry(i, first_column + j)));
+        });
+        block.into()
+    }
+
+    /// The distribution of `K` of the components: `source(i)` becomes the i-th.
+    fn selected<const K: usize>(
+        &self,
+        source: &dyn Fn(usize) -> usize,
+    ) -> Result<Gaussian<K, T>, Error> {
+        let mut selected = Gaussian::origin();
+        lend(Self::ROOM + Normal::<T>::room_to_select(K, D1 + D2), |scratch| {
+            let (joint, scratch) = self.gather(scratch);
+            joint.select(K, source, false, scratch).map(|normal| selected.fill(&normal))
+        })?;
+        Ok(selected)
+    }
+}

@@ -1,0 +1,72 @@
+//! Factoring a given matrix that is plainly positive definite, as most are.
+//!
+//! This is Cholesky's method without square roots, from the last column to the first:
+//!
+//! ```text
+//! dⱼ = Σⱼⱼ − Σₖ dₖUⱼₖ²      Uᵢⱼ = (Σᵢⱼ − Σₖ dₖUᵢₖUⱼₖ) / dⱼ      over k > j
+//! ```
+//!
+//! Any other matrix goes to `pivoted.rs`, which finds its rank or names its fault.
+
+use super::{Factor, FactorMut, MatrixRef, lend};
+use crate::error::Error;
+use crate::number::{Real, Scalar, tolerance};
+
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// Makes a zero factor that of `matrix`.
+    #[inline]
+    pub fn set_to_matrix(&mut self, matrix: &[[T; N]; N]) -> Result<(), Error> {
+        if self.decompose(matrix) { Ok(()) } else { self.decompose_with_care(matrix) }
+    }
+
+    /// False, with the factor spoilt, unless the matrix is symmetric and far from singular.
+    #[inline(always)]
+    fn decompose(&mut self, matrix: &[[T; N]; N]) -> bool {
+        // At unit diagonal, no eigenvalue is below the determinant over e. So a determinant well above
+        // the rounding of the elimination proves the full rank.
+        let (mut determinant, mut trace) = (T::ONE, T::ZERO);
+        for j in (0..N).rev() {
+            let mut column = matrix[j];
+            for i in 0..j {
+                let gap = matrix[i][j] - column[i];
+                if !gap.is_nil() {
+                    let relative = (gap / matrix[i][i]) * (gap / matrix[j][j]);
+                    if !(relative <= tolerance::accumulated::<T>() * tolerance::accumulated()) {
+                        return false;
+                    }
+                    column[i] += gap * T::narrowed(0.5);
+                }
+            }
+            let mut d = column[j];
+            for k in j + 1..N {
+                let multiple = self.d[k] * self.u[k][j];
+                d -= multiple * self.u[k][j];
+                for i in 0..j {
+                    column[i] -= multiple * self.u[k][i];
+                }
+            }
+            if !(d >= T::MIN_POSITIVE) {
+                return false;
+            }
+            for i in 0..j {
+                self.u[j][i] = column[i] / d;
+            }
+            (self.d[j], trace) = (d, trace + matrix[j][j]);
+            determinant *= d / matrix[j][j];
+        }
+        self.ceiling = trace;
+        let least = tolerance::accumulated::<T>() * T::narrowed(N as f64);
+        determinant > least && tolerance::is_moderate(trace)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn decompose_with_care(&mut self, matrix: &[[T; N]; N]) -> Result<(), Error> {
+        self.edit(|factor| {
+            factor.clear();
+            lend(FactorMut::<T>::room_to_decompose(N), |scratch| {
+                factor.decompose(&MatrixRef::of(matrix), scratch)
+            })
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! Rank, constraints and their upkeep, for every size at once.
+//!
+//! Each zero pivot is a *constraint*: a combination nᵀx of the components that is known exactly.
+//! Rounding leaves a tiny pivot where a zero belongs, and a constraint that holds only nearly. Deciding
+//! the first and mending the second is what the feature `singular` adds.
+
+mod constraint;
+mod doubt;
+#[cfg(feature = "singular")]
+mod rank;
+#[cfg(feature = "singular")]
+mod reimpose;
+mod support;
+
+#[cfg(feature = "singular")]
+pub use reimpose::{correction, room_to_reimpose};
+
+use super::{Factor, FactorMut, Image, lend};
+use crate::error::Error;
+use crate::number::Real;
+use doubt::Doubt;
+
+/// How much care the constraints of a sum get.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Upkeep {
+    /// Only where rounding has visibly got into one. Noise is often made anew in each step.
+    Noise,
+    /// Always, since an exact reading may follow.
+    State,
+    /// As for a state, but the copied components keep whatever pivots they have, however thin.
+    Step,
+}
+
+/// For an image of `n` components from a source of `k`.
+pub const fn room_to_settle(n: usize, k: usize) -> usize {
+    if cfg!(feature = "singular") { 9 * if n > k { n } else { k } } else { 2 * n + k }
+}
+
+/// Finishes a factor that holds `image`: zeroes the pivots that are only rounding, and tidies the
+/// constraints. Tells whether there was anything to look into.
+#[inline(never)]
+pub fn settle<T: Real>(
+    factor: &mut FactorMut<T>,
+    image: &Image<T>,
+    upkeep: Upkeep,
+    scratch: &mut [T],
+) -> Result<bool, Error> {
+    factor.coarse = image.source.coarse || image.noise.coarse;
+    match Doubt::of(&factor.as_ref(), image, upkeep, scratch) {
+        #[cfg(feature = "singular")]
+        Doubt::Constraints | Doubt::Rank => {
+            rank::settle(factor, image, upkeep.first(image), scratch);
+            Ok(true)
+        }
+        #[cfg(not(feature = "singular"))]
+        Doubt::Rank => Err(Error::NeedsSingular),
+        _ => Ok(false),
+    }
+}
+
+impl Upkeep {
+    /// The first component to look at.
+    fn first<T>(self, image: &Image<T>) -> usize {
+        if self == Self::Step { image.copies } else { 0 }
+    }
+}
+
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// [`settle`], for a source of `K` components. After a failure the factor is spoilt.
+    #[cold]
+    #[inline(never)]
+    pub fn settle<const K: usize>(
+        &mut self,
+        image: &Image<T>,
+        upkeep: Upkeep,
+    ) -> Result<(), Error> {
+        let (ceiling, mut changed) = (self.ceiling, false);
+        let mut view = self.view_mut();
+        lend(room_to_settle(N, K), |scratch| {
+            changed = settle(&mut view, image, upkeep, scratch)?;
+            Ok(())
+        })?;
+        self.precision.coarse = view.coarse && view.as_ref().has_constraints();
+        self.ceiling = ceiling;
+        if changed { self.edit(|_| Ok(())) } else { Ok(()) }
+    }
+
+    /// Keeps the constraints of `prior`, from which noisy readings have updated this factor.
+    #[cfg(feature = "singular")]
+    pub fn reimpose(&mut self, prior: &Self, _sharpest: T) -> Result<(), Error> {
+        self.edit(|factor| {
+            lend(room_to_reimpose(N, 0), |scratch| factor.reimpose(&[], 0, &prior.view(), scratch))
+        })
+    }
+
+    /// The constraints hold to the rounding of the prior. That is enough unless a reading has shrunk a
+    /// standard deviation by much: `sharpest` is the least share of a row's variance that was its noise.
+    #[cfg(not(feature = "singular"))]
+    pub fn reimpose(&mut self, _prior: &Self, sharpest: T) -> Result<(), Error> {
+        use crate::number::{Scalar, tolerance};
+
+        if sharpest * tolerance::inflation() >= T::ONE { Ok(()) } else { Err(Error::NeedsSingular) }
+    }
+}

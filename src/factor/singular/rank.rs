@@ -1,0 +1,158 @@
+//! Deciding the rank of a sum of columns: rounding is not rank, and thin is not zero.
+//!
+//! The sum is first formed without any decision. Each small pivot then proposes a constraint nᵀx = 0,
+//! and is zero only if every column that went into the sum obeys it.
+
+use crate::factor::{FactorMut, FactorRef, Image, split};
+use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
+
+/// Zeroes the pivots from `first` on that hold only rounding, given that `sum` holds `image`.
+#[inline(never)]
+pub fn settle<T: Real>(sum: &mut FactorMut<T>, image: &Image<T>, first: usize, scratch: &mut [T]) {
+    let (len, longest) = (sum.len(), sum.len().max(image.source.len()));
+    let ([of_source], scratch) = split(scratch, image.source.len());
+    let ([of_noise], scratch) = split(scratch, image.noise.len());
+    let ([spread, found, n], scratch) = split(scratch, len);
+    let ([h, terms, spare], _) = split(scratch, longest);
+    match image.rounded_at {
+        Some(variances) => copy(of_source, variances),
+        None => spreads(&image.source, of_source, spare),
+    }
+    spreads(&image.noise, of_noise, spare);
+    for (i, spread) in spread.iter_mut().enumerate() {
+        *spread = image.spread(i, of_source, of_noise.at(i.wrapping_sub(image.first_noisy())));
+    }
+
+    let coarseness = sum.as_ref().coarseness();
+    for j in (first..len).rev() {
+        // What noise reaches is never exact, and no more is dropped than the rounding of a variance.
+        let most = tolerance::residue::<T>() * coarseness * spread.at(j);
+        if image.noise_reaches(j) || sum.d.at(j) > most || sum.as_ref().is_constant(j) {
+            continue;
+        }
+        sum.as_ref().constraint(j, found);
+        let total =
+            found.iter().zip(&*spread).fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n);
+        let limit = Limit { total, most, coarseness };
+        // Coefficients at the level of rounding are usually zeros, so try without them first.
+        let mut floor = tolerance::accumulated::<T>() * coarseness;
+        loop {
+            for (i, ((n, &found), &spread)) in n.iter_mut().zip(&*found).zip(&*spread).enumerate() {
+                let is_small = i != j && spread * found * found < floor * floor * total;
+                *n = if is_small { T::ZERO } else { found };
+            }
+            // The combination of x that nᵀ(sum) comes to, and then that of the noise.
+            for (k, (h, terms)) in h.iter_mut().zip(&mut *terms).enumerate() {
+                let copied = if k < image.copies { n.at(k) } else { T::ZERO };
+                let entry = Sum::dot(n.after(image.copies), image.a.column(k)).plus(copied);
+                (*h, *terms) = (entry.value, entry.terms);
+            }
+            if limit.is_met(&image.source, of_source, h, terms, spare) {
+                let h = n.after(image.first_noisy());
+                terms.iter_mut().zip(h).for_each(|(terms, h)| *terms = h.absolute());
+                if limit.is_met(&image.noise, of_noise, h, terms, spare) {
+                    impose(sum, j, n, spread.at(j), spare);
+                    break;
+                }
+            }
+            if floor.is_nil() {
+                break;
+            }
+            floor = T::ZERO;
+        }
+    }
+}
+
+/// The variances at which the components of `factor` were rounded.
+///
+/// A constrained component was made from the free ones, and has their rounding where they dominate it.
+/// That is capped, since an unlucky order of components inflates it without limit.
+#[inline(never)]
+fn spreads<T: Real>(factor: &FactorRef<T>, spread: &mut [T], n: &mut [T]) {
+    let squared = tolerance::dominance::<T>() * tolerance::dominance();
+    factor.variances(spread);
+    for (j, d) in factor.d.iter().enumerate() {
+        let own = spread.at(j);
+        if d.is_nil() && !own.is_nil() {
+            factor.constraint(j, n);
+            let terms =
+                n.iter().zip(&*spread).fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n);
+            spread.set(j, own.at_least(terms / squared).at_most(own * squared));
+        }
+    }
+}
+
+/// The variance that rounding can leave along a constraint.
+struct Limit<T> {
+    /// What the variance would be if nothing cancelled.
+    total: T,
+    most: T,
+    coarseness: T,
+}
+
+impl<T: Real> Limit<T> {
+    /// Whether hᵀx has no variance beyond rounding, column by column, where x has `factor`. Each entry
+    /// f of Uᵀh must have cancelled, and what its column adds, d·f², must be small. A thin column is
+    /// allowed more, since its direction is known less well.
+    #[inline(never)]
+    fn is_met(
+        &self,
+        factor: &FactorRef<T>,
+        spread: &[T],
+        h: &[T],
+        terms: &mut [T],
+        n: &mut [T],
+    ) -> bool {
+        let (plain, tilt) = (
+            tolerance::accumulated::<T>() * self.coarseness,
+            tolerance::tilt::<T>() * self.coarseness,
+        );
+        let cancelled = if self.coarseness > T::ONE {
+            tolerance::single::<T>().sqrt()
+        } else {
+            tolerance::cancelled()
+        };
+        for (k, (&d, &spread)) in factor.d.iter().zip(spread).enumerate() {
+            let own = terms.at(k);
+            if d.is_nil() {
+                // The terms of a constrained component include those of the free ones that make it.
+                if !own.is_nil() {
+                    factor.constraint(k, n);
+                    for (terms, n) in terms.iter_mut().zip(&*n).skip(k + 1) {
+                        *terms += own * n.absolute();
+                    }
+                }
+                continue;
+            }
+            let f = Sum {
+                value: factor.column_dot(k, h).value,
+                terms: factor.column_dot(k, terms).terms,
+            };
+            let allowed = self.total * (plain * plain).at_least(tilt * tilt * (spread / d));
+            let is_small = d * f.value * f.value <= self.most.at_most(allowed);
+            if !(f.value.is_nil() || is_small && f.is_below(cancelled)) {
+                return false;
+            }
+        }
+        true
+    }
+}
+
+/// Makes component j the function of the later ones that the constraint `n` states, as far as that
+/// changes it by no more than the rounding of the variance `spread`. Spoils `n`.
+fn impose<T: Real>(sum: &mut FactorMut<T>, j: usize, n: &mut [T], spread: T, scratch: &mut [T]) {
+    sum.fold_pivot(j, sum.d.at(j), scratch, true);
+    n.set(j, T::ZERO);
+    let residue = tolerance::residue::<T>() * sum.as_ref().coarseness();
+    for k in j + 1..sum.len() {
+        // Row j of U is minus this.
+        let (rest, u) = (sum.as_ref().column_dot(k, n), sum.as_ref().at(j, k));
+        let implied = T::ZERO - rest.cleaned();
+        // An entry that already agrees is left alone, or repeating this would make it drift.
+        let agrees = rest.plus(u).is_below(tolerance::rounding());
+        let change = (implied - u) / residue;
+        if (!agrees || implied.is_nil()) && sum.d.at(k) * change * change <= spread {
+            sum.above_mut(k).set(j, implied);
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Matrices and factors whose size is known only at run time.
+//!
+//! Like the lists of `Entries`, they read as zero beyond their ends, so nothing here can panic.
+
+use super::split;
+use crate::error::Error;
+use crate::number::{Entries, Real, Scalar, check_overflow, copy, is_carry_of};
+
+/// A matrix that is stored column by column, `stride` entries apart.
+#[derive(Clone, Copy)]
+pub struct MatrixRef<'a, T> {
+    entries: &'a [T],
+    stride: usize,
+    pub rows: usize,
+}
+
+impl<'a, T: Real> MatrixRef<'a, T> {
+    #[inline]
+    pub fn new(entries: &'a [T], rows: usize) -> Self {
+        Self { entries, stride: rows, rows }
+    }
+
+    #[inline]
+    pub fn of<const R: usize, const C: usize>(columns: &'a [[T; R]; C]) -> Self {
+        Self::new(columns.as_flattened(), R)
+    }
+
+    #[inline]
+    pub fn column(&self, j: usize) -> &'a [T] {
+        self.entries.after(j * self.stride).get(..self.rows).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn at(&self, i: usize, j: usize) -> T {
+        self.column(j).at(i)
+    }
+
+    /// Raises each of `largest` to the largest term in its row of A·x, the size at which that row
+    /// is rounded.
+    #[inline(never)]
+    pub fn raise_to_largest_terms(&self, x: &[T], largest: &mut [T]) {
+        for (j, &x) in x.iter().enumerate() {
+            for (largest, &a) in largest.iter_mut().zip(self.column(j)) {
+                *largest = largest.at_least((a * x).absolute());
+            }
+        }
+    }
+
+    /// y ← y + A·x. No zero is skipped, so a NaN or an infinity in x shows in every row.
+    #[inline]
+    pub fn add_product(&self, x: &[T], y: &mut [T]) {
+        for (j, &x) in x.iter().enumerate() {
+            add_scaled(y, x, self.column(j));
+        }
+    }
+}
+
+/// y ← y + a·x.
+#[inline(never)]
+pub fn add_scaled<T: Real>(y: &mut [T], a: T, x: &[T]) {
+    for (y, &x) in y.iter_mut().zip(x) {
+        *y += x * a;
+    }
+}
+
+/// A factor U D Uᵀ to read. Only the entries of U above the diagonal are looked at.
+#[derive(Clone, Copy)]
+pub struct FactorRef<'a, T> {
+    u: &'a [T],
+    stride: usize,
+    pub d: &'a [T],
+    /// See `Precision::coarse`.
+    pub coarse: bool,
+}
+
+impl<'a, T: Real> FactorRef<'a, T> {
+    #[inline]
+    pub fn new(u: &'a [T], d: &'a [T], coarse: bool) -> Self {
+        Self { u, stride: d.len(), d, coarse }
+    }
+
+    /// With U = I. Without pivots, it stands for no noise at all.
+    #[inline]
+    pub fn diagonal(d: &'a [T]) -> Self {
+        Self::new(&[], d, false)
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.d.len()
+    }
+
+    /// The entries of column j above the diagonal.
+    #[inline]
+    pub fn above(&self, j: usize) -> &'a [T] {
+        self.u.after(j * self.stride).get(..j).unwrap_or_default()
+    }
+
+    /// Uᵢⱼ, for i ≤ j.
+    #[inline]
+    pub fn at(&self, i: usize, j: usize) -> T {
+        if i == j { T::ONE } else { self.u.at(j * self.stride + i) }
+    }
+
+    /// Column j, whole.
+    #[inline(never)]
+    pub fn copy_column(&self, j: usize, column: &mut [T]) {
+        column.fill(T::ZERO);
+        copy(column, self.above(j));
+        column.set(j, T::ONE);
+    }
+
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.d.iter().filter(|d| !d.is_nil()).count()
+    }
+
+    #[inline]
+    pub fn is_full_rank(&self) -> bool {
+        self.d.iter().all(|d| !d.is_nil())
+    }
+
+    #[inline]
+    pub fn is_diagonal(&self) -> bool {
+        (1..self.len()).all(|j| self.above(j).iter().all(|u| u.is_nil()))
+    }
+
+    /// Σᵢⱼ = Σₖ dₖUᵢₖUⱼₖ, with the same bits as Σⱼᵢ.
+    #[inline(never)]
+    pub fn entry(&self, i: usize, j: usize) -> T {
+        let (i, j) = (i.min(j), i.max(j));
+        let mut sum = T::ZERO + self.d.at(j) * self.at(i, j);
+        let mut column = j * self.stride;
+        for &d in self.d.after(j + 1) {
+            column += self.stride;
+            sum += d * self.u.at(column + i) * self.u.at(column + j);
+        }
+        sum
+    }
+
+    #[inline]
+    pub fn variance(&self, i: usize) -> T {
+        self.entry(i, i)
+    }
+
+    #[inline(never)]
+    pub fn variances(&self, variances: &mut [T]) {
+        for (i, variance) in variances.iter_mut().enumerate() {
+            *variance = self.variance(i);
+        }
+    }
+
+    /// Infinite unless all are finite.
+    #[cold]
+    #[inline(never)]
+    pub fn largest_variance(&self) -> T {
+        let finite = |x: T| if x < T::INFINITY { x } else { T::INFINITY };
+        (0..self.len()).fold(T::ZERO, |largest, i| largest.at_least(finite(self.variance(i))))
+    }
+
+    /// Whether some component is an exact function of others. One that is constant does not count.
+    #[inline(never)]
+    pub fn has_constraints(&self) -> bool {
+        (0..self.len()).any(|j| self.d.at(j).is_nil() && !self.is_constant(j))
+    }
+
+    /// Whether the pivot and the row of component j are all zeros.
+    #[inline(never)]
+    pub fn is_constant(&self, j: usize) -> bool {
+        self.d.at(j).is_nil() && (j + 1..self.len()).all(|k| self.at(j, k).is_nil())
+    }
+
+    /// A joint's factor as that of the Schur complement Σ/Σ₂₂, the block U₁₂, and the factor of Σ₂₂.
+    pub fn blocks(&self, first: usize) -> (Self, MatrixRef<'a, T>, Self) {
+        let (d1, d2) = self.d.split_at_checked(first).unwrap_or_default();
+        let right = self.u.after(first * self.stride);
+        let u12 = MatrixRef { entries: right, stride: self.stride, rows: first };
+        (Self { d: d1, ..*self }, u12, Self { u: right.after(first), d: d2, ..*self })
+    }
+}
+
+/// A factor to change.
+pub struct FactorMut<'a, T> {
+    u: &'a mut [T],
+    pub d: &'a mut [T],
+    /// See `Precision::coarse`.
+    pub coarse: bool,
+}
+
+impl<'a, T: Real> FactorMut<'a, T> {
+    #[inline]
+    pub fn new(u: &'a mut [T], d: &'a mut [T], coarse: bool) -> Self {
+        Self { u, d, coarse }
+    }
+
+    /// A zero factor of `len` components, from the first `len`² + `len` entries of `scratch`, and the
+    /// rest of that.
+    #[inline(never)]
+    pub fn zero_in(scratch: &'a mut [T], len: usize) -> (Self, &'a mut [T]) {
+        let ([u], scratch) = split(scratch, len * len);
+        let ([d], scratch) = split(scratch, len);
+        (Self::new(u, d, false), scratch)
+    }
+
+    #[inline]
+    pub fn into_ref(self) -> FactorRef<'a, T> {
+        FactorRef::new(self.u, self.d, self.coarse)
+    }
+
+    /// Fails unless every variance is finite.
+    pub fn check_overflow(&self) -> Result<(), Error> {
+        check_overflow(&[self.as_ref().largest_variance()])
+    }
+
+    #[inline]
+    pub fn as_ref(&self) -> FactorRef<'_, T> {
+        FactorRef::new(self.u, self.d, self.coarse)
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.d.len()
+    }
+
+    /// The entries of column j above the diagonal.
+    #[inline]
+    pub fn above_mut(&mut self, j: usize) -> &mut [T] {
+        self.u.after_mut(j * self.d.len()).get_mut(..j).unwrap_or_default()
+    }
+
+    /// Writes `block` on the diagonal, from component `first` on.
+    #[inline(never)]
+    pub fn place(&mut self, first: usize, block: &FactorRef<T>) {
+        self.coarse |= block.coarse;
+        copy(self.d.after_mut(first), block.d);
+        for j in 0..block.len() {
+            copy(self.above_mut(first + j).after_mut(first), block.above(j));
+        }
+    }
+
+    /// Makes this the zero matrix.
+    #[inline(never)]
+    pub fn clear(&mut self) {
+        self.d.fill(T::ZERO);
+        (0..self.len()).for_each(|j| self.above_mut(j).fill(T::ZERO));
+    }
+
+    /// Zeroes each carry that no longer lies below the last digit of its number.
+    #[inline(never)]
+    pub(super) fn drop_stale_carries(&mut self) {
+        let n = self.len();
+        for j in 0..n {
+            for i in 0..j + 1 {
+                let number = if i == j { self.d.at(j) } else { self.u.at(j * n + i) };
+                if !is_carry_of(number, self.u.at(i * n + j)) {
+                    self.u.set(i * n + j, T::ZERO);
+                }
+            }
+        }
+    }
+}

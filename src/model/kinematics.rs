@@ -1,0 +1,94 @@
+//! The exact discrete form of a chain of integrators that white noise drives.
+
+use core::array;
+
+use nalgebra::SMatrix;
+
+use crate::distribution::Covariance;
+use crate::error::Error;
+use crate::factor::{Factor, Precision};
+use crate::number::{Real, Scalar, check_overflow};
+
+/// F and Q for a step `dt` of N/2 positions and then their N/2 velocities, with independent white
+/// acceleration on each axis.
+///
+/// `density` is that of the acceleration, in m²/s³: a velocity's variance grows by it each second. On
+/// each axis F = [1, dt; 0, 1] and Q = density·[dt³/3, dt²/2; dt²/2, dt]. Q is written down in its
+/// factored form, which costs O(N²).
+///
+/// # Errors
+/// [`Error::InvalidTimeStep`], [`Error::InvalidScale`] for the density, [`Error::Overflow`].
+///
+/// ```
+/// use condgauss::{Gaussian, constant_velocity, nalgebra::{self, Matrix4, vector}};
+///
+/// let mut state = Gaussian::new(vector![0.0, 0.0, 2.0, 1.0], Matrix4::identity())?;
+/// let (f, q) = constant_velocity(0.5, 2.0)?;
+/// state.predict(&f, &q)?;
+/// assert_eq!(state.mean(), &vector![1.0, 0.5, 2.0, 1.0]);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+///
+/// An odd number of states does not build:
+///
+/// ```compile_fail,E0080
+/// condgauss::constant_velocity::<3, f64>(0.5, 2.0);
+/// ```
+pub fn constant_velocity<const N: usize, T: Real>(
+    dt: T,
+    density: T,
+) -> Result<(SMatrix<T, N, N>, Covariance<N, T>), Error> {
+    chain::<2, N, T>(dt, density)
+}
+
+/// As [`constant_velocity`], for N/3 positions, their velocities and their accelerations, with
+/// white jerk whose `density` is in m²/s⁵.
+///
+/// On each axis Q = density·[dt⁵/20, dt⁴/8, dt³/6; dt⁴/8, dt³/3, dt²/2; dt³/6, dt²/2, dt].
+///
+/// # Errors
+/// [`Error::InvalidTimeStep`], [`Error::InvalidScale`] for the density, [`Error::Overflow`].
+pub fn constant_acceleration<const N: usize, T: Real>(
+    dt: T,
+    density: T,
+) -> Result<(SMatrix<T, N, N>, Covariance<N, T>), Error> {
+    chain::<3, N, T>(dt, density)
+}
+
+fn chain<const ORDER: usize, const N: usize, T: Real>(
+    dt: T,
+    density: T,
+) -> Result<(SMatrix<T, N, N>, Covariance<N, T>), Error> {
+    const { assert!(N.is_multiple_of(ORDER), "each axis needs all its derivatives") };
+    if !(dt >= T::ZERO && dt < T::INFINITY) {
+        return Err(Error::InvalidTimeStep);
+    }
+    let axes = N / ORDER;
+    // `diagonal`, and beside it the entries for the next two derivatives on the same axis.
+    let banded = |diagonal: T, first: T, second: T| {
+        let mut matrix = [[T::ZERO; N]; N];
+        for j in 0..N {
+            matrix[j][j] = diagonal;
+            if j >= axes {
+                matrix[j][j - axes] = first;
+            }
+            if j >= 2 * axes {
+                matrix[j][j - 2 * axes] = second;
+            }
+        }
+        matrix
+    };
+    let square = dt * dt;
+    let d = array::from_fn(|j| match N - j {
+        from_last if from_last <= axes => dt,
+        from_last if from_last <= 2 * axes => dt * square / T::narrowed(12.0),
+        _ => dt * square / T::narrowed(720.0) * square,
+    });
+    let (half, sixth) = (dt * T::narrowed(0.5), square / T::narrowed(6.0));
+    // No variance is above the sum of the three powers of dt.
+    let ceiling = dt * (T::ONE + square * (T::ONE + square));
+    let unit = Factor::from_parts(banded(T::ZERO, half, sixth), d, ceiling, Precision::FRESH);
+    let q = Covariance::of(unit).scaled(density)?;
+    check_overflow(&[if ORDER > 2 { square } else { dt }])?;
+    Ok((banded(T::ONE, dt, square * T::narrowed(0.5)).into(), q))
+}

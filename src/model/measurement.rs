@@ -1,0 +1,203 @@
+//! A reading together with its model.
+
+use core::{array, fmt};
+
+use nalgebra::{SMatrix, SVector};
+
+use super::Gate;
+use super::probe::{Difference, Function};
+use super::reading::{Reading, Rows};
+use super::sigma::{Linearised, linearise};
+use crate::distribution::{Covariance, Gaussian};
+use crate::error::Error;
+use crate::factor::Factor;
+use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries};
+
+/// A reading with `M` components of a state with `N`, for [`Gaussian::update`].
+///
+/// One of four constructors gives the model, and any of the options can follow it. The noise
+/// covariance R may be correlated, singular or zero. A measurement borrows its parts, and nothing is
+/// checked or computed until the update.
+///
+/// ```
+/// use condgauss::{Covariance, Gate, Gaussian, Measurement, nalgebra::{self, matrix, vector}};
+///
+/// let mut state = Gaussian::new(vector![0.0, 0.0], matrix![2.0, 1.0; 1.0, 2.0])?;
+/// let (r, gate) = (Covariance::from_variances(vector![1.0, 1.0])?, Gate::probability(0.99)?);
+/// let half = Measurement::components([0, 1], vector![3.0, f64::NAN], &r).mask([true, false]);
+/// assert!(state.update(&half.gate(&gate))?.is_accepted());
+/// assert_eq!(state.mean(), &vector![2.0, 1.0]);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64> {
+    model: Model<'a, M, N, T>,
+    value: SVector<T, M>,
+    r: &'a Covariance<M, T>,
+    difference: Option<Difference<'a, M, T>>,
+    present: Option<[bool; M]>,
+    gate: Option<&'a Gate<M, T>>,
+    held: &'a [usize],
+}
+
+#[derive(Clone, Copy)]
+enum Model<'a, const M: usize, const N: usize, T> {
+    Linear(&'a SMatrix<T, M, N>),
+    Components([usize; M]),
+    Extended(&'a SMatrix<T, M, N>),
+    SigmaPoints(Function<'a, M, N, T>),
+}
+
+/// Room for the parts of a [`Reading`] that the measurement does not hold.
+pub struct Parts<const M: usize, const N: usize, T: Real> {
+    fitted: Option<Linearised<M, N, T>>,
+    value: Option<SVector<T, M>>,
+    masked: Option<Factor<M, T>>,
+}
+
+impl<const M: usize, const N: usize, T: Real> Parts<M, N, T> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { fitted: None, value: None, masked: None }
+    }
+}
+
+impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
+    /// The reading z = H x + noise.
+    pub fn linear(h: &'a SMatrix<T, M, N>, z: SVector<T, M>, r: &'a Covariance<M, T>) -> Self {
+        Self::new(Model::Linear(h), z, r)
+    }
+
+    /// A reading of the state's own components at `indices`, which must differ.
+    pub fn components(indices: [usize; M], z: SVector<T, M>, r: &'a Covariance<M, T>) -> Self {
+        Self::new(Model::Components(indices), z, r)
+    }
+
+    /// For an extended Kalman filter: the Jacobian of h at the mean, and the residual z − h(μ).
+    pub fn extended(
+        jacobian: &'a SMatrix<T, M, N>,
+        residual: SVector<T, M>,
+        r: &'a Covariance<M, T>,
+    ) -> Self {
+        Self::new(Model::Extended(jacobian), residual, r)
+    }
+
+    /// The reading z = h(x) + noise, with no Jacobian. It is evaluated as
+    /// [`Motion::sigma_points`](crate::Motion::sigma_points) describes.
+    pub fn sigma_points(
+        h: &'a impl Fn(&SVector<T, N>) -> SVector<T, M>,
+        z: SVector<T, M>,
+        r: &'a Covariance<M, T>,
+    ) -> Self {
+        Self::new(Model::SigmaPoints(h), z, r)
+    }
+
+    fn new(model: Model<'a, M, N, T>, value: SVector<T, M>, r: &'a Covariance<M, T>) -> Self {
+        Self { model, value, r, difference: None, present: None, gate: None, held: &[] }
+    }
+
+    /// Subtracts readings with `difference(a, b)` in place of a − b, as angles need. The residual
+    /// of an [`extended`](Self::extended) model is taken as `difference(residual, 0)`.
+    pub fn difference(
+        self,
+        difference: &'a impl Fn(&SVector<T, M>, &SVector<T, M>) -> SVector<T, M>,
+    ) -> Self {
+        Self { difference: Some(difference), ..self }
+    }
+
+    /// Uses only the components that are `present`. The others' values and rows of the model are
+    /// ignored, even NaN, and their noise is marginalised out.
+    pub fn mask(self, present: [bool; M]) -> Self {
+        Self { present: Some(present), ..self }
+    }
+
+    /// Rejects the reading, and leaves the state alone, if its NIS is beyond the gate's limit.
+    pub fn gate(self, gate: &'a Gate<M, T>) -> Self {
+        Self { gate: Some(gate), ..self }
+    }
+
+    /// Keeps the mean and covariance of the states at `indices` as they are (Schmidt's consider
+    /// update). Their uncertainty still weighs on the reading, and their correlation with the other
+    /// states is kept right. Adds O(MN²).
+    pub fn holding(self, indices: &'a [usize]) -> Self {
+        Self { held: indices, ..self }
+    }
+
+    /// The linear reading that this comes to for `state`. What it has to work out goes into `parts`.
+    // Inlined, so that the models and options that a caller does not use are not linked.
+    #[inline(always)]
+    pub(crate) fn reduce<'r>(
+        &'r self,
+        state: &Gaussian<N, T>,
+        parts: &'r mut Parts<M, N, T>,
+    ) -> Result<Reading<'r, T>, Error> {
+        if let Some(&index) = self.held.iter().find(|&&index| index >= N) {
+            return Err(Error::IndexOutOfRange { index });
+        }
+        let matrix = |h: &'r SMatrix<T, M, N>| Rows::Matrix(h.data.0.as_flattened());
+        let (h, r, residual) = match &self.model {
+            Model::Linear(h) => {
+                (matrix(h), self.r, self.difference.map(|_| self.minus(&(*h * state.mean()))))
+            }
+            Model::Components(indices) => {
+                check_indices(indices, N)?;
+                let picked = || indices.map(|index| entries(state.mean()).at(index)).into();
+                (Rows::Components(indices), self.r, self.difference.map(|_| self.minus(&picked())))
+            }
+            Model::Extended(h) => {
+                (matrix(h), self.r, Some(self.minus(&SVector::from([T::ZERO; M]))))
+            }
+            Model::SigmaPoints(h) => {
+                let fitted =
+                    linearise(state, &|x| self.without_absent(h(x)), self.difference, self.r)?;
+                let fitted = &*parts.fitted.insert(fitted);
+                (
+                    matrix(&fitted.slope),
+                    &fitted.noise,
+                    Some(fitted.residual(self.minus(&fitted.centre))),
+                )
+            }
+        };
+        let value = parts.value.insert(self.without_absent(residual.unwrap_or(self.value)));
+        let (r, present) = match &self.present {
+            Some(present) if present.contains(&false) => {
+                let masked = parts.masked.insert(*r.factor());
+                masked.isolate(r.factor(), present)?;
+                (&*masked, &present[..])
+            }
+            _ => (r.factor(), &[][..]),
+        };
+        let (limits, held) = (self.gate.map(|gate| &gate.limits[..]), self.held);
+        let is_residual = residual.is_some();
+        Ok(Reading { h, value: entries(value), is_residual, r: r.view(), present, limits, held })
+    }
+
+    #[inline(always)]
+    fn minus(&self, predicted: &SVector<T, M>) -> SVector<T, M> {
+        let (value, predicted) = (self.without_absent(self.value), self.without_absent(*predicted));
+        match self.difference {
+            // The caller's difference could turn a corrupt reading into a plausible residual.
+            Some(difference) if all_finite(entries(&value)) => difference(&value, &predicted),
+            _ => value - predicted,
+        }
+    }
+
+    #[inline(always)]
+    fn without_absent(&self, x: SVector<T, M>) -> SVector<T, M> {
+        let Some(present) = self.present else { return x };
+        array::from_fn(|i| if present[i] { entries(&x)[i] } else { T::ZERO }).into()
+    }
+}
+
+impl<const M: usize, const N: usize, T: Real> fmt::Debug for Measurement<'_, M, N, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Measurement")
+            .field("value", entries(&self.value))
+            .field("r", self.r)
+            .field("present", &self.present)
+            .field("gate", &self.gate)
+            .field("held", &self.held)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,148 @@
+//! One step of a state's dynamics.
+
+use core::fmt;
+
+use nalgebra::{SMatrix, SVector};
+
+use super::probe::{Difference, Function};
+use super::sigma::{Linearised, linearise};
+use crate::distribution::{Covariance, Gaussian};
+use crate::error::Error;
+use crate::number::{Real, Scalar, check_overflow, entries};
+
+/// How a state with `N` components moves in one step, for [`Gaussian::advance`].
+///
+/// Noise of covariance Q is added after the move; for noise that enters through a matrix G, give
+/// [`q.through(&g)`](Covariance::through). Nothing is checked or computed until the step.
+///
+/// ```
+/// use condgauss::{Covariance, Gaussian, Motion, nalgebra::{self, matrix, vector}};
+///
+/// // Position and velocity, under a known acceleration of 2 for one second.
+/// let mut state = Gaussian::new(vector![0.0, 1.0], matrix![1.0, 0.0; 0.0, 1.0])?;
+/// let (f, g) = (matrix![1.0, 1.0; 0.0, 1.0], matrix![0.5; 1.0]);
+/// let q = Covariance::from_std_devs(vector![0.1])?.through(&g)?;
+/// let change = vector![state.mean()[1], 0.0] + g * 2.0;
+/// state.advance(&Motion::incremental(&f, change, &q))?;
+/// assert_eq!(state.mean(), &vector![2.0, 3.0]);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Motion<'a, const N: usize, T: Real = f64> {
+    model: Model<'a, N, T>,
+    q: &'a Covariance<N, T>,
+    difference: Option<Difference<'a, N, T>>,
+}
+
+#[derive(Clone, Copy)]
+enum Model<'a, const N: usize, T> {
+    Linear(&'a SMatrix<T, N, N>),
+    Extended(&'a SMatrix<T, N, N>, SVector<T, N>),
+    Incremental(&'a SMatrix<T, N, N>, SVector<T, N>),
+    SigmaPoints { f: Function<'a, N, N, T>, is_change: bool },
+}
+
+/// Where a step takes the mean.
+#[derive(Clone, Copy)]
+pub enum NewMean<'a, const N: usize, T> {
+    /// Fμ.
+    Linear,
+    Given(&'a [T; N]),
+    /// μ plus this.
+    Changed(&'a [T; N]),
+    Kept,
+}
+
+impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
+    /// x ← F x + noise.
+    pub fn linear(f: &'a SMatrix<T, N, N>, q: &'a Covariance<N, T>) -> Self {
+        Self { model: Model::Linear(f), q, difference: None }
+    }
+
+    /// For an extended Kalman filter or a control input: the Jacobian of the motion at the old mean,
+    /// and the `change` of the mean.
+    ///
+    /// A change far below the mean's last digit still adds up, as it does in a linear motion. In `f32`, a
+    /// position of 5 km moves by 0.2 mm a step, where `position + velocity * dt` would stand still.
+    pub fn incremental(
+        jacobian: &'a SMatrix<T, N, N>,
+        change: SVector<T, N>,
+        q: &'a Covariance<N, T>,
+    ) -> Self {
+        Self { model: Model::Incremental(jacobian, change), q, difference: None }
+    }
+
+    /// As [`incremental`](Self::incremental), with the new mean itself. Use it where that does not
+    /// follow from the old one by a small step.
+    pub fn extended(
+        jacobian: &'a SMatrix<T, N, N>,
+        mean: SVector<T, N>,
+        q: &'a Covariance<N, T>,
+    ) -> Self {
+        Self { model: Model::Extended(jacobian, mean), q, difference: None }
+    }
+
+    /// x ← f(x) + noise, with no Jacobian. On a linear `f` it gives the linear result.
+    ///
+    /// `f` is evaluated at the mean, and at ±√3 times each column of U√D. That gives the mean and the
+    /// variance of a square exactly, however many other states there are. A component that varies only
+    /// with others is probed too, off the support. So is a wider range, where an output is so large that
+    /// its rounding would hide a slope: `f` may return NaN there, and the wider slope counts only if the
+    /// narrow one bears it out.
+    pub fn sigma_points(
+        f: &'a impl Fn(&SVector<T, N>) -> SVector<T, N>,
+        q: &'a Covariance<N, T>,
+    ) -> Self {
+        Self { model: Model::SigmaPoints { f, is_change: false }, q, difference: None }
+    }
+
+    /// x ← x + `change`(x) + noise, with no Jacobian: [`sigma_points`](Self::sigma_points) for a motion
+    /// in small steps, which then add up as in [`incremental`](Self::incremental).
+    pub fn incremental_sigma_points(
+        change: &'a impl Fn(&SVector<T, N>) -> SVector<T, N>,
+        q: &'a Covariance<N, T>,
+    ) -> Self {
+        Self { model: Model::SigmaPoints { f: change, is_change: true }, q, difference: None }
+    }
+
+    /// Subtracts the images of sigma points with `difference(a, b)` in place of a − b. It is needed
+    /// where `f` wraps an angle, which may be of any width. The other models subtract nothing.
+    pub fn difference(
+        self,
+        difference: &'a impl Fn(&SVector<T, N>, &SVector<T, N>) -> SVector<T, N>,
+    ) -> Self {
+        Self { difference: Some(difference), ..self }
+    }
+
+    /// The new mean, F and Q that this comes to for `state`. Sigma points leave theirs in `fitted`.
+    // Inlined, so that the models that a caller does not use are not linked.
+    #[inline(always)]
+    pub(crate) fn reduce<'r>(
+        &'r self,
+        state: &Gaussian<N, T>,
+        fitted: &'r mut Option<Linearised<N, N, T>>,
+    ) -> Result<(NewMean<'r, N, T>, &'r SMatrix<T, N, N>, &'r Covariance<N, T>), Error> {
+        Ok(match &self.model {
+            Model::Linear(f) => (NewMean::Linear, f, self.q),
+            Model::Extended(f, mean) => (NewMean::Given(entries(mean)), f, self.q),
+            Model::Incremental(f, change) => (NewMean::Changed(entries(change)), f, self.q),
+            &Model::SigmaPoints { f, is_change } => {
+                let fitted = fitted.insert(linearise(state, f, self.difference, self.q)?);
+                fitted.centre += fitted.bias;
+                check_overflow(entries(&fitted.centre))?;
+                if is_change {
+                    (0..N).for_each(|i| fitted.slope.data.0[i][i] += T::ONE);
+                }
+                let mean = if is_change { NewMean::Changed } else { NewMean::Given };
+                (mean(entries(&fitted.centre)), &fitted.slope, &fitted.noise)
+            }
+        })
+    }
+}
+
+impl<const N: usize, T: Real> fmt::Debug for Motion<'_, N, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Motion").field("q", self.q).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,16 @@
+//! Scalars and lists of them: the two types, their tolerances, careful sums, and χ².
+
+mod checks;
+mod chi_squared;
+mod entries;
+mod real;
+mod sum;
+pub mod tolerance;
+
+pub use checks::{
+    all_finite, check_finite, check_indices, check_overflow, check_present_rows, check_rows,
+};
+pub use chi_squared::{as_unlikely, chi_squared_cdf, chi_squared_quantile};
+pub use entries::{Entries, copy, entries};
+pub use real::{Real, Scalar};
+pub use sum::{Sum, add_compensated, is_carry_of, long_product};

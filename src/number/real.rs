@@ -1,0 +1,151 @@
+//! The two scalar types.
+
+use nalgebra::RealField;
+
+/// `f32` or `f64`: the only bound that generic code needs.
+///
+/// Write `f32` in firmware, since a Cortex-M4F does `f64` in software. The trait is sealed
+/// because every tolerance assumes IEEE 754 rounding.
+///
+/// ```
+/// use condgauss::{Gaussian, Real};
+///
+/// fn total_variance<const N: usize, T: Real>(state: &Gaussian<N, T>) -> T {
+///     state.covariance().variances().sum()
+/// }
+/// ```
+///
+/// It adds no names to those of `RealField`, so it combines with your own traits:
+///
+/// ```
+/// trait Units {
+///     const ZERO: Self;
+///     fn of(metres: f64) -> Self;
+///     fn size(self) -> usize;
+/// }
+///
+/// fn sizes<T: condgauss::Real + Units>() -> usize {
+///     T::ZERO.size() + T::of(1.0).size()
+/// }
+/// ```
+pub trait Real: RealField + Copy + Sealed {}
+
+/// The items of a supertrait show in users' generic code, so the helpers stand behind a type.
+pub trait Sealed: Sized {
+    type CondgaussFormat: Format<Self>;
+}
+
+/// What differs between the two types. [`Scalar`] describes each item.
+pub trait Format<T> {
+    const ZERO: T;
+    const ONE: T;
+    const EPSILON: T;
+    const SQRT_EPSILON: T;
+    const MIN_POSITIVE: T;
+    const SQRT_MAX: T;
+    const MAX: T;
+    const INFINITY: T;
+    const NAN: T;
+
+    fn narrowed(x: f64) -> T;
+    fn widened(x: T) -> f64;
+    fn absolute(x: T) -> T;
+    fn is_nil(x: T) -> bool;
+}
+
+/// The crate's own helpers on every [`Real`]. The constants are those of `f32` and `f64`.
+pub trait Scalar: Real {
+    const ZERO: Self = Self::CondgaussFormat::ZERO;
+    const ONE: Self = Self::CondgaussFormat::ONE;
+    const EPSILON: Self = Self::CondgaussFormat::EPSILON;
+    const SQRT_EPSILON: Self = Self::CondgaussFormat::SQRT_EPSILON;
+    const MIN_POSITIVE: Self = Self::CondgaussFormat::MIN_POSITIVE;
+    const SQRT_MAX: Self = Self::CondgaussFormat::SQRT_MAX;
+    const MAX: Self = Self::CondgaussFormat::MAX;
+    const INFINITY: Self = Self::CondgaussFormat::INFINITY;
+    const NAN: Self = Self::CondgaussFormat::NAN;
+
+    /// The nearest value of this type.
+    #[inline(always)]
+    fn narrowed(x: f64) -> Self {
+        Self::CondgaussFormat::narrowed(x)
+    }
+
+    #[inline(always)]
+    fn widened(self) -> f64 {
+        Self::CondgaussFormat::widened(self)
+    }
+
+    /// The absolute value as one instruction, whichever features nalgebra has.
+    #[inline(always)]
+    fn absolute(self) -> Self {
+        Self::CondgaussFormat::absolute(self)
+    }
+
+    /// Zero of either sign. Compares bits, which needs no call where floats are done in software.
+    #[inline(always)]
+    fn is_nil(self) -> bool {
+        Self::CondgaussFormat::is_nil(self)
+    }
+
+    /// `max` without its library call. A NaN in `other` is passed over, and one in `self` is kept.
+    #[inline(always)]
+    fn at_least(self, other: Self) -> Self {
+        if other > self { other } else { self }
+    }
+
+    /// `min` in the same way.
+    #[inline(always)]
+    fn at_most(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+}
+
+impl<T: Real> Scalar for T {}
+
+pub struct Ieee;
+
+macro_rules! real {
+    ($type:ty, $sqrt_epsilon:literal, $sqrt_max:literal) => {
+        impl Real for $type {}
+
+        impl Sealed for $type {
+            type CondgaussFormat = Ieee;
+        }
+
+        impl Format<$type> for Ieee {
+            const ZERO: $type = 0.0;
+            const ONE: $type = 1.0;
+            const EPSILON: $type = <$type>::EPSILON;
+            const SQRT_EPSILON: $type = $sqrt_epsilon;
+            const MIN_POSITIVE: $type = <$type>::MIN_POSITIVE;
+            const SQRT_MAX: $type = $sqrt_max;
+            const MAX: $type = <$type>::MAX;
+            const INFINITY: $type = <$type>::INFINITY;
+            const NAN: $type = <$type>::NAN;
+
+            #[inline(always)]
+            fn narrowed(x: f64) -> $type {
+                x as $type
+            }
+
+            #[inline(always)]
+            fn widened(x: $type) -> f64 {
+                x.into()
+            }
+
+            #[inline(always)]
+            fn absolute(x: $type) -> $type {
+                x.abs()
+            }
+
+            #[inline(always)]
+            fn is_nil(x: $type) -> bool {
+                x.to_bits() << 1 == 0
+            }
+        }
+    };
+}
+
+real!(f32, 3.452_669_8e-4, 1.8e19);
+real!(f64, 1.490_116_119_384_765_6e-8, 1.3e154);

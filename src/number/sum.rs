@@ -1,0 +1,80 @@
+//! Sums and products that mind their rounding and their range.
+
+use super::{Real, Scalar, tolerance};
+
+/// A sum, and the sum of the absolute values of its terms. Its rounding error is about ε·`terms`, so
+/// the two together tell a small result from one that has cancelled.
+#[derive(Clone, Copy)]
+pub struct Sum<T> {
+    pub value: T,
+    pub terms: T,
+}
+
+impl<T: Real> Sum<T> {
+    #[inline]
+    pub fn from(term: T) -> Self {
+        Self { value: term, terms: term.absolute() }
+    }
+
+    /// Σ aᵢbᵢ, over as many entries as both have.
+    #[inline(never)]
+    pub fn dot(a: &[T], b: &[T]) -> Self {
+        a.iter().zip(b).fold(Self::from(T::ZERO), |sum, (&a, &b)| sum.plus(a * b))
+    }
+
+    #[inline]
+    pub fn plus(self, term: T) -> Self {
+        Self { value: self.value + term, terms: self.terms + term.absolute() }
+    }
+
+    /// Whether less than the share `limit` of the terms is left. Never so after an overflow.
+    #[inline(always)]
+    pub fn is_below(self, limit: T) -> bool {
+        self.value.absolute() < limit * self.terms && {
+            rarely();
+            self.terms < T::INFINITY
+        }
+    }
+
+    /// The value, or exactly zero where the terms have cancelled to rounding.
+    #[inline]
+    pub fn cleaned(self) -> T {
+        if self.is_below(tolerance::residue()) { T::ZERO } else { self.value }
+    }
+}
+
+/// `sum + step`, for a long sum whose true value is `sum + carry`.
+///
+/// The carry goes in with the step, and takes what this addition rounds away. So steps below the last
+/// digit add up until they show. This is Kahan's summation, with Knuth's exact error (TwoSum).
+#[inline(always)]
+pub fn add_compensated<T: Real>(sum: T, step: T, carry: &mut T) -> T {
+    let step = step + *carry;
+    let total = sum + step;
+    let taken = total - sum;
+    *carry = (sum - (total - taken)) + (step - taken);
+    total
+}
+
+/// Whether `carry` lies below the last digit of `sum`, as [`add_compensated`] leaves it. Once the sum
+/// has shrunk in some other way, its old carry is only an error.
+#[inline]
+pub fn is_carry_of<T: Real>(sum: T, carry: T) -> bool {
+    sum + carry == sum
+}
+
+/// A product that leaves the range of `T` only if its result does.
+pub fn long_product<T: Real>(factors: impl Iterator<Item = T>) -> T {
+    let (mut fraction, mut exponent) = (1.0, 0);
+    for factor in factors {
+        let (factor, first) = libm::frexp(factor.widened());
+        let (product, second) = libm::frexp(fraction * factor);
+        (fraction, exponent) = (product, exponent + first + second);
+    }
+    T::narrowed(libm::ldexp(fraction, exponent))
+}
+
+/// Keeps the branch that calls it out of the way of the usual one.
+#[cold]
+#[inline(always)]
+fn rarely() {}

@@ -1,0 +1,12 @@
+//! Fits, principal axes, ellipsoids and block matrices.
+
+mod axes;
+mod block;
+mod ellipsoid;
+mod fit;
+mod precision;
+
+pub use axes::PrincipalAxes;
+pub use block::{BlockFactors, BlockMatrix};
+pub use ellipsoid::Ellipsoid;
+pub use fit::Accumulator;
