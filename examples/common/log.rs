@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
-use csv::{Reader, ReaderBuilder, StringRecord, Trim};
+use csv::{Reader, ReaderBuilder, StringRecord};
 
 const TIME: &str = "t_s";
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -12,7 +12,7 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 pub struct Row<const K: usize, const L: usize = 0> {
     pub line: usize,
     pub t: f64,
-    /// `None` for an empty cell.
+    /// `None` for a cell that is empty or NaN.
     pub values: [Option<f64>; K],
     /// The same for the optional columns, and `None` where the log lacks one.
     pub extras: [Option<f64>; L],
@@ -43,7 +43,7 @@ fn parse<const K: usize, const L: usize>(
             number(&cells[i], comma_is_decimal)
                 .with_context(|| format!("line {line}, column {}", names[i]))
         };
-        let t = number(0)?.with_context(|| format!("line {line}: {TIME} is empty"))?;
+        let t = number(0)?.with_context(|| format!("line {line}: {TIME} has no value"))?;
         if let Some(last) = rows.last() {
             ensure!(t >= last.t, "line {line}: time runs backwards, from {} to {t} s", last.t);
         }
@@ -66,14 +66,22 @@ fn cells(text: &str, names: &[&str], required: usize) -> Result<Vec<(usize, Vec<
     }
     let body = text.splitn(header.line + 1, '\n').nth(header.line).unwrap_or("");
 
-    let (mut reader, mut record) = (reader(body, header.separator), StringRecord::new());
-    let mut lines = Vec::new();
+    // With a line break after it, a quote that is left open on the last line shows like any other.
+    let padded = format!("{body}\n");
+    let (mut reader, mut record) = (reader(&padded, header.separator), StringRecord::new());
+    let (mut lines, mut start) = (Vec::new(), 0);
     while reader.read_record(&mut record)? {
         // The position after a record is exact; the one before it is ahead of any blank lines.
-        let after = reader.position();
-        let ended = body[..after.byte() as usize].ends_with('\n');
-        let line = header.line + after.line() as usize - usize::from(ended);
-        if record.iter().all(str::is_empty) {
+        let (end, line) = (reader.position().byte() as usize, reader.position().line() as usize);
+        let (written, ended) = (&padded[start..end], end <= body.len());
+        if let Some(at) = open_quote(&record, written) {
+            let line = header.line + 1 + padded[..start + at].matches('\n').count();
+            bail!("line {line}: a quote is opened and never closed");
+        }
+        let line = header.line + line - 1;
+        start = end;
+        record.trim();
+        if record.iter().all(has_no_value) {
             continue;
         }
         let (found, expected) = (record.len(), header.cells.len());
@@ -85,6 +93,15 @@ fn cells(text: &str, names: &[&str], required: usize) -> Result<Vec<(usize, Vec<
         lines.push((line, places.iter().map(cell).collect()));
     }
     Ok(lines)
+}
+
+/// Where, in the text that a record was read from, a cell starts that runs on over later lines for want of
+/// its closing quote. It runs to the end of the file, or into the next quote.
+fn open_quote(record: &StringRecord, written: &str) -> Option<usize> {
+    let opened = |cell: &str| format!("\"{}", cell.replace('"', "\"\""));
+    let is_open = |cell: &&str| cell.contains('\n') && !written.contains(&(opened(cell) + "\""));
+    let cell = opened(record.iter().find(is_open)?);
+    Some(written.find(cell.split_inclusive('\n').next()?).unwrap_or(0))
 }
 
 struct Header {
@@ -104,7 +121,7 @@ impl Header {
             for separator in SEPARATORS {
                 let record = reader(content.trim_start_matches('#'), separator).records().next();
                 let cells: Vec<String> =
-                    record.transpose()?.iter().flatten().map(Into::into).collect();
+                    record.transpose()?.iter().flatten().map(|cell| cell.trim().into()).collect();
                 let found =
                     names.iter().filter(|&name| cells.iter().any(|cell| cell == name)).count();
                 if found > most {
@@ -129,7 +146,7 @@ impl Header {
 
 fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
     let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
+    builder.delimiter(separator).has_headers(false).flexible(true);
     builder.from_reader(text.as_bytes())
 }
 
@@ -141,8 +158,13 @@ fn decimal_comma(cell: &str) -> bool {
     !rest.contains([',', '.']) && (rest.len() != 3 || whole.len() > 3 || whole.starts_with('0'))
 }
 
+/// Loggers write NaN where a sensor has nothing to say, and C's `printf` may give it a sign.
+fn has_no_value(cell: &str) -> bool {
+    cell.is_empty() || cell.parse().is_ok_and(f64::is_nan)
+}
+
 fn number(cell: &str, comma_is_decimal: bool) -> Result<Option<f64>> {
-    if cell.is_empty() {
+    if has_no_value(cell) {
         return Ok(None);
     }
     let (own, other) = if comma_is_decimal { (',', '.') } else { ('.', ',') };
@@ -171,6 +193,7 @@ mod tests {
             "t_s,x,y\n0,1.125,-2\n0.5,,\n",
             "t_s,x,y\r\n0,1.125,-2\r\n0.5,,",
             "t_s,x,y\r0,1.125,-2\r0.5\r",
+            "t_s,x,y\n0,1.125,-2\nNaN,NaN,NaN\n0.5, NaN,-nan\n",
             "T_S;X;Y\n0;1,125;-2\n;;\n0,5;;\n",
             "t_s;x;y\n0;1,125;−2\n0,5;;\n",
             "\"Drive, with t_s in seconds\n\n y \tnote\tt_s\tx\n-2\t\"a\nb\"\t0\t1.125\n\n\t\t0.5\t\n",
@@ -191,10 +214,14 @@ mod tests {
             ("title\nt_s,x\n", "line 2: the header has no column y"),
             ("t_s,x,y,X\n", "line 1: the header has the column x twice"),
             ("title\r\nt_s,x,y\r\n\r\n\r\n0,1,north\r\n", "line 5, column y: \"north\" is not a"),
-            ("t_s,x,y\n0,1,2\n1,NaN,2", "line 3, column x: \"NaN\" is not a finite number"),
+            ("t_s,x,y\n0,1,2\n1,inf,2", "line 3, column x: \"inf\" is not a finite number"),
+            ("t_s,x,y,note\n0,1,2,\n\n1,1,2,\"go\n2,1,2,\n", "line 4: a quote is opened and never"),
+            ("t_s,x,y,note\n0,1,2,\"go\n1,1,2,\n2,1,2,\"stop\n", "line 2: a quote is opened"),
+            ("t_s,x,y,note\n0,1,2,\"go\n1,1,2,\"ok\"\n", "line 2: a quote is opened"),
+            ("t_s,x,y\n0,1,2\n1,1,\"2", "line 3: a quote is opened"),
             ("t_s,x,y\n1,,\n\n0.5,1,2\n", "line 4: time runs backwards"),
             ("t_s,x,y\n#N/A,1,2\n", "line 2, column t_s"),
-            ("t_s,x,y\n,1,2\n", "line 2: t_s is empty"),
+            ("t_s,x,y\n,1,2\n", "line 2: t_s has no value"),
             ("t_s,x,y\n0,1,5,2,5\n", "line 2: 5 cells, but the header has 3"),
             ("t_s,x,y,z\n0,1,2,3\n1,1,2", "line 3: the file ends in the middle of a row"),
             (

@@ -43,7 +43,7 @@ pub fn read(path: &Path) -> Result<Vec<Sample>> {
     let rows = log::read(path, required, optional)?;
     ensure!(rows.iter().any(|row| row.values[0].is_some()), "no row has a value in gyr_z_rad_s");
 
-    let (mut samples, mut imu) = (Vec::new(), Imu::default());
+    let (mut samples, mut imu, mut last) = (Vec::new(), Imu::default(), None);
     for log::Row { line, t, values: [gyr_z, east, north], extras } in rows {
         let [gyr_y, acc_x, wheel_speed, sd] = extras;
         // A row of another sensor keeps the last inertial reading.
@@ -57,7 +57,12 @@ pub fn read(path: &Path) -> Result<Vec<Sample>> {
             (None, None) => None,
             _ => bail!("line {line}: a fix needs both east_m and north_m"),
         };
-        samples.push(Sample { line, t, imu, wheel_speed, fix });
+        // Many loggers write the last fix on every row until the next comes. It is news only once.
+        let position = fix.map(|fix| fix.position);
+        samples.push(Sample { line, t, imu, wheel_speed, fix: fix.filter(|_| position != last) });
+        if position.is_some() || gyr_z.is_some() {
+            last = position;
+        }
     }
     ensure!(samples.iter().any(|s| s.fix.is_some()), "no row has a fix in east_m and north_m");
     Ok(samples)

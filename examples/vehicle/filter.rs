@@ -2,7 +2,7 @@
 //! pitch (nose up), the biases of the yaw and pitch gyros, and the scale of the wheel speed.
 
 use condgauss::nalgebra::{self, SMatrix, Vector2, matrix, vector};
-use condgauss::{Covariance, Error, Gate, Gaussian, Measurement, Motion, wrap_angle};
+use condgauss::{Covariance, Error, Gate, Gaussian, Measurement, Motion};
 
 use crate::drive::{Fix, Imu};
 
@@ -35,13 +35,11 @@ impl Filter {
         }
         let ((sin, cos), v) = ((heading + turn * dt / 2.0).sin_cos(), speed + push * dt / 2.0);
         let rates = vector![v * cos, v * sin, turn, push, climb, 0.0, 0.0, 0.0];
-        let mut mean = self.0.mean() + rates * dt;
-        mean[2] = wrap_angle(mean[2]);
 
         f.fixed_view_mut::<2, 2>(0, 2).copy_from(&(matrix![-v * sin, cos; v * cos, sin] * dt));
         (f[(2, 5)], f[(3, 4)]) = (-dt, -GRAVITY * dt);
         let q = Covariance::from_std_devs(drift.into())?.scaled(dt)?;
-        self.0.advance(&Motion::extended(&f, mean, &q))
+        self.0.advance(&Motion::incremental(&f, rates * dt, &q))
     }
 
     /// Tells whether the fix passed the gate.

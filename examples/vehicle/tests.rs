@@ -54,6 +54,17 @@ fn every_row_gets_a_row() {
     assert_eq!(written, "t_s,east_m,north_m\n0.0,,\n1.0,5.0,6.0\n2.0,5.0,6.0\n");
 }
 
+#[test]
+fn a_repeated_fix_counts_once() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let rows = "0,0,5,6\n1,0,5,6\n2,,,\n3,0,5,6\n4,0,5,7\n5,0,,\n6,0,5,7\n";
+    fs::write(&log, format!("t_s,gyr_z_rad_s,east_m,north_m\n{rows}")).unwrap();
+    let samples = drive::read(log.path()).unwrap();
+    // The last is from a car that stands, since this logger leaves the rows between fixes empty.
+    let fixes: Vec<_> = samples.iter().filter_map(|sample| sample.fix.map(|_| sample.t)).collect();
+    assert_eq!(fixes, [0.0, 4.0, 6.0]);
+}
+
 /// The mean distance from the fix that ends an outage of 5 s. One starts each second, from 5 s after
 /// the car first passes 2 m/s.
 fn mean_outage_error(samples: &[Sample]) -> f64 {

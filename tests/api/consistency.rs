@@ -21,7 +21,7 @@ fn assert_consistent<T: Real>(
     sensor: impl Fn(&State<f64>) -> Vector<2>,
     step: impl Fn(&mut Gaussian<4, T>, &Covariance<4, T>, SVector<T, 2>, &Covariance<2, T>) -> T,
 ) {
-    let rng = &mut StdRng::seed_from_u64(1);
+    let rng = &mut StdRng::seed_from_u64(seed());
     let prior = gaussian::<f64, 4>(vector![100.0, 50.0, 3.0, -2.0], Matrix::identity());
     let push = Gaussian::from_covariance(Vector::zeros(), constant_velocity(1.0, 0.05).unwrap().1)
         .unwrap();
@@ -38,9 +38,9 @@ fn assert_consistent<T: Real>(
         nees += wide(state.mahalanobis(&narrow(truth))).powi(2);
     }
     for (name, sum, freedom) in [("NEES", nees, 4 * RUNS), ("NIS", nis, 2 * RUNS * STEPS)] {
-        let [low, high] = [0.025, 0.975].map(|p| chi_squared_quantile(p, freedom).unwrap());
-        println!("{name} {sum:.0}, 95 % band {low:.0} to {high:.0}");
-        assert!((low..high).contains(&sum));
+        // A right filter leaves this band for one seed in 500 million. It is ±14 % and ±7 % wide.
+        let [low, high] = [1e-9, 1.0 - 1e-9].map(|p| chi_squared_quantile(p, freedom).unwrap());
+        assert!((low..high).contains(&sum), "{name} {sum:.0} is not within {low:.0} to {high:.0}");
     }
 }
 

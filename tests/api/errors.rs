@@ -2,7 +2,7 @@
 
 use condgauss::Error::*;
 use condgauss::nalgebra::{convert, matrix, vector};
-use condgauss::{Covariance, Gaussian, Mvn, Real};
+use condgauss::{Covariance, Gaussian, Measurement, Mvn, Real};
 
 use crate::support::*;
 
@@ -114,4 +114,14 @@ fn queries_pass_nan_on<T: Real>() {
         assert_eq!(wide(g.mahalanobis(&far)), f64::INFINITY);
         assert!(!g.is_on_support(&nan) && !g.is_on_support(&far));
     }
+}
+
+#[test]
+fn innovation_has_the_errors_of_update() {
+    let r = variance(1.0);
+    let reading = Measurement::components([0], vector![1.0], &r).holding(&[7]);
+    assert_eq!(
+        independent([0.0; 2], [1.0; 2]).innovation(&reading).err(),
+        Some(IndexOutOfRange { index: 7 })
+    );
 }

@@ -1,7 +1,9 @@
 //! The edges of the scalar types' range and precision, and of size.
 
+use std::hint::black_box;
+
 use condgauss::nalgebra::{convert, matrix, vector};
-use condgauss::{Covariance, Gaussian, Mvn, Real};
+use condgauss::{Covariance, Gaussian, Measurement, Motion, Mvn, Real};
 
 use crate::support::*;
 
@@ -106,4 +108,44 @@ fn constraint_too_steep_for_its_coefficients<T: Real>() {
     assert_close(covariance.ln_pseudo_determinant(), 4.0 * (a * s).ln());
     let state = Gaussian::from_covariance(narrow(Vector::zeros()), covariance).unwrap();
     assert_entries(state.draw(&narrow(vector![0.0, 1.0, 1.0])), g * vector![1.0, 1.0]);
+}
+
+/// When Rust 1.95 optimises for x86-64, the probe of a stack frame over 32 KiB can move behind an early
+/// return and overwrite a live register. So these two tests matter most with `--release`.
+#[test]
+fn exact_reading_at_64_states() {
+    let run = || {
+        let mut state = Gaussian::<64>::new(Vector::zeros(), Matrix::identity()).unwrap();
+        let (h, r) = (Matrix::<3, 64>::identity(), Covariance::zero());
+        let reading =
+            Measurement::linear(black_box(&h), black_box(Vector::repeat(1.0)), black_box(&r));
+        assert_eq!(
+            black_box(&mut state).update(&reading).map(|innovation| innovation.nis()),
+            Ok(3.0)
+        );
+    };
+    std::thread::Builder::new().stack_size(16 << 20).spawn(run).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_filter_and_its_smoother_at_64_states() {
+    let run = || {
+        let wave = |i: usize, j: usize| ((3 * i + 7 * j + i * j) as f64).sin();
+        let (mean, one) = (Vector::<64>::from_fn(wave), Matrix::<64, 64>::identity());
+        let (f, g) = (one + Matrix::from_fn(wave) / 64.0, Matrix::<64, 2>::from_fn(wave));
+        let (mut state, q) = (gaussian::<f64, 64>(mean, one), covariance(g * g.transpose()));
+        let steps = [state.advance_recorded(&Motion::linear(black_box(&f), &q)).unwrap()];
+        let p = f * f.transpose() + g * g.transpose();
+        state.advance(&Motion::sigma_points(&|x| *x, &Covariance::zero())).unwrap();
+        assert_moments(&state, (f * mean, p));
+
+        let mut state = *steps[0].marginal2();
+        let (h, z, r) = (Matrix::<2, 64>::from_fn(wave), vector![1.0, 2.0], Matrix::identity());
+        update(black_box(&mut state), h, z, r).unwrap();
+        assert_moments(&state, joseph((f * mean, p), (h, z, r), Vector::repeat(1.0)).0);
+        let through = (h * f, z, r + h * g * (h * g).transpose());
+        let first = state.smooth(&steps).last().unwrap().unwrap();
+        assert_moments(&first, joseph((mean, one), through, Vector::repeat(1.0)).0);
+    };
+    std::thread::Builder::new().stack_size(64 << 20).spawn(run).unwrap().join().unwrap();
 }

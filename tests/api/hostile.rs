@@ -1,5 +1,8 @@
 //! Whatever the numbers, an operation gives a valid result, or an error and the very same state.
 
+use std::collections::BTreeMap;
+use std::panic::Location;
+
 use condgauss::nalgebra::convert;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde::{Serialize, de::DeserializeOwned};
@@ -14,7 +17,7 @@ in_both_types!(
     with_three_states_and_two_readings
 );
 
-const RUNS: u64 = 120;
+const RUNS: usize = 120;
 const STEPS: usize = 50;
 /// Of the numbers that are hostile. Where they are few, a state goes far before it is refused.
 const SHARES: [f64; 3] = [0.02, 0.1, 0.4];
@@ -22,6 +25,8 @@ const SHARES: [f64; 3] = [0.02, 0.1, 0.4];
 struct Hostile {
     rng: StdRng,
     share: f64,
+    /// How many operations were tried at each place, and how many succeeded.
+    tallies: BTreeMap<&'static Location<'static>, (u32, u32)>,
 }
 
 impl<T: Scalar> Rig<T> for Hostile {
@@ -57,6 +62,11 @@ impl<T: Scalar> Rig<T> for Hostile {
         assert!(holds, "it is false that {what}");
     }
 
+    fn tally(&mut self, succeeded: bool) {
+        let (tried, successes) = self.tallies.entry(Location::caller()).or_default();
+        (*tried, *successes) = (*tried + 1, *successes + u32::from(succeeded));
+    }
+
     fn store<V: Serialize + DeserializeOwned>(&mut self, value: &V) -> Vec<u8> {
         let bytes = postcard::to_allocvec(value).unwrap();
         let Ok(read) = postcard::from_bytes::<V>(&bytes) else {
@@ -69,12 +79,23 @@ impl<T: Scalar> Rig<T> for Hostile {
 }
 
 fn survives<const N: usize, const M: usize, const W: usize, T: Scalar>() {
-    for seed in 0..RUNS {
-        println!("seed {seed}");
-        let mut rig =
-            Hostile { rng: StdRng::seed_from_u64(seed), share: SHARES[seed as usize % 3] };
+    let rng = StdRng::seed_from_u64(seed());
+    let mut rig = Hostile { rng, share: 0.0, tallies: BTreeMap::new() };
+    for run in 0..RUNS {
+        rig.share = SHARES[run % 3];
         let mut world = World::<N, M, W, T>::new(gaussian(Vector::zeros(), Matrix::identity()));
         (0..STEPS).for_each(|_| world.step(&mut rig));
+    }
+    // Refusing everything would keep every other promise.
+    let (tried, successes) =
+        rig.tallies.values().fold((0, 0), |sum, (t, s)| (sum.0 + t, sum.1 + s));
+    assert!(2 * successes > tried, "only {successes} of {tried} operations succeeded");
+    for (place, (tried, successes)) in rig.tallies {
+        println!("{place} {successes}/{tried}");
+        assert!(
+            N < M || tried < 100 || 10 * successes > tried,
+            "{successes} of {tried} at {place}"
+        );
     }
 }
 

@@ -42,6 +42,15 @@ pub fn gaussian<T: Real, const N: usize>(mean: Vector<N>, p: Matrix<N, N>) -> Ga
     Gaussian::new(narrow(mean), narrow(p)).unwrap()
 }
 
+pub fn variance<T: Real>(variance: T) -> Covariance<1, T> {
+    Covariance::from_variances([variance].into()).unwrap()
+}
+
+pub fn independent<const N: usize, T: Real>(mean: [T; N], variances: [T; N]) -> Gaussian<N, T> {
+    let covariance = Covariance::from_variances(variances.into()).unwrap();
+    Gaussian::from_covariance(mean.into(), covariance).unwrap()
+}
+
 pub fn update<T: Real, const M: usize, const N: usize>(
     state: &mut Gaussian<N, T>,
     h: Matrix<M, N>,
@@ -53,6 +62,11 @@ pub fn update<T: Real, const M: usize, const N: usize>(
 
 pub fn moments<T: Real, const N: usize>(g: &Gaussian<N, T>) -> (Vector<N>, Matrix<N, N>) {
     (g.mean().map(wide), g.covariance().matrix().map(wide))
+}
+
+#[track_caller]
+pub fn near<T: Real>(got: T, right: f64, tolerance: f64) {
+    assert!((wide(got) - right).abs() <= tolerance, "got {got}, right {right} ± {tolerance}");
 }
 
 #[track_caller]
@@ -82,11 +96,21 @@ pub fn assert_moments<T: Real, const N: usize>(
     assert!(close, "{got} is not mean {mean} covariance {p}");
 }
 
-/// Runs `test` on the same 100 draws every time.
+/// Every random input follows from this. It is 1, or the environment's `SEED`, and any must pass.
+pub fn seed() -> u64 {
+    std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap())
+}
+
+/// Runs `test` on 100 draws.
 pub fn for_all<S: Strategy>(inputs: S, test: impl Fn(S::Value)) {
+    for_some(100, inputs, test);
+}
+
+pub fn for_some<S: Strategy>(cases: u32, inputs: S, test: impl Fn(S::Value)) {
     let config = Config {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(1),
+        cases,
+        rng_seed: RngSeed::Fixed(seed()),
+        max_shrink_iters: cases * 4,
         failure_persistence: None,
         ..Config::default()
     };
@@ -123,7 +147,7 @@ pub fn any_units<const N: usize>() -> impl Strategy<Value = Vector<N>> {
 
 /// The same `count` draws every time.
 pub fn draws<T: Real, const N: usize>(from: &Gaussian<N, T>, count: usize) -> Vec<SVector<T, N>> {
-    from.sample_iter(StdRng::seed_from_u64(1)).take(count).collect()
+    from.sample_iter(StdRng::seed_from_u64(seed())).take(count).collect()
 }
 
 /// The textbook update, in `f64`: the gain for the components that `movable` lets move, and the

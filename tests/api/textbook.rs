@@ -144,9 +144,8 @@ fn check_update<T: Real, const M: usize, const N: usize>(
 ) {
     let (mean, p) = moments(state);
     let (y, s) = (z - h * mean, h * p * h.transpose() + r);
-    let k = p * h.transpose() * inverse(s);
     let report = update(state, h, z, r).unwrap();
-    assert_moments(state, (mean + k * y, p - k * s * k.transpose()));
+    assert_moments(state, joseph((mean, p), (h, z, r), Vector::repeat(1.0)).0);
     assert_entries(*report.residual(), y);
     assert_entries(report.variances(), s.diagonal());
     assert_entries(report.covariance().matrix(), s);
@@ -167,7 +166,7 @@ fn updates<T: Real>() {
 fn more_states_than_are_unrolled<T: Real>() {
     let wave = |i: usize, j: usize| ((3 * i + 7 * j + i * j) as f64).sin();
     let (mean, f) = (Vector::from_fn(wave), Matrix::identity() + 0.1 * Matrix::from_fn(wave));
-    let mut state = gaussian::<T, 18>(mean, Matrix::identity());
+    let mut state = gaussian::<T, 26>(mean, Matrix::identity());
     state.predict(&narrow(f), &covariance(Matrix::identity())).unwrap();
     assert_moments(&state, (f * mean, f * f.transpose() + Matrix::identity()));
     check_update(&mut state, (Matrix::from_fn(wave), Vector::<2>::zeros(), Matrix::identity()));

@@ -12,6 +12,9 @@ pub trait Rig<T: Real>: Sized {
     fn number(&mut self) -> T;
     fn below(&mut self, count: usize) -> usize;
     fn expect(&mut self, what: &'static str, holds: bool);
+    /// Counts whether an operation succeeded, by the place from which this is called.
+    #[track_caller]
+    fn tally(&mut self, _succeeded: bool) {}
     /// Stores the value and reads it back, which checks every invariant of its type.
     fn store<V: Serialize + DeserializeOwned>(&mut self, value: &V) -> Self::Bytes;
 
@@ -45,11 +48,14 @@ pub trait Rig<T: Real>: Sized {
     }
 
     /// The value, checked, unless the operation was refused.
+    #[track_caller]
     fn valid<V: Serialize + DeserializeOwned>(&mut self, result: Result<V, Error>) -> Option<V> {
+        self.tally(result.is_ok());
         result.ok().inspect(|value| _ = self.store(value))
     }
 
     /// Leaves a valid state, and the very same one unless `change` says that it acted.
+    #[track_caller]
     fn all_or_nothing<V: Serialize + DeserializeOwned>(
         &mut self,
         state: &mut V,
@@ -58,6 +64,7 @@ pub trait Rig<T: Real>: Sized {
         let before = self.store(state);
         let acted = change(self, state);
         let after = self.store(state);
+        self.tally(acted);
         self.expect("a refusal changes nothing", acted || after == before);
     }
 }

@@ -60,10 +60,10 @@ impl Attitude {
         let mut f = SMatrix::<f32, 7, 7>::identity();
         (f[(0, 3)], f[(1, 2)]) = (force.z * dt, -force.z * dt);
         f.fixed_view_mut::<2, 3>(2, 4).copy_from(&(to_world.fixed_rows::<2>(0) * -dt));
-        let mean = self.error.mean() + vector![force.x, force.y, 0.0, 0.0, 0.0, 0.0, 0.0] * dt;
+        let change = vector![force.x, force.y, 0.0, 0.0, 0.0, 0.0, 0.0] * dt;
         let q = Covariance::from_variances(SVector::from(DRIFT_SD.map(|sd| sd * sd * dt)))?;
         let mut error = self.error;
-        error.advance(&Motion::extended(&f, mean, &q))?;
+        error.advance(&Motion::incremental(&f, change, &q))?;
         if dt > 0.0 {
             let r = Covariance::from_variances(Vector2::repeat(VELOCITY_SD * VELOCITY_SD / dt))?;
             error.update(&Measurement::components([0, 1], Vector2::zeros(), &r))?;
