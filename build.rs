@@ -1,5 +1,5 @@
 //! Tells the kernels what the build is optimised for, so that one source is unrolled for speed and
-//! stays a loop for size. See `src/factor/loops.rs`.
+//! stays a loop for size. See `src/number/loops.rs`.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

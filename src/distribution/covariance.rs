@@ -67,7 +67,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
             if !(*spread >= T::ZERO && variance < T::INFINITY) {
                 return Err(fault_of_spreads(entries(&{ spreads })));
             }
-            *spread = if tolerance::underflows(variance) { T::ZERO } else { variance };
+            *spread = tolerance::unless_underflown(variance);
         }
         Ok(Self { factor: Factor::diagonal(d) })
     }
@@ -115,11 +115,12 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     ///
     /// # Errors
     /// [`Error::InvalidScale`], [`Error::Overflow`].
+    #[inline]
     pub fn scaled(&self, scale: T) -> Result<Self, Error> {
         if !(scale >= T::ZERO && scale < T::INFINITY) {
             return Err(Error::InvalidScale);
         }
-        self.changed(|factor| factor.scale(scale))
+        Self::of(self.factor.copied()).changed(|factor| factor.scale(scale))
     }
 
     /// G Σ Gᵀ, without forming it: the covariance of noise that enters through the matrix G. Costs
@@ -127,6 +128,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     ///
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Overflow`].
+    #[inline]
     pub fn through<const M: usize>(&self, g: &SMatrix<T, M, N>) -> Result<Covariance<M, T>, Error> {
         Covariance::zero().changed(|factor| factor.set_to_image(&g.data.0, &self.factor))
     }
@@ -135,8 +137,10 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     ///
     /// # Errors
     /// [`Error::Overflow`].
+    #[inline]
     pub fn sum(&self, other: &Self) -> Result<Self, Error> {
-        self.changed(|factor| factor.set_to_sum(&self.factor, &other.factor))
+        Self::of(self.factor.copied())
+            .changed(|factor| factor.set_to_sum(&self.factor, &other.factor))
     }
 
     /// The same covariance in another scalar type, with the same rank.

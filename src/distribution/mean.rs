@@ -5,12 +5,13 @@ use core::array;
 use nalgebra::SVector;
 
 use crate::error::Error;
-use crate::factor::MatrixRef;
+use crate::number::loops::counted;
 use crate::number::{
-    Real, Scalar, add_compensated, all_finite, check_overflow, entries, is_carry_of, tolerance,
+    Entries, Real, Scalar, add_compensated, all_finite, check_overflow, entries, is_carry_of,
+    tolerance,
 };
 #[cfg(feature = "singular")]
-use crate::{factor::singular::correction, factor::split, number::Entries};
+use crate::{factor::singular::correction, factor::split};
 
 #[derive(Clone, Copy)]
 pub struct Mean<const N: usize, T> {
@@ -31,15 +32,34 @@ pub struct Compensated<const N: usize, T> {
 }
 
 impl<const N: usize, T: Real> Compensated<N, T> {
-    /// From the sum, the step and the carry of each component.
     #[inline(always)]
-    pub fn sum(terms: impl Fn(usize) -> (T, T, T)) -> Self {
-        let mut result = Self { value: [T::ONE; N], carry: [T::ONE; N] };
+    pub fn add(&mut self, step: &[T; N]) {
         for i in 0..N {
-            let (sum, step, mut carry) = terms(i);
-            (result.value[i], result.carry[i]) = (add_compensated(sum, step, &mut carry), carry);
+            self.value[i] = add_compensated(self.value[i], step[i], &mut self.carry[i]);
         }
-        result
+    }
+
+    #[inline(always)]
+    pub fn set_carry(&mut self, i: usize, carry: T) {
+        self.carry.set(i, carry);
+    }
+
+    /// Adds `step` to component i, or to zero unless it `keeps` its value.
+    #[inline(always)]
+    pub fn step(&mut self, i: usize, keeps: bool, step: T) {
+        if i < N {
+            let old = if keeps { self.value[i] } else { T::ZERO };
+            self.value[i] = add_compensated(old, step, &mut self.carry[i]);
+        }
+    }
+
+    /// The caller's value stands, so only a carry below its last digit is kept.
+    #[inline(always)]
+    pub fn replace(&mut self, value: &[T; N]) {
+        for i in 0..N {
+            let kept = if is_carry_of(value[i], self.carry[i]) { self.carry[i] } else { T::ZERO };
+            (self.value[i], self.carry[i]) = (value[i], kept + value[i] * T::ZERO);
+        }
     }
 
     /// A carry is not finite unless its value is.
@@ -90,17 +110,25 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// The size at which each component has been rounded.
     #[inline(never)]
     pub fn magnitude(&self) -> [T; N] {
-        let mut magnitude = self.reach.unwrap_or([T::ZERO; N]);
-        for (magnitude, value) in magnitude.iter_mut().zip(self.value()) {
-            *magnitude = magnitude.at_most(T::MAX).at_least(value.absolute());
+        let mut magnitude = *self.value();
+        for i in counted(0, N) {
+            let reach = self.reach.as_ref().map_or(T::ZERO, |reach| reach[i]);
+            magnitude[i] = reach.at_most(T::MAX).at_least(magnitude[i].absolute());
         }
         magnitude
+    }
+
+    #[inline(always)]
+    pub fn compensated(&self) -> Compensated<N, T> {
+        Compensated { value: *self.value(), carry: self.carry }
     }
 
     /// The mean plus `step`.
     #[inline(always)]
     pub fn plus(&self, step: &[T; N]) -> Compensated<N, T> {
-        Compensated::sum(|i| (self.value()[i], step[i], self.carry[i]))
+        let mut sum = self.compensated();
+        sum.add(step);
+        sum
     }
 
     /// Takes a new value, and keeps the reach.
@@ -131,23 +159,25 @@ impl<const N: usize, T: Real> Mean<N, T> {
         self.value = value.into();
     }
 
-    /// The reach of F·μ.
+    /// Makes the reach that of F·μ.
     ///
     /// The mean's rounding error e moves as e ← F e, so |F|·|e| bounds it. That bound can grow even for
     /// a stable F (a rotation), and would soon hide any contradiction. So it never rises beyond 16 times
     /// the terms of F·μ.
     #[cold]
     #[inline(never)]
-    pub fn reach_after(&self, f: &MatrixRef<T>) -> [T; N] {
+    pub fn move_reach(&mut self, f: &[[T; N]; N]) {
         let old = self.magnitude();
-        let (mut inherited, mut present) = ([T::ZERO; N], [T::ZERO; N]);
-        f.raise_to_largest_terms(&old, &mut inherited);
-        f.raise_to_largest_terms(self.value(), &mut present);
-        for i in 0..N {
-            inherited[i] =
-                inherited[i].at_most(old[i].at_least(tolerance::dominance::<T>() * present[i]));
+        let mut new = old;
+        for i in counted(0, N) {
+            let (mut inherited, mut present) = (T::ZERO, T::ZERO);
+            for j in counted(0, N) {
+                inherited = inherited.at_least((f[j][i] * old[j]).absolute());
+                present = present.at_least((f[j][i] * self.value()[j]).absolute());
+            }
+            new[i] = inherited.at_most(old[i].at_least(tolerance::dominance::<T>() * present));
         }
-        inherited
+        self.reach = Some(new);
     }
 
     /// Makes hᵀμ = `value` hold to the last digits, after an update that was told so. Otherwise rounding

@@ -9,7 +9,6 @@ mod decompose;
 mod determinant;
 mod image;
 mod jacobi;
-mod loops;
 mod mask;
 mod observe;
 mod pivoted;
@@ -29,9 +28,12 @@ pub use scatter::Scatter;
 pub use scratch::{lend, split};
 pub use singular::Upkeep;
 pub use transform::Transform;
-pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};
+pub use view::{FactorMut, FactorRef, MatrixRef};
+
+use core::array;
 
 use crate::error::Error;
+use crate::number::loops::{counted, keep_rolled};
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
@@ -112,7 +114,17 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     #[inline]
     pub fn is_full_rank(&self) -> bool {
-        self.view().is_full_rank()
+        (0..N).all(|j| !self.d[j].is_positive_zero())
+    }
+
+    /// A copy, in half the time of `memcpy`.
+    #[inline(always)]
+    pub fn copied(&self) -> Self {
+        let u = array::from_fn(|j| {
+            keep_rolled();
+            array::from_fn(|i| self.u[j][i])
+        });
+        Self { u, ..*self }
     }
 
     #[inline]
@@ -155,7 +167,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline]
     pub fn check_overflow(&mut self) -> Result<(), Error> {
         if !tolerance::is_moderate(self.ceiling) {
-            self.ceiling = self.view().largest_variance();
+            self.ceiling = view::largest_variance(self.u.as_flattened(), N, &self.d);
         }
         if self.ceiling < T::INFINITY { Ok(()) } else { Err(Error::Overflow) }
     }
@@ -163,7 +175,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Zeroes the carries of column j and of its pivot.
     #[inline(never)]
     fn clear_carries(&mut self, j: usize) {
-        self.u.iter_mut().take(j + 1).for_each(|mirror| mirror.set(j, T::ZERO));
+        counted(0, (j + 1).min(N)).for_each(|i| self.u[i].set(j, T::ZERO));
     }
 
     /// Counts steps that add no noise. After many, no column can be trusted to forget its rounding.

@@ -9,66 +9,65 @@
 //!
 //! K is the gain so far. No variance is subtracted from another, so no pivot can go negative.
 
-use super::loops::{each, each_below};
-use super::{Factor, FactorMut, FactorRef};
+use super::Factor;
+use crate::number::loops::{ascend, counted, descend, each_below, rarely};
 use crate::number::{Real, Scalar, Sum, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Conditions on the row h, for r > 0. Replaces h by the gain, and returns hᵀΣh + r.
+    /// Conditions on the row h, for r > 0. Writes the gain, and returns hᵀΣh + r.
     ///
     /// The caller checks the result: a pivot may have underflowed, or an entry overflowed.
     #[inline(never)]
-    pub fn observe(&mut self, h: &mut [T; N], r: T) -> T {
+    pub fn observe(&mut self, h: &[T; N], r: T, result: &mut [T; N]) -> T {
         let (f, terms) = self.project(h);
         let Self { u, d, precision, .. } = self;
-        let (mut gain, mut alpha) = ([T::ZERO; N], r);
-        each::<N>(
+        let (mut gain, mut alpha) = (f, r);
+        ascend::<N>(
+            0,
             #[inline(always)]
             |k| {
-                let (f, terms) = (f[k], terms[k]);
+                let (f, before) = (gain[k], alpha);
                 let v = d[k] * f;
                 let added = v * f;
-                if v.is_nil() || is_rounding(Sum { value: f, terms }, added, alpha) {
-                    return;
+                if v.is_nil() || is_rounding(Sum { value: f, terms: terms[k] }, added, alpha) {
+                    gain[k] = T::ZERO;
+                    return true;
                 }
-                let before = alpha;
                 alpha += added;
-                // The pivot and the gain so far both shrink by before/alpha. Where that is near 1
-                // it is a small correction, and elsewhere a product, so that neither cancels.
-                if added < before {
-                    let own = v / alpha;
-                    if precision.renewed[k] {
-                        d[k] -= own * v;
-                        each_below::<N>(
-                            k,
-                            #[inline(always)]
-                            |i| {
-                                u[k][i] -= f * gain[i];
-                                gain[i] += own * u[k][i];
-                            },
-                        );
-                    } else {
-                        d[k] = add_compensated(d[k], -own * v, &mut u[k][k]);
-                        for i in 0..k {
-                            u[k][i] = add_compensated(u[k][i], -f * gain[i], &mut u[i][k]);
+                let own = v / alpha;
+                gain[k] = own;
+                if added < before && precision.renewed[k] {
+                    d[k] -= own * v;
+                    each_below::<N>(
+                        k,
+                        #[inline(always)]
+                        |i| {
+                            u[k][i] -= f * gain[i];
                             gain[i] += own * u[k][i];
-                        }
-                    }
-                    gain[k] = own;
+                        },
+                    );
+                    return true;
+                }
+                // The pivot and the gain so far both shrink to the share α/α′. Where that is near 1 it
+                // is a small correction, and elsewhere a product, so that neither cancels.
+                rarely();
+                let (mut kept, mut carries) = (T::ONE - own * f, T::ONE);
+                if added < before {
+                    d[k] = add_compensated(d[k], -own * v, &mut u[k][k]);
                 } else {
                     let inverse = T::ONE / alpha;
-                    let (own, kept) = (v * inverse, before * inverse);
+                    (kept, carries) = (before * inverse, T::ZERO);
                     (d[k], u[k][k]) = (d[k] * inverse * before, T::ZERO);
-                    for i in 0..k {
-                        let old = u[k][i];
-                        (u[k][i], u[i][k]) = (old - f * gain[i], T::ZERO);
-                        gain[i] = gain[i] * kept + own * old;
-                    }
-                    gain[k] = own;
                 }
+                for i in 0..k {
+                    let (old, mut carry) = (u[k][i], u[i][k]);
+                    u[k][i] = add_compensated(old, -f * gain[i], &mut carry);
+                    (gain[i], u[i][k]) = (gain[i] * kept + own * old, carry * carries);
+                }
+                true
             },
         );
-        *h = gain;
+        *result = gain;
         alpha
     }
 
@@ -76,21 +75,38 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(always)]
     fn project(&self, h: &[T; N]) -> ([T; N], [T; N]) {
         let (mut f, mut terms) = (*h, *h);
-        each::<N>(
+        descend::<N>(
+            N,
             #[inline(always)]
-            |from_last| {
-                let i = N - 1 - from_last;
-                terms[i] = h[i].absolute();
-                if !h[i].is_nil() {
+            |i| {
+                if !h[i].is_positive_zero() {
+                    rarely();
+                    terms[i] = h[i].absolute();
                     for k in i + 1..N {
                         let term = h[i] * self.u[k][i];
                         f[k] += term;
                         terms[k] += term.absolute();
                     }
                 }
+                true
             },
         );
         (f, terms)
+    }
+
+    /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
+    /// than the state, their rounding would outweigh the noise of the next one.
+    #[cold]
+    #[inline(never)]
+    pub fn drop_residues(&mut self, before: &Self) {
+        for j in counted(0, N) {
+            for i in counted(0, j) {
+                let entry = Sum { value: self.u[j][i], terms: before.u[j][i].absolute() };
+                if entry.is_below(tolerance::residue()) {
+                    (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO);
+                }
+            }
+        }
     }
 }
 
@@ -100,18 +116,4 @@ impl<const N: usize, T: Real> Factor<N, T> {
 fn is_rounding<T: Real>(f: Sum<T>, added: T, alpha: T) -> bool {
     f.is_below(tolerance::accumulated())
         && (f.is_below(tolerance::rounding()) || added > tolerance::dominance::<T>() * alpha)
-}
-
-impl<T: Real> FactorMut<'_, T> {
-    /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
-    /// than the state, their rounding would outweigh the noise of the next one.
-    #[cold]
-    #[inline(never)]
-    pub fn drop_residues(&mut self, before: &FactorRef<T>) {
-        for j in 0..self.len() {
-            for (u, old) in self.above_mut(j).iter_mut().zip(before.above(j)) {
-                *u = Sum { value: *u, terms: old.absolute() }.cleaned();
-            }
-        }
-    }
 }

@@ -10,13 +10,14 @@
 //! The heavier column stays and the lighter one goes on. Either way the rotation is then a small
 //! correction, which neither cancels nor drains the weight.
 
+use crate::number::loops::rarely;
 use crate::number::{Real, Scalar, tolerance};
 
-pub enum Rotation<T> {
-    /// g adds less than d. Then g ← g − p·u, and u ← u + `beta`·g.
-    Light { beta: T },
-    /// g adds d or more, and takes the place of u. With h = `scale`·g, g ← u − h and u ← h + `beta`·g.
-    Heavy { scale: T, beta: T },
+/// g ← g − p·u, and then u ← u + `beta`·g.
+pub struct Rotation<T> {
+    /// 1/p, where g is the heavier. Then g/p first takes the place of u, and u goes on as g with p = 1.
+    pub exchange: Option<T>,
+    pub beta: T,
 }
 
 impl<T: Real> Rotation<T> {
@@ -33,14 +34,16 @@ impl<T: Real> Rotation<T> {
         if added < d {
             let beta = v / pivot;
             *w -= beta * v;
-            Some((Self::Light { beta }, added))
-        } else if tolerance::underflows(pivot) {
-            None
+            Some((Self { exchange: None, beta }, added))
         } else {
+            rarely();
+            if tolerance::underflows(pivot) {
+                return None;
+            }
             // An empty place takes the column whole, and that is common enough to spare a division.
-            let beta = if d.is_nil() { d } else { d / pivot };
+            let beta = if d.is_positive_zero() { d } else { d / pivot };
             *w = d - beta * d;
-            Some((Self::Heavy { scale: T::ONE / p, beta }, added))
+            Some((Self { exchange: Some(T::ONE / p), beta }, added))
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Scaling a factor, or one of its components. Neither needs a rotation, unless a pivot underflows.
 
-use super::{Factor, FactorMut};
+use super::Factor;
 use crate::error::Error;
+use crate::number::loops::counted;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -11,20 +12,50 @@ impl<const N: usize, T: Real> Factor<N, T> {
         let mut underflows = false;
         for j in 0..N {
             // A scale or a time step of −0 must not leave its sign.
-            let scaled = (self.d[j] * scale).absolute();
-            underflows |= tolerance::underflows(scaled)
-                && self.view().above(j).iter().fold(!scaled.is_nil(), |any, u| any | !u.is_nil());
-            (self.d[j], self.u[j][j]) = (scaled, T::ZERO);
+            (self.d[j], self.u[j][j]) = ((self.d[j] * scale).absolute(), T::ZERO);
+            underflows |= tolerance::underflows(self.d[j]);
         }
         self.ceiling *= scale;
         if underflows {
-            self.edit(|factor| {
-                factor.fold_underflows(&mut [T::ZERO; N]);
-                Ok(())
-            })
-        } else {
-            self.check_overflow()
+            self.drop_underflows()?;
         }
+        self.check_overflow()
+    }
+
+    /// Zeroes each pivot that has underflowed, and its column.
+    #[cold]
+    #[inline(never)]
+    fn drop_underflows(&mut self) -> Result<(), Error> {
+        for j in counted(0, N) {
+            let d = self.d[j];
+            if !tolerance::underflows(d) {
+                continue;
+            }
+            for i in counted(0, j) {
+                if !d.is_nil() && !self.u[j][i].is_nil() {
+                    self.fold_pivot(j)?;
+                }
+                (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO);
+            }
+            self.d[j] = T::ZERO;
+        }
+        Ok(())
+    }
+
+    /// Even a subnormal pivot can give a sizeable variance to earlier components. They keep it.
+    #[inline(never)]
+    fn fold_pivot(&mut self, j: usize) -> Result<(), Error> {
+        if !cfg!(feature = "singular") {
+            return Err(Error::NeedsSingular);
+        }
+        // On a copy, for the reason that `through.rs` gives.
+        let mut folded = *self;
+        folded.edit(|factor| {
+            factor.fold_pivot(j, factor.d.at(j), &mut [T::ZERO; N], false);
+            Ok(())
+        })?;
+        *self = folded;
+        Ok(())
     }
 
     /// xᵢ ← `scale`·xᵢ, for a scale in (0, 1]: row i of U is multiplied by it, column i divided, and the
@@ -44,19 +75,5 @@ impl<const N: usize, T: Real> Factor<N, T> {
             }
         }
         true
-    }
-}
-
-impl<T: Real> FactorMut<'_, T> {
-    /// Zeroes each subnormal pivot, and keeps the variance that it gave to earlier components.
-    #[cold]
-    #[inline(never)]
-    fn fold_underflows(&mut self, scratch: &mut [T]) {
-        for j in 0..self.len() {
-            let d = self.d.at(j);
-            if tolerance::underflows(d) {
-                self.fold_pivot(j, d, scratch, false);
-            }
-        }
     }
 }

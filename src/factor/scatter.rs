@@ -24,7 +24,7 @@ impl<const N: usize, T: Real> Scatter<N, T> {
     /// Adds w g gᵀ, of which the fraction `share` is due to a single sample.
     #[inline(never)]
     pub fn absorb(&mut self, w: T, g: &[T; N], mut share: T) {
-        self.factor.absorb_watched(w, g, N, |j, d, added| {
+        self.factor.absorb_watched(w, g, (N, g.at(N.wrapping_sub(1))), |j, d, added| {
             let peak = self.peak.at(j);
             self.peak.set(j, peak.at_least(share * added));
             // A sample that outweighs many on this pivot is compared with their extrapolated rounding,
@@ -32,7 +32,7 @@ impl<const N: usize, T: Real> Scatter<N, T> {
             let own = (d / (d + added)).at_least(tolerance::dominance::<T>() * peak / d);
             share *= own.at_most(T::ONE);
         });
-        self.factor.raise_ceiling(w, g);
+        self.factor.ceiling = g.iter().fold(self.factor.ceiling, |sum, &g| sum + w * g * g);
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -1,22 +1,23 @@
 //! Solving U w = x, by back substitution.
 
-use super::loops::each;
 use super::view::add_scaled;
 use super::{Factor, FactorRef};
+use crate::number::loops::descend;
 use crate::number::{Real, Scalar};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// U⁻¹x.
     #[inline(always)]
     pub fn solve(&self, mut x: [T; N]) -> [T; N] {
-        each::<N>(
+        descend::<N>(
+            N,
             #[inline(always)]
-            |from_last| {
-                let j = N - 1 - from_last;
+            |j| {
                 let w = x[j];
                 for i in 0..j {
                     x[i] -= self.u[j][i] * w;
                 }
+                true
             },
         );
         x

@@ -6,9 +6,11 @@
 //! Q. So a step costs what F's structure asks for: little for an upper triangular F, and only the block
 //! for an F that is the identity outside a block.
 
+use heapless::Vec;
+
 use super::Factor;
-use super::loops::each;
-use crate::number::{Real, Scalar, add_compensated, is_carry_of, tolerance};
+use crate::number::loops::{ascend, counted, keep_rolled, rarely, rolled};
+use crate::number::{Entries, Real, Scalar, add_compensated, is_carry_of, tolerance};
 
 /// How many readings and resets a column may take without a carry, after noise has renewed it.
 const CREDIT: u8 = 32;
@@ -19,97 +21,86 @@ const CREDIT: u8 = 32;
 /// between ½ and 2, where Fᵢᵢ − 1 is exact. For any other row Jᵢᵢ = 0, since a sum with the old value
 /// would cancel.
 pub struct Transform<const N: usize, T> {
-    /// The rows of E·U.
-    change: [[T; N]; N],
-    rows: [Row<T>; N],
+    /// Only the rows in which F differs from the identity.
+    rows: Vec<Row<N, T>, N>,
+    /// The columns of F·U that cannot stay in their places.
+    leaves: [bool; N],
     /// The largest sum of absolute values in a row of F, or more. Not finite unless F is.
     norm: T,
 }
 
-#[derive(Clone, Copy)]
-pub struct Row<T> {
+pub struct Row<const N: usize, T> {
+    pub index: usize,
+    /// The first column in which this row of E has an entry.
+    first: usize,
+    pub keeps: bool,
     /// This row of E·μ.
     pub moved: T,
     /// This row of F times the mean's carry.
     pub carried: T,
-    pub keeps: bool,
-    /// Whether this row of E has an entry.
-    acts: bool,
-    /// Whether this column of F·U may reach below the diagonal.
-    sinks: bool,
-    /// Whether the row has an entry left of the diagonal.
-    reaches_left: bool,
-    /// Whether Fᵢᵢ clearly outweighs the rest of the row.
-    is_dominant: bool,
+    /// This row of E·U.
+    change: [T; N],
 }
 
 impl<const N: usize, T: Real> Transform<N, T> {
     /// That of F = I.
     #[inline]
     pub fn identity() -> Self {
-        let (moved, carried) = (T::ZERO, T::ZERO);
-        let (acts, sinks, reaches_left) = (false, false, false);
-        let row = Row { moved, carried, keeps: true, acts, sinks, reaches_left, is_dominant: true };
-        Self { change: [[T::ZERO; N]; N], rows: [row; N], norm: T::ONE }
+        Self { rows: Vec::new(), leaves: [false; N], norm: T::ONE }
     }
 
     /// Turns [`identity`](Self::identity) into the transform of F, skipping F's zeros.
+    ///
+    /// Tells whether F is sure to leave every positive pivot positive, and well above rounding. That is
+    /// so if its diagonal is not tiny, and it is triangular or diagonally dominant (Levy–Desplanques).
     #[inline(always)]
     pub fn work_out(
         &mut self,
         f: &[[T; N]; N],
         factor: &Factor<N, T>,
         [mean, carry]: [&[T; N]; 2],
-    ) {
+    ) -> bool {
+        let (mut is_kept, mut is_triangular, mut is_dominant) = (true, true, true);
         for i in 0..N {
-            let diagonal = f[i][i];
+            let (diagonal, first) = (f[i][i], first_change(f, i));
+            if first >= N {
+                continue;
+            }
             let keeps = diagonal >= T::narrowed(0.5) && diagonal <= T::narrowed(2.0);
             let (own, mut carried) =
                 if keeps { (diagonal - T::ONE, carry[i]) } else { (diagonal, T::ZERO) };
-            let (mut change, mut moved, mut weight, mut first) =
-                ([T::ZERO; N], T::ZERO, T::ZERO, N);
-            each::<N>(
+            let (mut change, mut moved, mut weight) = ([T::ZERO; N], T::ZERO, T::ZERO);
+            ascend::<N>(
+                first,
                 #[inline(always)]
-                |from_last| {
-                    let j = N - 1 - from_last;
-                    if f[j][i].is_nil() {
-                        return;
+                |j| {
+                    if !f[j][i].is_positive_zero() {
+                        let e = if j == i { own } else { f[j][i] };
+                        weight += e.absolute();
+                        moved += e * mean[j];
+                        carried += e * carry[j];
+                        change[j] += e;
+                        for k in j + 1..N {
+                            change[k] += e * factor.u[k][j];
+                        }
                     }
-                    let e = if j == i { own } else { f[j][i] };
-                    if e.is_nil() {
-                        return;
-                    }
-                    (first, weight) = (j, weight + e.absolute());
-                    moved += e * mean[j];
-                    carried += e * carry[j];
-                    change[j] = e;
-                    for k in j + 1..N {
-                        change[k] += e * factor.u[k][j];
-                    }
+                    true
                 },
             );
-            let row = &mut self.rows[i];
-            (row.moved, row.carried) = (moved, carried);
-            if first < N || !keeps {
-                (row.keeps, row.acts, row.reaches_left) = (keeps, true, first < i);
-                let rest = weight - own.absolute();
-                row.is_dominant = rest < T::narrowed(0.75) * diagonal.absolute();
-                (first..i).for_each(|k| self.rows[k].sinks = true);
-                self.change[i] = change;
-                self.norm += weight;
+            is_kept &= !tolerance::underflows(factor.d[i] * diagonal * diagonal);
+            is_dominant &= weight - own.absolute() < T::narrowed(0.75) * diagonal.absolute();
+            for k in rolled(first..i) {
+                (self.leaves[k], is_triangular) = (true, false);
             }
+            self.norm += weight;
+            self.rows.push(Row { index: i, first, keeps, moved, carried, change }).ok();
         }
+        is_kept && (is_triangular || is_dominant)
     }
 
     #[inline]
-    pub fn rows(&self) -> &[Row<T>; N] {
+    pub fn rows(&self) -> &[Row<N, T>] {
         &self.rows
-    }
-
-    /// False if F is not finite, and for some F that are near the end of the range.
-    #[inline]
-    pub fn is_finite(&self) -> bool {
-        self.norm < T::INFINITY
     }
 
     /// A bound on the variances of F Σ Fᵀ + Q. It is not moderate unless F is finite.
@@ -120,139 +111,167 @@ impl<const N: usize, T: Real> Transform<N, T> {
         q.map_or(moved, |q| moved + q.ceiling)
     }
 
-    /// Whether the structure of F and Q shows that no pivot of F Σ Fᵀ + Q is only rounding.
+    /// Prepares for a factor that may have zero pivots, and tells whether the structure of F and Q shows
+    /// that no pivot of the result is only rounding.
     ///
-    /// A pivot is safe if noise reaches it, or if its component is constant and stays so. It is also
-    /// safe if it was positive, and lies in a diagonal block of F that is sure to be invertible: an
-    /// entry that is not zero, or a block that is diagonally dominant (Levy–Desplanques).
-    #[inline(always)]
+    /// A pivot is safe if noise reaches it. It is also safe if it was positive, and F is triangular
+    /// around it with a diagonal entry that is not tiny.
+    #[inline]
     pub fn keeps_rank(
-        &self,
+        &mut self,
         f: &[[T; N]; N],
         factor: &Factor<N, T>,
         q: Option<&Factor<N, T>>,
     ) -> bool {
-        let (mut blocks_are_sound, mut needs_blocks) = (true, false);
-        for (j, row) in self.rows.iter().enumerate() {
-            let is_kept = !tolerance::underflows(factor.d[j] * f[j][j] * f[j][j]);
-            let in_block = row.sinks || row.reaches_left;
-            blocks_are_sound &= !in_block || is_kept && row.is_dominant;
-            if q.is_some_and(|q| !q.d[j].is_nil()) {
-                continue;
-            }
-            needs_blocks |= in_block;
-            let is_constant = |factor: &Factor<N, T>| factor.view().is_constant(j);
-            if !(is_kept || !row.acts && is_constant(factor) && q.is_none_or(is_constant)) {
-                return false;
-            }
+        let mut is_safe = true;
+        for j in counted(0, N) {
+            let is_mixed = self.leaves[j] || j > 0 && self.leaves[j - 1];
+            let is_kept = !is_mixed && !tolerance::underflows(factor.d[j] * f[j][j] * f[j][j]);
+            is_safe &= is_kept || q.is_some_and(|q| !q.d[j].is_positive_zero());
         }
-        blocks_are_sound || !needs_blocks
+        for j in counted(0, N) {
+            self.leaves[j] |= factor.d[j].is_positive_zero();
+        }
+        is_safe
     }
 
-    /// Σ ← F Σ Fᵀ + Q, with the rank unsettled and no check for overflow. Spoils the transform's matrix.
+    /// Σ ← F Σ Fᵀ + Q, with the rank unsettled and no check for overflow.
     #[inline(never)]
     pub fn apply(&mut self, factor: &mut Factor<N, T>, q: Option<&Factor<N, T>>) {
         (factor.ceiling, factor.precision.coarse) = (self.ceiling(factor, q), false);
         match q {
-            Some(q) => {
-                factor.precision.credit = CREDIT;
-                for j in 0..N {
-                    let renewed = q.d[j] > tolerance::renewal::<T>() * factor.d[j];
-                    if renewed && !factor.precision.renewed[j] {
-                        factor.clear_carries(j);
-                    }
-                    factor.precision.renewed[j] = renewed;
-                }
-            }
+            Some(q) => factor.renew(q),
             None => factor.spend_credit(1),
         }
-        self.add_change(factor);
-        let (mut taken, mut any_taken) = ([(T::ZERO, T::ZERO); N], false);
-        for k in 0..N {
-            if !self.stays(factor, k) {
-                (taken[k], any_taken) = (self.take_out(factor, k), true);
+        // Column i has had all its changes once the rows above it have.
+        for row in rolled(&self.rows) {
+            if row.index < N {
+                factor.add_to_row(row);
+                self.leaves[row.index] = self.leaves[row.index] || !factor.stays(row);
             }
         }
-        if any_taken {
-            self.put_back(factor, &taken);
+        if self.leaves.iter().fold(false, |any, leaves| any | leaves) {
+            self.reorder(factor);
         }
         if let Some(q) = q {
-            let ceiling = factor.ceiling;
             factor.add(q);
-            factor.ceiling = ceiling;
         }
     }
 
-    /// U ← J·U + E·U, above the diagonal.
-    #[inline(always)]
-    fn add_change(&self, Factor { u, precision, .. }: &mut Factor<N, T>) {
-        for (i, (row, change)) in self.rows.iter().zip(&self.change).enumerate() {
-            if !row.acts {
-                continue;
+    /// Takes out the columns that leave, and absorbs them again. From the last to the first, each tends
+    /// to find its old place empty, and stops there.
+    #[inline(never)]
+    fn reorder(&self, factor: &mut Factor<N, T>) {
+        let mut taken = Vec::<_, N>::new();
+        let mut carries = factor.d;
+        for k in counted(0, N).filter(|&k| self.leaves[k]) {
+            let Factor { u, d, .. } = factor;
+            let (mut column, mut last) = ([T::ZERO; N], k);
+            for i in counted(0, k) {
+                (column[i], u[k][i], u[i][k]) = (u[k][i], T::ZERO, T::ZERO);
             }
-            for k in i + 1..N {
-                if !row.keeps {
-                    (u[k][i], u[i][k]) = (change[k], T::ZERO);
-                } else if precision.renewed[k] {
-                    u[k][i] += change[k];
-                } else {
-                    u[k][i] = add_compensated(u[k][i], change[k], &mut u[i][k]);
+            column[k] = T::ONE;
+            for row in rolled(&self.rows).filter(|row| row.first <= k && k <= row.index) {
+                let kept = if row.keeps { column.at(row.index) } else { T::ZERO };
+                column.set(row.index, kept + row.change[k]);
+                last = row.index;
+            }
+            taken.push((d[k], column, last)).ok();
+            (carries[k], d[k], u[k][k]) = (u[k][k], T::ZERO, T::ZERO);
+        }
+        for (weight, column, last) in rolled(taken.iter().rev()) {
+            factor.absorb(*weight, column, *last, column.at(*last));
+        }
+        // Noise too slight to show in a pivot waits in its carry, however F mixes the columns.
+        for k in counted(0, N).filter(|&k| self.leaves[k]) {
+            let carry = carries[k] + factor.u[k][k];
+            if !factor.precision.renewed[k] && is_carry_of(factor.d[k], carry) {
+                factor.u[k][k] = carry;
+            }
+        }
+    }
+}
+
+/// The first column in which row i of F differs from that of the identity, or N.
+#[inline(always)]
+fn first_change<const N: usize, T: Real>(f: &[[T; N]; N], i: usize) -> usize {
+    let mut first = N;
+    ascend::<N>(
+        0,
+        #[inline(always)]
+        |j| {
+            if !f[j][i].is_positive_zero() {
+                rarely();
+                if j != i && !f[j][i].is_nil() {
+                    first = j;
                 }
             }
+            first == N
+        },
+    );
+    if f[i][i] == T::ONE { first } else { first.min(i) }
+}
+
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// Marks the columns that the noise `q` renews, and drops their carries.
+    #[inline(always)]
+    fn renew(&mut self, q: &Self) {
+        self.precision.credit = CREDIT;
+        for j in 0..N {
+            let renewed = q.d[j] > tolerance::renewal::<T>() * self.d[j];
+            if renewed != self.precision.renewed[j] {
+                rarely();
+                self.precision.renewed[j] = renewed;
+                self.clear_carries(j);
+            }
         }
     }
 
-    /// Leaves column k in its place if it is triangular, with a diagonal entry p = 1 + δ near 1. Then
-    /// u ← u/p and d ← d·p², each as a small addition, so that a slow decay is not rounded away.
+    /// One row of U ← J·U + E·U, right of the diagonal.
     #[inline(always)]
-    fn stays(&self, factor: &mut Factor<N, T>, k: usize) -> bool {
-        let Factor { u, d, precision, .. } = factor;
-        let (row, delta) = (&self.rows[k], self.change[k][k]);
-        if row.sinks || !row.keeps || tolerance::underflows(d[k] * T::narrowed(0.5)) {
-            return false;
-        } else if delta.is_nil() {
+    fn add_to_row(&mut self, Row { index: i, keeps, change, .. }: &Row<N, T>) {
+        let (Self { u, precision, .. }, i) = (self, *i);
+        if !keeps {
+            for k in rolled(i + 1..N) {
+                (u[k][i], u[i][k]) = (T::ZERO, T::ZERO);
+            }
+        }
+        ascend::<N>(
+            i + 1,
+            #[inline(always)]
+            |k| {
+                if precision.renewed[k] {
+                    u[k][i] += change[k];
+                } else {
+                    rarely();
+                    u[k][i] = add_compensated(u[k][i], change[k], &mut u[i][k]);
+                }
+                true
+            },
+        );
+    }
+
+    /// Leaves a triangular column in its place if its diagonal entry p = 1 + δ is near 1. Then u ← u/p and
+    /// d ← d·p², each as a small addition, so that a slow decay is not rounded away.
+    #[inline(always)]
+    fn stays(&mut self, Row { index: k, keeps, change, .. }: &Row<N, T>) -> bool {
+        let (Self { u, d, .. }, k, delta) = (&mut *self, *k, change[*k]);
+        if *keeps && delta.is_nil() {
             return true;
-        } else if !(delta.absolute() < T::narrowed(0.25)) {
+        }
+        let is_near_one = *keeps && delta.absolute() < T::narrowed(0.25);
+        if !is_near_one || tolerance::underflows(d[k] * T::narrowed(0.5)) {
             return false;
         }
         let shrink = -delta / (T::ONE + delta);
         d[k] = add_compensated(d[k], d[k] * delta * (T::narrowed(2.0) + delta), &mut u[k][k]);
         for i in 0..k {
+            keep_rolled();
             u[k][i] = add_compensated(u[k][i], u[k][i] * shrink, &mut u[i][k]);
         }
-        if precision.renewed[k] {
-            factor.clear_carries(k);
+        if self.precision.renewed[k] {
+            self.clear_carries(k);
         }
         true
-    }
-
-    /// Moves column k of F·U whole into `change`, and empties its place. Returns its pivot and carry.
-    #[inline(always)]
-    fn take_out(&mut self, Factor { u, d, .. }: &mut Factor<N, T>, k: usize) -> (T, T) {
-        for i in 0..k {
-            (self.change[i][k], u[k][i], u[i][k]) = (u[k][i], T::ZERO, T::ZERO);
-        }
-        if self.rows[k].keeps {
-            self.change[k][k] += T::ONE;
-        }
-        (core::mem::replace(&mut d[k], T::ZERO), core::mem::replace(&mut u[k][k], T::ZERO))
-    }
-
-    /// Absorbs the columns that were taken out. From the last to the first, each tends to find its old
-    /// place empty, and stops there.
-    #[inline(always)]
-    fn put_back(&self, factor: &mut Factor<N, T>, taken: &[(T, T); N]) {
-        for k in (0..N).rev() {
-            if !taken[k].0.is_nil() {
-                factor.absorb(taken[k].0, &core::array::from_fn(|i| self.change[i][k]), N);
-            }
-        }
-        // Noise too slight to show in a pivot waits in its carry, however F mixes the columns.
-        for (k, &(_, carry)) in taken.iter().enumerate() {
-            let carry = carry + factor.u[k][k];
-            if !factor.precision.renewed[k] && is_carry_of(factor.d[k], carry) {
-                factor.u[k][k] = carry;
-            }
-        }
     }
 }

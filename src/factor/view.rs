@@ -4,6 +4,7 @@
 
 use super::split;
 use crate::error::Error;
+use crate::number::loops::{counted, keep_rolled, rolled};
 use crate::number::{Entries, Real, Scalar, check_overflow, copy, is_carry_of};
 
 /// A matrix that is stored column by column, `stride` entries apart.
@@ -40,7 +41,7 @@ impl<'a, T: Real> MatrixRef<'a, T> {
     #[inline(never)]
     pub fn raise_to_largest_terms(&self, x: &[T], largest: &mut [T]) {
         for (j, &x) in x.iter().enumerate() {
-            for (largest, &a) in largest.iter_mut().zip(self.column(j)) {
+            for (largest, &a) in rolled(largest.iter_mut().zip(self.column(j))) {
                 *largest = largest.at_least((a * x).absolute());
             }
         }
@@ -58,7 +59,7 @@ impl<'a, T: Real> MatrixRef<'a, T> {
 /// y ← y + a·x.
 #[inline(never)]
 pub fn add_scaled<T: Real>(y: &mut [T], a: T, x: &[T]) {
-    for (y, &x) in y.iter_mut().zip(x) {
+    for (y, &x) in rolled(y.iter_mut().zip(x)) {
         *y += x * a;
     }
 }
@@ -120,11 +121,6 @@ impl<'a, T: Real> FactorRef<'a, T> {
         self.d.iter().all(|d| !d.is_nil())
     }
 
-    #[inline]
-    pub fn is_diagonal(&self) -> bool {
-        (1..self.len()).all(|j| self.above(j).iter().all(|u| u.is_nil()))
-    }
-
     /// Σᵢⱼ = Σₖ dₖUᵢₖUⱼₖ, with the same bits as Σⱼᵢ.
     #[inline(never)]
     pub fn entry(&self, i: usize, j: usize) -> T {
@@ -140,22 +136,17 @@ impl<'a, T: Real> FactorRef<'a, T> {
 
     #[inline]
     pub fn variance(&self, i: usize) -> T {
-        self.entry(i, i)
+        variance(self.u, self.stride, self.d, i)
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn variances(&self, variances: &mut [T]) {
-        for (i, variance) in variances.iter_mut().enumerate() {
-            *variance = self.variance(i);
-        }
+        counted(0, variances.len()).for_each(|i| variances[i] = self.variance(i));
     }
 
-    /// Infinite unless all are finite.
-    #[cold]
-    #[inline(never)]
+    #[inline]
     pub fn largest_variance(&self) -> T {
-        let finite = |x: T| if x < T::INFINITY { x } else { T::INFINITY };
-        (0..self.len()).fold(T::ZERO, |largest, i| largest.at_least(finite(self.variance(i))))
+        largest_variance(self.u, self.stride, self.d)
     }
 
     /// Whether some component is an exact function of others. One that is constant does not count.
@@ -177,6 +168,29 @@ impl<'a, T: Real> FactorRef<'a, T> {
         let u12 = MatrixRef { entries: right, stride: self.stride, rows: first };
         (Self { d: d1, ..*self }, u12, Self { u: right.after(first), d: d2, ..*self })
     }
+}
+
+/// Σᵢᵢ, with the bits of [`FactorRef::entry`].
+///
+/// It takes plain slices. A pointer that is stored in a view has escaped, as the compiler sees it, and it
+/// would then build a result on the side and copy it.
+#[inline(never)]
+fn variance<T: Real>(u: &[T], stride: usize, d: &[T], i: usize) -> T {
+    let (mut sum, mut k, mut place) = (d.at(i), i + 1, (i + 1) * stride + i);
+    while k < d.len() && place < u.len() {
+        keep_rolled();
+        sum += d[k] * u[place] * u[place];
+        (k, place) = (k + 1, place + stride);
+    }
+    sum
+}
+
+/// Infinite unless all are finite.
+#[cold]
+#[inline(never)]
+pub(super) fn largest_variance<T: Real>(u: &[T], stride: usize, d: &[T]) -> T {
+    let finite = |x: T| if x < T::INFINITY { x } else { T::INFINITY };
+    counted(0, d.len()).fold(T::ZERO, |most, i| most.at_least(finite(variance(u, stride, d, i))))
 }
 
 /// A factor to change.
@@ -205,6 +219,12 @@ impl<'a, T: Real> FactorMut<'a, T> {
     #[inline]
     pub fn into_ref(self) -> FactorRef<'a, T> {
         FactorRef::new(self.u, self.d, self.coarse)
+    }
+
+    /// U, column by column.
+    #[inline]
+    pub fn entries(&self) -> &[T] {
+        self.u
     }
 
     /// Fails unless every variance is finite.
@@ -249,11 +269,12 @@ impl<'a, T: Real> FactorMut<'a, T> {
     #[inline(never)]
     pub(super) fn drop_stale_carries(&mut self) {
         let n = self.len();
-        for j in 0..n {
-            for i in 0..j + 1 {
-                let number = if i == j { self.d.at(j) } else { self.u.at(j * n + i) };
-                if !is_carry_of(number, self.u.at(i * n + j)) {
-                    self.u.set(i * n + j, T::ZERO);
+        for j in counted(0, n) {
+            for i in rolled(0..j + 1) {
+                let carry = self.u.at(i * n + j);
+                if !carry.is_positive_zero() {
+                    let number = if i == j { self.d.at(j) } else { self.u.at(j * n + i) };
+                    self.u.set(i * n + j, if is_carry_of(number, carry) { carry } else { T::ZERO });
                 }
             }
         }

@@ -3,17 +3,18 @@
 //! It takes exact readings, and whatever else `rows.rs` cannot. Only its scratch depends on the size of
 //! the reading.
 
-use super::innovation::{Outcome, Work};
+use super::innovation::Outcome;
 use crate::distribution::{Gaussian, reach_given};
 use crate::error::Error;
 use crate::factor::singular::{room_to_reimpose, settle};
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, Upkeep, split};
-use crate::model::Reading;
+use crate::model::{Reading, Row};
+use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, check_overflow, copy};
 
 /// For `n` states and `m` readings.
 pub const fn room(n: usize, m: usize) -> usize {
-    (n + m) * (n + m + 1) + 2 * m * n + 4 * m + n + n * n + n + 9 * m + room_to_reimpose(n, m)
+    (n + m) * (n + m + 1) + 2 * m * n + 7 * m + n + n * n + n + 9 * m + room_to_reimpose(n, m)
 }
 
 /// All or nothing, for a finite reading.
@@ -21,17 +22,20 @@ pub const fn room(n: usize, m: usize) -> usize {
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<T>,
-    work: &mut Work<N, T>,
+    held: &[usize],
+    rows: &mut [Row<N, T>],
+    u_of_s: &mut [T],
     scratch: &mut [T],
 ) -> Result<Outcome<T>, Error> {
-    let (mean, prior, _) = state.parts();
-    let m = reading.value.len();
-    work.rows.as_flattened_mut().fill(T::ZERO);
-    reading.load(mean, work.rows, work.residual);
+    let ((mean, prior, _), m) = (state.parts(), rows.len());
+    rows.fill(Row::ZERO);
+    reading.load(mean, rows).map_err(|component| Error::NotFinite { component })?;
     let ([h, exact], scratch) = split(scratch, m * N);
-    let ([predicted, magnitude, z, n], scratch) = split(scratch, m);
-    for (j, row) in work.rows.iter().enumerate() {
-        row.iter().enumerate().for_each(|(k, &entry)| h.set(k * m + j, entry));
+    let ([value, residual, w, predicted, magnitude, z, n], scratch) = split(scratch, m);
+    for (j, row) in rolled(rows.iter().enumerate()).filter(|&(j, _)| reading.is_present(j)) {
+        counted(0, N).for_each(|k| h.set(k * m + j, row.h[k]));
+        value.set(j, reading.value.at(j));
+        residual.set(j, row.residual);
     }
     let h = MatrixRef::new(h, m);
     h.add_product(mean.value(), predicted);
@@ -45,23 +49,26 @@ pub fn update<const N: usize, T: Real>(
         joint.check_overflow()?;
     }
     let (conditional, gains, s) = joint.as_ref().blocks(N);
-    work.s.place(0, &s);
-    (0..m).filter(|&j| !reading.is_present(j)).for_each(|j| work.s.d.set(j, T::ZERO));
+    let mut freedom = 0;
+    for (j, row) in rolled(rows.iter_mut().enumerate()) {
+        copy(u_of_s.after_mut(j * m), s.above(j));
+        row.pivot = if reading.is_present(j) { s.d.at(j) } else { T::ZERO };
+        freedom += usize::from(!row.pivot.is_nil());
+    }
 
     // The residual was rounded at the size of z, and at that of the terms of Hμ.
-    for (j, (&value, &predicted)) in reading.value.iter().zip(&*predicted).enumerate() {
+    for (j, (&value, &predicted)) in value.iter().zip(&*predicted).enumerate() {
         let predicted = if reading.is_residual { T::ZERO } else { predicted };
         magnitude.set(j, value.absolute().at_least(predicted.absolute()));
     }
-    let w = &mut *work.coordinates;
-    copy(w, work.residual);
+    copy(w, residual);
     s.solve(w);
     copy(z, magnitude);
     h.raise_to_largest_terms(&mean.magnitude(), z);
-    let support = check_overflow(w).and_then(|()| s.check_support(w, work.residual, z, n));
+    let support = check_overflow(w).and_then(|()| s.check_support(w, residual, z, n));
     let nis = if support.is_ok() { s.squared_length_of_coordinates(w) } else { T::INFINITY };
-    let accepted = reading.admits(nis, work.s.as_ref().rank());
-    if work.is_trial || reading.limits.is_some() && !accepted {
+    let accepted = reading.admits(nis, freedom);
+    if reading.is_trial || reading.is_judged() && !accepted {
         return Ok(Outcome { nis, accepted });
     }
     support?;
@@ -82,7 +89,7 @@ pub fn update<const N: usize, T: Real>(
     for (k, travel) in travel.iter_mut().enumerate() {
         *travel = prior.view().variance(k).sqrt() * nis.sqrt();
     }
-    for (j, (&value, &predicted)) in reading.value.iter().zip(&*predicted).enumerate() {
+    for (j, (&value, &predicted)) in value.iter().zip(&*predicted).enumerate() {
         z.set(j, if reading.is_residual { value + predicted } else { value });
     }
     for j in (0..m).filter(|&j| reading.r.d.at(j).is_nil()) {
@@ -96,9 +103,9 @@ pub fn update<const N: usize, T: Real>(
     factor.fill(&conditional);
     factor.edit(|factor| factor.reimpose(exact, count, &prior.view(), scratch))?;
 
-    if !reading.held.is_empty() {
-        factor.edit(|factor| give_back(factor, reading.held, &gains, s.d, scratch))?;
-        new_mean.restore(mean, reading.held);
+    if !held.is_empty() {
+        factor.edit(|factor| give_back(factor, held, &gains, s.d, scratch))?;
+        new_mean.restore(mean, held);
         if factor.is_full_rank() {
             new_mean.set_reach(None);
         }

@@ -3,7 +3,6 @@
 use nalgebra::SVector;
 
 use crate::distribution::{Covariance, ln_peak};
-use crate::factor::FactorMut;
 use crate::number::{Real, Scalar};
 
 /// How a reading compared with what the state predicted before the update.
@@ -57,19 +56,7 @@ impl<const M: usize, T: Real> Innovation<M, T> {
     }
 }
 
-/// The memory of one update, with a length of M that is known only at run time. It starts as zeros.
-pub struct Work<'a, const N: usize, T> {
-    /// The rows of H, which become the gains.
-    pub rows: &'a mut [[T; N]],
-    pub residual: &'a mut [T],
-    /// The residual's independent coordinates, whose variances are the pivots of S.
-    pub coordinates: &'a mut [T],
-    pub s: FactorMut<'a, T>,
-    /// Whether only the innovation is wanted.
-    pub is_trial: bool,
-}
-
-/// The rest of an [`Innovation`].
+/// What an update reports beside its rows and S.
 #[derive(Clone, Copy)]
 pub struct Outcome<T> {
     pub nis: T,

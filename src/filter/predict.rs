@@ -6,7 +6,8 @@ use crate::distribution::{Compensated, Covariance, Gaussian, Mean};
 use crate::error::Error;
 use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep};
 use crate::model::{Motion, NewMean};
-use crate::number::{Real, Scalar, check_rows, is_carry_of, tolerance};
+use crate::number::loops::rolled;
+use crate::number::{Real, check_rows, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Moves the state one step, x ← F x + noise: μ ← Fμ and Σ ← FΣFᵀ + Q. F and Q may be singular.
@@ -56,21 +57,23 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     ) -> Result<(), Error> {
         let (mean, factor, lineage) = self.parts_mut();
         let mut transform = Transform::identity();
-        transform.work_out(f, factor, [mean.value(), mean.carry()]);
+        let is_sound = transform.work_out(f, factor, [mean.value(), mean.carry()]);
         let moved = moved(mean, new_mean, &transform);
-        if !moved.is_finite() {
+        let is_plain = factor.is_full_rank() && (is_sound || q.is_some_and(Factor::is_full_rank));
+        if is_plain && moved.is_finite() && tolerance::is_moderate(transform.ceiling(factor, q)) {
+            transform.apply(factor, q);
+            mean.set_reach(None);
+        } else {
             if let NewMean::Given(given) | NewMean::Changed(given) = new_mean {
                 check_rows(given, N)?;
             }
-            return check_rows(f.as_flattened(), N).and(Err(Error::Overflow));
+            check_rows(f.as_flattened(), N)?;
+            if !moved.is_finite() {
+                return Err(Error::Overflow);
+            }
+            apply_with_care(&mut transform, factor, f, q, is_plain)?;
+            if factor.is_full_rank() { mean.set_reach(None) } else { mean.move_reach(f) }
         }
-        let keeps_rank = transform.keeps_rank(f, factor, q);
-        if keeps_rank && tolerance::is_moderate(transform.ceiling(factor, q)) {
-            transform.apply(factor, q);
-        } else {
-            apply_with_care(&mut transform, factor, f, q, keeps_rank)?;
-        }
-        mean.set_reach((!factor.is_full_rank()).then(|| mean.reach_after(&MatrixRef::of(f))));
         mean.assign(&moved);
         lineage.count_change();
         Ok(())
@@ -84,21 +87,22 @@ fn moved<const N: usize, T: Real>(
     new_mean: NewMean<N, T>,
     transform: &Transform<N, T>,
 ) -> Compensated<N, T> {
-    let (value, rows) = (mean.value(), transform.rows());
-    Compensated::sum(|i| {
-        let row = &rows[i];
-        match new_mean {
-            NewMean::Linear if row.keeps => (value[i], row.moved, row.carried),
-            NewMean::Linear => (row.moved, T::ZERO, row.carried),
-            NewMean::Changed(change) => (value[i], change[i], row.carried),
-            // The caller's value stands, so only a carry below its last digit is kept.
-            NewMean::Given(given) if is_carry_of(given[i], row.carried) => {
-                (given[i], T::ZERO, row.carried)
-            }
-            NewMean::Given(given) => (given[i], T::ZERO, T::ZERO),
-            NewMean::Kept => (value[i], T::ZERO, mean.carry()[i]),
+    let mut moved = mean.compensated();
+    if let NewMean::Kept = new_mean {
+        return moved;
+    }
+    for row in rolled(transform.rows()) {
+        moved.set_carry(row.index, row.carried);
+        if let NewMean::Linear = new_mean {
+            moved.step(row.index, row.keeps, row.moved);
         }
-    })
+    }
+    match new_mean {
+        NewMean::Changed(change) => moved.add(change),
+        NewMean::Given(given) => moved.replace(given),
+        NewMean::Linear | NewMean::Kept => {}
+    }
+    moved
 }
 
 /// The same kernel, with a copy to go back to, and the checks afterwards.
@@ -109,17 +113,14 @@ fn apply_with_care<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     f: &[[T; N]; N],
     q: Option<&Factor<N, T>>,
-    keeps_rank: bool,
+    is_plain: bool,
 ) -> Result<(), Error> {
-    if !transform.is_finite() {
-        check_rows(f.as_flattened(), N)?;
-    }
-    let before = *factor;
+    let (before, keeps_rank) = (*factor, is_plain || transform.keeps_rank(f, factor, q));
     transform.apply(factor, q);
     let mut result = factor.check_overflow();
     if result.is_ok() && !keeps_rank {
-        let image = Image::new(MatrixRef::of(f), before.view());
-        let image = Image { noise: q.map_or(image.noise, Factor::view), ..image };
+        let noise = q.copied().unwrap_or(Factor::zero());
+        let image = Image { noise: noise.view(), ..Image::new(MatrixRef::of(f), before.view()) };
         result = factor.settle::<N>(&image, Upkeep::State);
     }
     if result.is_err() {

@@ -1,38 +1,45 @@
-//! The usual update: for noise of full rank, one row at a time.
+//! The usual update: for noise of full rank, one row at a time, from the last to the first.
 //!
-//! With R = Uᵣ Dᵣ Uᵣᵀ, the rows of Uᵣ⁻¹H have independent noise, and each is one call of Bierman's
-//! kernel. Taken from the last to the first, they yield S as a factor too: its pivots are their innovation
-//! variances, and entry (i, j) of its U is row i times the gain of row j.
+//! Each row is one call of Bierman's kernel. With R = Uᵣ Dᵣ Uᵣᵀ, subtracting Uᵣ[i, j] times row j from
+//! each earlier row i leaves their noise independent of its own. On the way the rows yield S as a factor
+//! too. Its pivots are their innovation variances, and with the gain K of row j:
+//!
+//! ```text
+//! hᵢ ← hᵢ − Uᵣ[i, j]·hⱼ      Uₛ[i, j] = Uᵣ[i, j] + hᵢᵀK
+//! ```
 
-use super::innovation::{Outcome, Work};
+use super::innovation::Outcome;
 use crate::distribution::{Gaussian, Mean};
-use crate::factor::{Factor, FactorMut, FactorRef, add_scaled};
-use crate::model::Reading;
-use crate::number::{Entries, Real, Scalar, copy, tolerance};
+use crate::factor::Factor;
+use crate::model::{Reading, Row};
+use crate::number::loops::{counted, keep_rolled, rarely, rolled};
+use crate::number::{Entries, Real, Scalar, tolerance};
 
-/// Why a reading needs the general update, or is refused.
-#[derive(Clone, Copy, PartialEq)]
+/// Why a reading is refused, or needs the general update.
+#[derive(Clone, Copy)]
 pub enum Obstacle {
-    /// Some number is not finite: in the input, or by overflow.
+    /// This component of the reading is not finite.
+    Corrupt { component: usize },
+    /// Something overflowed.
     Range,
     /// A rank must be decided, or a constraint kept.
     Singular,
 }
 
-/// At an obstacle it changes nothing.
+/// `rows` and `s`, which becomes the U of S, start as zeros. At an obstacle the state is unchanged.
 #[inline(never)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<T>,
-    work: &mut Work<N, T>,
+    held: &[usize],
+    rows: &mut [Row<N, T>],
+    s: &mut [T],
 ) -> Result<Outcome<T>, Obstacle> {
-    if !reading.r.is_full_rank() {
-        return Err(Obstacle::Singular);
-    }
     let (mean, factor, _) = state.parts_mut();
-    let prior = *factor;
-    let outcome = attempt(mean, factor, &prior, reading, work);
-    if !outcome.is_ok_and(|outcome| outcome.accepted && !work.is_trial) {
+    reading.load(mean, rows).map_err(|component| Obstacle::Corrupt { component })?;
+    let prior = factor.copied();
+    let outcome = attempt(mean, factor, &prior, reading, held, rows, s);
+    if !outcome.is_ok_and(|outcome| outcome.accepted) {
         *factor = prior;
     }
     outcome
@@ -45,143 +52,119 @@ fn attempt<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     prior: &Factor<N, T>,
     reading: &Reading<T>,
-    work: &mut Work<N, T>,
+    held: &[usize],
+    rows: &mut [Row<N, T>],
+    s: &mut [T],
 ) -> Result<Outcome<T>, Obstacle> {
-    let (r, width) = (&reading.r, reading.load(mean, work.rows, work.residual));
-    let Work { rows, residual, coordinates: y, s, .. } = work;
-    copy(y, residual);
-    let is_correlated = !r.is_diagonal();
-    if is_correlated {
-        decorrelate(r, rows.as_flattened_mut(), N, y);
-    }
-
-    factor.spend_credit(rows.len());
-    let (mut shift, mut nis, mut freedom) = ([T::ZERO; N], T::ZERO, 0);
-    // The largest share of a row's variance that its noise leaves, and a bound on S.
-    let (mut sharpest, mut pivots, mut entries) = (T::ONE, T::ZERO, T::narrowed(2.0));
-    let mut left = &mut **rows;
+    let m = rows.len();
+    factor.spend_credit(m);
+    let (mut shift, mut gain) = ([T::ZERO; N], *mean.value());
+    let (mut nis, mut freedom, mut is_sharp) = (T::ZERO, 0, false);
+    let mut left = &mut *rows;
     while let Some((row, earlier)) = left.split_last_mut() {
-        let j = earlier.len();
+        let (j, noise) = (earlier.len(), reading.r.d.at(earlier.len()));
+        if noise.is_positive_zero() {
+            return Err(Obstacle::Singular);
+        }
         if reading.is_present(j) {
-            let (noise, own) = (r.d.at(j), y.at(j));
-            let variance = factor.observe(row, noise);
-            if noise < tolerance::resolution::<T>() * variance {
-                drop_residues(factor, prior);
+            row.pivot = factor.observe(&row.h, noise, &mut gain);
+            if row.pivot > tolerance::inflation::<T>() * noise {
+                rarely();
+                is_sharp = true;
+                if noise < tolerance::resolution::<T>() * row.pivot {
+                    factor.drop_residues(prior);
+                }
             }
-            if mean.reach().is_some() {
-                sharpest = sharpest.at_most(noise / variance);
+            // Doubled, so that S stays finite in whatever order it is summed.
+            let variance = row.explained + row.explained + row.pivot;
+            if !(variance < T::INFINITY) {
+                return Err(Obstacle::Range);
             }
-            for ((h, s), y) in earlier.iter().zip(s.above_mut(j)).zip(&mut **y) {
-                *s = h
-                    .iter()
-                    .zip(&*row)
-                    .take(width)
-                    .fold(T::ZERO, |sum, (&h, &gain)| sum + h * gain);
-                (*y, entries) = (*y - *s * own, entries + s.absolute());
+            // A precise row has swamped this one, and cancelling that has cost too many digits.
+            if j + 1 < m && row.subtracted / tolerance::inflation() > variance {
+                return Err(Obstacle::Singular);
             }
-            (0..N).for_each(|i| shift[i] += row[i] * own);
-            s.d.set(j, variance);
-            (nis, pivots, freedom) = (nis + own / variance * own, pivots + variance, freedom + 1);
+            let news = row.residual - row.predicted;
+            for (i, other) in rolled(earlier.iter_mut().enumerate()) {
+                let entry = eliminate(other, row, reading.r.at(i, j), &gain);
+                s.set(j * m + i, entry);
+                other.predicted += entry * news;
+                other.explained += row.pivot * entry * entry;
+            }
+            (0..N).for_each(|i| shift[i] += gain[i] * news);
+            (nis, freedom) = (nis + news / row.pivot * news, freedom + 1);
+            if !held.is_empty() {
+                row.h = gain;
+            }
         }
         left = earlier;
     }
-    if is_correlated && !recorrelate(s, r, y) {
-        return Err(if pivots < T::INFINITY { Obstacle::Singular } else { Obstacle::Range });
-    }
-    if (is_correlated || !(pivots * entries * entries < T::INFINITY)) && s.check_overflow().is_err()
-    {
-        return Err(Obstacle::Range);
-    }
 
     if !reading.admits(nis, freedom) {
-        // So far off that the square overflows: a gate rejects it, as long as it is a number.
-        let is_judged = reading.limits.is_some() || work.is_trial;
-        return match nis < T::INFINITY || is_judged && reading.check_finite().is_ok() {
-            true => Ok(Outcome { nis: T::INFINITY.at_most(nis), accepted: false }),
-            false => Err(Obstacle::Range),
-        };
+        // So far off that the square overflows: a gate rejects it like any other outlier.
+        let rejected = Outcome { nis: T::INFINITY.at_most(nis), accepted: false };
+        return if reading.is_judged() { Ok(rejected) } else { Err(Obstacle::Range) };
     }
-    for &index in reading.held {
-        shift.set(index, T::ZERO);
-    }
+    rolled(held).for_each(|&index| shift.set(index, T::ZERO));
     let new_mean = mean.plus(&shift);
-    if !new_mean.is_finite() || factor.check_overflow().is_err() {
+    if !new_mean.is_finite() {
         return Err(Obstacle::Range);
     }
     let is_singular = factor.pivots().iter().any(|&d| tolerance::underflows(d));
     if is_singular {
-        keep_constraints(factor, prior, sharpest, reading.held.is_empty())?;
+        keep_constraints(factor, prior, is_sharp, held.is_empty())?;
     }
-    if !reading.held.is_empty() {
-        give_back(factor, reading.held, rows, s.d)?;
+    if !held.is_empty() {
+        give_back(factor, held, rows);
     }
-    if !work.is_trial {
-        if is_singular {
-            mean.set_reach(Some(mean.magnitude()));
-        }
-        mean.assign(&new_mean);
+    factor.check_overflow().or(Err(Obstacle::Range))?;
+    if is_singular {
+        mean.set_reach(Some(mean.magnitude()));
     }
+    mean.assign(&new_mean);
     Ok(Outcome { nis, accepted: true })
 }
 
-/// H ← Uᵣ⁻¹H and y ← Uᵣ⁻¹y, for `rows` of `n` entries.
-#[inline(never)]
-fn decorrelate<T: Real>(r: &FactorRef<T>, rows: &mut [T], n: usize, y: &mut [T]) {
-    for j in (0..r.len()).rev() {
-        let (earlier, row) = rows.split_at_mut_checked(j * n).unwrap_or_default();
-        for (i, &u) in r.above(j).iter().enumerate() {
-            add_scaled(earlier.after_mut(i * n), -u, row.get(..n).unwrap_or_default());
+/// Takes `row`, whose noise has the coefficient `u` in that of `other`, out of that. Returns the
+/// coefficient of its innovation in that of `other`.
+#[inline(always)]
+fn eliminate<const N: usize, T: Real>(
+    other: &mut Row<N, T>,
+    row: &Row<N, T>,
+    u: T,
+    gain: &[T; N],
+) -> T {
+    if !u.is_positive_zero() {
+        rarely();
+        for k in rolled(row.first..row.end.min(N)) {
+            other.h[k] -= u * row.h[k];
         }
+        (other.first, other.end) = (other.first.min(row.first), other.end.max(row.end));
+        other.subtracted += row.pivot * u * u;
     }
-    r.solve(y);
-}
-
-/// Brings S back into the sensor's own components: its U becomes Uᵣ·U. False where decorrelating cost too
-/// many digits, because a precise row swamped one that it was subtracted from.
-#[inline(never)]
-fn recorrelate<T: Real>(s: &mut FactorMut<T>, r: &FactorRef<T>, inflated: &mut [T]) -> bool {
-    s.as_ref().variances(inflated);
-    for j in 0..s.len() {
-        let column = s.above_mut(j);
-        for k in 1..j + 1 {
-            let entry = if k < j { column.at(k) } else { T::ONE };
-            add_scaled(column, entry, r.above(k));
-        }
+    let mut entry = u;
+    for k in other.first..other.end.min(N) {
+        keep_rolled();
+        entry += other.h[k] * gain[k];
     }
-    let is_kept =
-        |(i, &inflated): (usize, &T)| inflated / tolerance::inflation() <= s.as_ref().variance(i);
-    inflated.iter().enumerate().all(is_kept)
+    entry
 }
 
-#[cold]
-#[inline(never)]
-fn drop_residues<const N: usize, T: Real>(factor: &mut Factor<N, T>, prior: &Factor<N, T>) {
-    // An overflow shows again in the check of the whole update.
-    _ = factor.edit(|factor| {
-        factor.drop_residues(&prior.view());
-        Ok(())
-    });
-}
-
-/// Finishes an update that left zero pivots. `sharpest` is the least share of a row's variance that was
-/// its noise.
+/// Finishes an update that left zero pivots.
 #[cold]
 #[inline(never)]
 fn keep_constraints<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     prior: &Factor<N, T>,
-    sharpest: T,
+    is_sharp: bool,
     holds_none: bool,
 ) -> Result<(), Obstacle> {
-    let pivots = factor.pivots().iter().zip(prior.pivots());
-    if pivots.clone().any(|(&d, prior)| tolerance::underflows(d) && !prior.is_nil()) {
+    let (new, old) = (factor.pivots(), prior.pivots());
+    if counted(0, N).any(|j| tolerance::underflows(new[j]) && !old[j].is_positive_zero()) {
         return Err(Obstacle::Singular);
     }
     // The row of a constant component stays zero by itself.
-    if !prior.view().has_constraints() {
-        return Ok(());
-    }
-    if holds_none && factor.reimpose(prior, sharpest).is_ok() {
+    if !prior.view().has_constraints() || holds_none && factor.reimpose(prior, is_sharp).is_ok() {
         Ok(())
     } else {
         Err(Obstacle::Singular)
@@ -189,18 +172,21 @@ fn keep_constraints<const N: usize, T: Real>(
 }
 
 /// Schmidt's update is the optimal one, after which the held states get back what their block of the
-/// covariance has lost: Σⱼ sⱼ kⱼkⱼᵀ over the rows, with the gains k cut down to those states.
+/// covariance has lost: Σⱼ sⱼ kⱼkⱼᵀ over the rows, with the gains k cut down to those states. No variance
+/// ends above that of the prior, so the ceiling holds.
 #[inline(never)]
 fn give_back<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     held: &[usize],
-    gains: &[[T; N]],
-    variances: &[T],
-) -> Result<(), Obstacle> {
-    for (gain, &variance) in gains.iter().zip(variances) {
-        let mut column = [T::ZERO; N];
-        held.iter().for_each(|&index| column.set(index, gain.at(index)));
-        factor.add_column(variance, &column);
+    rows: &[Row<N, T>],
+) {
+    let mut column = [T::ZERO; N];
+    for Row { h: gain, pivot, .. } in rows {
+        let mut last = 0;
+        for &index in rolled(held) {
+            column.set(index, gain.at(index));
+            last = last.max(index);
+        }
+        factor.absorb(*pivot, &column, last, column.at(last));
     }
-    factor.check_overflow().or(Err(Obstacle::Range))
 }

@@ -8,7 +8,7 @@ use nalgebra::SMatrix;
 
 use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
-use crate::factor::{FactorMut, Image, MatrixRef, Upkeep, lend, step_back};
+use crate::factor::{FactorMut, Image, Upkeep, lend, step_back};
 use crate::model::{Motion, NewMean};
 use crate::number::{Real, Scalar, tolerance};
 
@@ -43,10 +43,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let agree = |(&a, &b): (&T, &T)| (a - b).absolute() <= tolerance::cancelled::<T>() * a;
         if !factor.pivots().iter().zip(recorded.pivots()).all(agree) {
             factor.fill(&recorded.view());
-            mean.set_reach(
-                (!factor.is_full_rank())
-                    .then(|| self.parts().0.reach_after(&MatrixRef::of(&f.data.0))),
-            );
+            let mut old = *self.parts().0;
+            old.move_reach(&f.data.0);
+            mean.set_reach(old.reach().copied().filter(|_| !factor.is_full_rank()));
         }
         step.set_marginal2(&new);
         *self = new;
@@ -154,7 +153,7 @@ impl<const N: usize, T: Real> Pass<N, T> {
             u12.raise_to_largest_terms(&w, &mut reach);
             let new_mean = mean.plus(&moved);
             factor.fill(&conditional);
-            factor.add_image(&columns, &spread.as_ref());
+            factor.add_image(&columns, spread.entries(), spread.d);
             if !new_mean.is_finite() || factor.check_overflow().is_err() {
                 return Err(Error::Overflow);
             }

@@ -1,11 +1,11 @@
 //! The measurement update.
 
-use super::innovation::{Innovation, Outcome, Work};
+use super::innovation::{Innovation, Outcome};
 use super::rows::{self, Obstacle};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::Factor;
-use crate::model::{Measurement, Parts, Reading};
+use crate::factor::{Factor, Precision};
+use crate::model::{Measurement, Reading, Row};
 use crate::number::{Real, Scalar};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
@@ -76,22 +76,20 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         measurement: &Measurement<'_, M, N, T>,
         is_trial: bool,
     ) -> Result<Innovation<M, T>, Error> {
-        let mut parts = Parts::new();
-        let reading = measurement.reduce(self, &mut parts)?;
-        let (mut rows, mut s) = ([[T::ZERO; N]; M], Factor::zero());
-        let (mut residual, mut coordinates) = ([T::ZERO; M], [T::ZERO; M]);
-        let mut work = Work {
-            rows: &mut rows,
-            residual: &mut residual,
-            coordinates: &mut coordinates,
-            s: s.view_mut(),
-            is_trial,
-        };
-        let Outcome { nis, accepted } = match rows::update(self, &reading, &mut work) {
-            Ok(outcome) => outcome,
-            Err(obstacle) => self.overcome::<M>(obstacle, &reading, &mut work)?,
-        };
-        Ok(Innovation { residual: residual.into(), covariance: Covariance::of(s), nis, accepted })
+        let (mut fitted, mut value, mut masked) = (None, None, None);
+        let (reading, held) = measurement.reduce(self, (&mut fitted, &mut value, &mut masked))?;
+        let reading = Reading { is_trial, ..reading };
+        let (mut rows, mut s) = ([Row::ZERO; M], [[T::ZERO; M]; M]);
+        let Outcome { nis, accepted } =
+            match rows::update(self, &reading, held, &mut rows, s.as_flattened_mut()) {
+                Ok(outcome) => outcome,
+                Err(obstacle) => self.overcome(obstacle, &reading, held, &mut rows, &mut s)?,
+            };
+        let residual = core::array::from_fn::<_, M, _>(|j| rows[j].residual).into();
+        let pivots = core::array::from_fn(|j| rows[j].pivot);
+        let covariance =
+            Covariance::of(Factor::from_parts(s, pivots, T::INFINITY, Precision::FRESH));
+        Ok(Innovation { residual, covariance, nis, accepted })
     }
 
     #[cfg(feature = "singular")]
@@ -99,17 +97,22 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     #[inline(never)]
     fn overcome<const M: usize>(
         &mut self,
-        _: Obstacle,
+        obstacle: Obstacle,
         reading: &Reading<T>,
-        work: &mut Work<N, T>,
+        held: &[usize],
+        rows: &mut [Row<N, T>; M],
+        s: &mut [[T; M]; M],
     ) -> Result<Outcome<T>, Error> {
         use super::general;
 
         // A corrupt reading is refused here, without the stack that the joint takes.
-        reading.check_finite()?;
+        if let Obstacle::Corrupt { component } = obstacle {
+            return Err(Error::NotFinite { component });
+        }
         let mut outcome = Outcome { nis: T::NAN, accepted: false };
         crate::factor::lend(general::room(N, M), |scratch| {
-            general::update(self, reading, work, scratch).map(|general| outcome = general)
+            outcome = general::update(self, reading, held, rows, s.as_flattened_mut(), scratch)?;
+            Ok(())
         })?;
         Ok(outcome)
     }
@@ -119,10 +122,15 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     fn overcome<const M: usize>(
         &mut self,
         obstacle: Obstacle,
-        reading: &Reading<T>,
-        _: &mut Work<N, T>,
+        _: &Reading<T>,
+        _: &[usize],
+        _: &mut [Row<N, T>; M],
+        _: &mut [[T; M]; M],
     ) -> Result<Outcome<T>, Error> {
-        reading.check_finite()?;
-        Err(if obstacle == Obstacle::Range { Error::Overflow } else { Error::NeedsSingular })
+        Err(match obstacle {
+            Obstacle::Corrupt { component } => Error::NotFinite { component },
+            Obstacle::Range => Error::Overflow,
+            Obstacle::Singular => Error::NeedsSingular,
+        })
     }
 }

@@ -49,19 +49,13 @@ enum Model<'a, const M: usize, const N: usize, T> {
     SigmaPoints(Function<'a, M, N, T>),
 }
 
-/// Room for the parts of a [`Reading`] that the measurement does not hold.
-pub struct Parts<const M: usize, const N: usize, T: Real> {
-    fitted: Option<Linearised<M, N, T>>,
-    value: Option<SVector<T, M>>,
-    masked: Option<Factor<M, T>>,
-}
-
-impl<const M: usize, const N: usize, T: Real> Parts<M, N, T> {
-    #[inline(always)]
-    pub fn new() -> Self {
-        Self { fitted: None, value: None, masked: None }
-    }
-}
+/// Room for the parts of a [`Reading`] that the measurement does not hold: what sigma points have fitted,
+/// the residual, and the noise under a mask. They are apart so that one that is not used takes no stack.
+type Parts<'r, const M: usize, const N: usize, T> = (
+    &'r mut Option<Linearised<M, N, T>>,
+    &'r mut Option<SVector<T, M>>,
+    &'r mut Option<Factor<M, T>>,
+);
 
 impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
     /// The reading z = H x + noise.
@@ -124,14 +118,14 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
         Self { held: indices, ..self }
     }
 
-    /// The linear reading that this comes to for `state`. What it has to work out goes into `parts`.
+    /// The linear reading that this comes to for `state`, and the held states. What it has to work out goes into the parts.
     // Inlined, so that the models and options that a caller does not use are not linked.
     #[inline(always)]
     pub(crate) fn reduce<'r>(
         &'r self,
         state: &Gaussian<N, T>,
-        parts: &'r mut Parts<M, N, T>,
-    ) -> Result<Reading<'r, T>, Error> {
+        (fitted, value, masked): Parts<'r, M, N, T>,
+    ) -> Result<(Reading<'r, T>, &'r [usize]), Error> {
         if let Some(&index) = self.held.iter().find(|&&index| index >= N) {
             return Err(Error::IndexOutOfRange { index });
         }
@@ -146,31 +140,34 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
                 (Rows::Components(indices), self.r, self.difference.map(|_| self.minus(&picked())))
             }
             Model::Extended(h) => {
-                (matrix(h), self.r, Some(self.minus(&SVector::from([T::ZERO; M]))))
+                let wrapped = self.difference.map(|_| self.minus(&SVector::from([T::ZERO; M])));
+                (matrix(h), self.r, wrapped.or(Some(self.value)))
             }
             Model::SigmaPoints(h) => {
-                let fitted =
-                    linearise(state, &|x| self.without_absent(h(x)), self.difference, self.r)?;
-                let fitted = &*parts.fitted.insert(fitted);
-                (
-                    matrix(&fitted.slope),
-                    &fitted.noise,
-                    Some(fitted.residual(self.minus(&fitted.centre))),
-                )
+                let h = |x: &SVector<T, N>| self.without_absent(h(x));
+                let fitted = &*fitted.insert(linearise(state, &h, self.difference, self.r)?);
+                let residual = fitted.residual(self.minus(&fitted.centre));
+                (matrix(&fitted.slope), &fitted.noise, Some(residual))
             }
         };
-        let value = parts.value.insert(self.without_absent(residual.unwrap_or(self.value)));
         let (r, present) = match &self.present {
             Some(present) if present.contains(&false) => {
-                let masked = parts.masked.insert(*r.factor());
+                let masked = masked.insert(*r.factor());
                 masked.isolate(r.factor(), present)?;
                 (&*masked, &present[..])
             }
             _ => (r.factor(), &[][..]),
         };
-        let (limits, held) = (self.gate.map(|gate| &gate.limits[..]), self.held);
-        let is_residual = residual.is_some();
-        Ok(Reading { h, value: entries(value), is_residual, r: r.view(), present, limits, held })
+        let reading = Reading {
+            h,
+            value: entries(value.insert(residual.unwrap_or(self.value))),
+            is_residual: residual.is_some(),
+            r: r.view(),
+            present,
+            limits: self.gate.map_or(&[], |gate| &gate.limits),
+            is_trial: false,
+        };
+        Ok((reading, self.held))
     }
 
     #[inline(always)]

@@ -12,6 +12,6 @@ mod sigma;
 pub use angle::wrap_angle;
 pub use gate::Gate;
 pub use kinematics::{constant_acceleration, constant_velocity};
-pub use measurement::{Measurement, Parts};
+pub use measurement::Measurement;
 pub use motion::{Motion, NewMean};
-pub use reading::Reading;
+pub use reading::{Reading, Row};

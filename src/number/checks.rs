@@ -2,6 +2,7 @@
 
 use nalgebra::SMatrix;
 
+use super::loops::counted;
 use super::{Real, Scalar};
 use crate::error::Error;
 
@@ -29,21 +30,11 @@ pub fn check_finite<const R: usize, const C: usize, T: Real>(
 }
 
 /// Names the first row that is not finite, in a matrix that is stored column by column.
-#[inline]
-pub fn check_rows<T: Real>(input: &[T], rows: usize) -> Result<(), Error> {
-    check_present_rows(input, rows, &[])
-}
-
-/// The same, passing over each row that `present` marks false.
 #[inline(never)]
-pub fn check_present_rows<T: Real>(
-    input: &[T],
-    rows: usize,
-    present: &[bool],
-) -> Result<(), Error> {
+pub fn check_rows<T: Real>(input: &[T], rows: usize) -> Result<(), Error> {
     let (mut row, mut first) = (0, rows);
-    for &entry in input {
-        if !all_finite(&[entry]) && present.get(row) != Some(&false) {
+    for entry in counted(0, input.len()).map(|i| input[i]) {
+        if !all_finite(&[entry]) {
             first = first.min(row);
         }
         row = if row + 1 < rows { row + 1 } else { 0 };

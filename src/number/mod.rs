@@ -3,13 +3,12 @@
 mod checks;
 mod chi_squared;
 mod entries;
+pub mod loops;
 mod real;
 mod sum;
 pub mod tolerance;
 
-pub use checks::{
-    all_finite, check_finite, check_indices, check_overflow, check_present_rows, check_rows,
-};
+pub use checks::{all_finite, check_finite, check_indices, check_overflow, check_rows};
 pub use chi_squared::{as_unlikely, chi_squared_cdf, chi_squared_quantile};
 pub use entries::{Entries, copy, entries};
 pub use real::{Real, Scalar};

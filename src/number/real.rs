@@ -51,6 +51,7 @@ pub trait Format<T> {
     fn widened(x: T) -> f64;
     fn absolute(x: T) -> T;
     fn is_nil(x: T) -> bool;
+    fn is_positive_zero(x: T) -> bool;
 }
 
 /// The crate's own helpers on every [`Real`]. The constants are those of `f32` and `f64`.
@@ -86,6 +87,13 @@ pub trait Scalar: Real {
     #[inline(always)]
     fn is_nil(self) -> bool {
         Self::CondgaussFormat::is_nil(self)
+    }
+
+    /// The fastest test, which needs no floating-point unit. It suits pivots, which are never −0, and
+    /// skipping zeros, where to miss one costs only time.
+    #[inline(always)]
+    fn is_positive_zero(self) -> bool {
+        Self::CondgaussFormat::is_positive_zero(self)
     }
 
     /// `max` without its library call. A NaN in `other` is passed over, and one in `self` is kept.
@@ -142,6 +150,11 @@ macro_rules! real {
             #[inline(always)]
             fn is_nil(x: $type) -> bool {
                 x.to_bits() << 1 == 0
+            }
+
+            #[inline(always)]
+            fn is_positive_zero(x: $type) -> bool {
+                x.to_bits() == 0
             }
         }
     };

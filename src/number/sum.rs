@@ -1,5 +1,6 @@
 //! Sums and products that mind their rounding and their range.
 
+use super::loops::{rarely, rolled};
 use super::{Real, Scalar, tolerance};
 
 /// A sum, and the sum of the absolute values of its terms. Its rounding error is about ε·`terms`, so
@@ -19,7 +20,7 @@ impl<T: Real> Sum<T> {
     /// Σ aᵢbᵢ, over as many entries as both have.
     #[inline(never)]
     pub fn dot(a: &[T], b: &[T]) -> Self {
-        a.iter().zip(b).fold(Self::from(T::ZERO), |sum, (&a, &b)| sum.plus(a * b))
+        rolled(a.iter().zip(b)).fold(Self::from(T::ZERO), |sum, (&a, &b)| sum.plus(a * b))
     }
 
     #[inline]
@@ -73,8 +74,3 @@ pub fn long_product<T: Real>(factors: impl Iterator<Item = T>) -> T {
     }
     T::narrowed(libm::ldexp(fraction, exponent))
 }
-
-/// Keeps the branch that calls it out of the way of the usual one.
-#[cold]
-#[inline(always)]
-fn rarely() {}

@@ -102,3 +102,8 @@ pub fn is_moderate<T: Real>(variance: T) -> bool {
 pub fn underflows<T: Real>(variance: T) -> bool {
     variance < T::MIN_POSITIVE
 }
+
+#[inline]
+pub fn unless_underflown<T: Real>(variance: T) -> T {
+    if underflows(variance) { T::ZERO } else { variance }
+}

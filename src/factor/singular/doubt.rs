@@ -2,7 +2,7 @@
 //! their zeros, and their other pivots are well above rounding.
 
 use super::Upkeep;
-use crate::factor::{FactorRef, Image, split};
+use crate::factor::{FactorRef, Image};
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +17,7 @@ pub enum Doubt {
 
 impl Doubt {
     /// For a `sum` that holds `image`.
+    #[inline(never)]
     pub fn of<T: Real>(
         sum: &FactorRef<T>,
         image: &Image<T>,
@@ -32,7 +33,7 @@ impl Doubt {
         {
             return Self::None;
         }
-        let ([variances], _) = split(scratch, source.len());
+        let variances = scratch.get_mut(..source.len()).unwrap_or_default();
         source.variances(variances);
         let variances = image.rounded_at.unwrap_or(variances);
         let share = tolerance::residue::<T>() * sum.coarseness();

@@ -15,7 +15,9 @@ mod support;
 #[cfg(feature = "singular")]
 pub use reimpose::{correction, room_to_reimpose};
 
-use super::{Factor, FactorMut, Image, lend};
+#[cfg(feature = "singular")]
+use super::lend;
+use super::{Factor, FactorMut, Image};
 use crate::error::Error;
 use crate::number::Real;
 use doubt::Doubt;
@@ -67,6 +69,7 @@ impl Upkeep {
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// [`settle`], for a source of `K` components. After a failure the factor is spoilt.
+    #[cfg(feature = "singular")]
     #[cold]
     #[inline(never)]
     pub fn settle<const K: usize>(
@@ -85,20 +88,31 @@ impl<const N: usize, T: Real> Factor<N, T> {
         if changed { self.edit(|_| Ok(())) } else { Ok(()) }
     }
 
+    /// Without the means to settle a doubt, all that is left is to find one.
+    #[cfg(not(feature = "singular"))]
+    #[inline(always)]
+    pub fn settle<const K: usize>(
+        &mut self,
+        image: &Image<T>,
+        upkeep: Upkeep,
+    ) -> Result<(), Error> {
+        self.precision.coarse = image.source.coarse || image.noise.coarse;
+        let doubt = Doubt::of(&self.view(), image, upkeep, &mut [T::one(); K]);
+        if doubt == Doubt::Rank { Err(Error::NeedsSingular) } else { Ok(()) }
+    }
+
     /// Keeps the constraints of `prior`, from which noisy readings have updated this factor.
     #[cfg(feature = "singular")]
-    pub fn reimpose(&mut self, prior: &Self, _sharpest: T) -> Result<(), Error> {
+    pub fn reimpose(&mut self, prior: &Self, _is_sharp: bool) -> Result<(), Error> {
         self.edit(|factor| {
             lend(room_to_reimpose(N, 0), |scratch| factor.reimpose(&[], 0, &prior.view(), scratch))
         })
     }
 
-    /// The constraints hold to the rounding of the prior. That is enough unless a reading has shrunk a
-    /// standard deviation by much: `sharpest` is the least share of a row's variance that was its noise.
+    /// The constraints hold to the rounding of the prior. That is enough unless a reading `is_sharp`, and
+    /// has shrunk a standard deviation by much.
     #[cfg(not(feature = "singular"))]
-    pub fn reimpose(&mut self, _prior: &Self, sharpest: T) -> Result<(), Error> {
-        use crate::number::{Scalar, tolerance};
-
-        if sharpest * tolerance::inflation() >= T::ONE { Ok(()) } else { Err(Error::NeedsSingular) }
+    pub fn reimpose(&mut self, _prior: &Self, is_sharp: bool) -> Result<(), Error> {
+        if is_sharp { Err(Error::NeedsSingular) } else { Ok(()) }
     }
 }

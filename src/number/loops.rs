@@ -1,0 +1,130 @@
+//! Loops, shaped by the build's `opt-level`.
+//!
+//! A triangular kernel has short inner loops, on which a Cortex-M4 spends as many cycles counting as
+//! computing. So the same source takes one of three forms:
+//!
+//! | Build | Loop over the pivots | Loop over a column | Code grows as |
+//! |---|---|---|---|
+//! | 2 and 3, up to [`UNROLLED`] states | unrolled | unrolled, in registers | N² |
+//! | `"s"`, and larger N at 2 and 3 | a loop | unrolled once, and entered part-way | N |
+//! | `"z"`, 0 and 1 | a loop | a loop | 1 |
+//!
+//! Code that seldom runs has the opposite need. At 3 the compiler would unroll it all, to four times its
+//! size or more, so its loops are [`rolled`] or [`counted`].
+
+use core::hint::black_box;
+use core::iter;
+
+/// A vector of this many numbers fits in the 32 registers of a Cortex-M4F, beside a few scalars.
+const UNROLLED: usize = 24;
+
+const fn is_unrolled(size: usize) -> bool {
+    cfg!(optimised_for = "speed") && size <= UNROLLED
+}
+
+/// Only there is flash short. A host has no need to hold the compiler back.
+const IS_FIRMWARE: bool = cfg!(target_os = "none");
+
+/// Calls `body` with `len` − 1, … 1, 0 for as long as it returns true, given that `len` ≤ N.
+#[inline(always)]
+fn ladder<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) {
+    // Rust has no `goto`, but leaving one of several nested blocks comes to the same. The `match`
+    // in the middle becomes a jump table.
+    macro_rules! rungs {
+        ([$($arms:tt)*]) => {
+            match len {
+                $($arms)*
+                _ => if const { N > UNROLLED } && !(UNROLLED..len.min(N)).rev().all(&mut body) { return },
+            }
+        };
+        ([$($arms:tt)*] $i:literal $($rest:literal)*) => {
+            'rung: {
+                rungs!([$($arms)* $i => break 'rung,] $($rest)*);
+                if const { $i < N } { if !body($i) { return } }
+            }
+        };
+    }
+    rungs!([] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
+}
+
+/// A loop over pivots: `len` − 1, … 1, 0, for as long as `body` returns true.
+#[inline(always)]
+pub fn descend<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) {
+    if const { is_unrolled(N) } {
+        ladder::<N>(len, body);
+    } else {
+        let mut i = len.min(N);
+        while i > 0 && body(i - 1) {
+            i -= 1;
+        }
+    }
+}
+
+/// The same upwards: `first`, … N − 1.
+#[inline(always)]
+pub fn ascend<const N: usize>(first: usize, mut body: impl FnMut(usize) -> bool) {
+    if const { is_unrolled(N) } {
+        ladder::<N>(
+            N.saturating_sub(first),
+            #[inline(always)]
+            |from_last| body(N - 1 - from_last),
+        );
+    } else {
+        let mut i = first;
+        while i < N && body(i) {
+            i += 1;
+        }
+    }
+}
+
+/// The loop over a column that takes most of a step's time: each index below `len` < N, in any order.
+#[inline(always)]
+pub fn each_below<const N: usize>(len: usize, mut body: impl FnMut(usize)) {
+    if const { cfg!(any(optimised_for = "speed", optimised_for = "size")) && !is_unrolled(N) } {
+        ladder::<N>(
+            len,
+            #[inline(always)]
+            |i| {
+                if i + 1 < N {
+                    body(i);
+                }
+                true
+            },
+        );
+    } else {
+        for i in 0..len.min(N) {
+            body(i);
+        }
+    }
+}
+
+/// Emits no instruction. But the compiler neither unrolls a loop that holds it, nor turns one into a call
+/// of `memcpy`, which takes five cycles a word.
+#[inline(always)]
+pub fn keep_rolled() {
+    if IS_FIRMWARE {
+        black_box(());
+    }
+}
+
+/// The same items, for a loop whose length is known only at run time.
+#[inline(always)]
+pub fn rolled<I: IntoIterator>(items: I) -> impl Iterator<Item = I::Item> {
+    items.into_iter().inspect(|_| keep_rolled())
+}
+
+/// `first`, … `end` − 1, for a rare loop whose length the compiler knows. That is hidden from it, at
+/// four cycles a turn.
+#[inline(always)]
+pub fn counted(mut first: usize, end: usize) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let i = (first < end).then_some(first)?;
+        first = if IS_FIRMWARE && cfg!(optimised_for = "speed") { black_box(i + 1) } else { i + 1 };
+        Some(i)
+    })
+}
+
+/// Keeps the branch that calls it out of the way of the usual one.
+#[cold]
+#[inline(always)]
+pub fn rarely() {}
