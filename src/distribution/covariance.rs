@@ -4,7 +4,7 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::error::Error;
 use crate::factor::Factor;
-use crate::number::{Real, Scalar, check_rows, entries, tolerance};
+use crate::number::{Real, Scalar, built_in_place, check_rows, entries, tolerance};
 
 /// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.
 ///
@@ -40,7 +40,11 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// # Errors
     /// [`Error::NotFinite`], [`Error::NotSymmetric`], [`Error::Indefinite`], [`Error::Overflow`].
     pub fn new(matrix: SMatrix<T, N, N>) -> Result<Self, Error> {
-        Self::zero().changed(|factor| factor.set_to_matrix(&matrix.data.0))
+        built_in_place(
+            |_| Self::of(Factor::cleared()),
+            &matrix,
+            |new, matrix| new.factor.set_to_matrix(&matrix.data.0),
+        )
     }
 
     /// Independent components with these variances.
@@ -117,10 +121,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// [`Error::InvalidScale`], [`Error::Overflow`].
     #[inline]
     pub fn scaled(&self, scale: T) -> Result<Self, Error> {
-        if !(scale >= T::ZERO && scale < T::INFINITY) {
-            return Err(Error::InvalidScale);
-        }
-        Self::of(self.factor.copied()).changed(|factor| factor.scale(scale))
+        built_in_place(|&(old, _)| *old, (self, scale), |new, (_, scale)| new.factor.scale(scale))
     }
 
     /// G Σ Gᵀ, without forming it: the covariance of noise that enters through the matrix G. Costs
@@ -130,7 +131,11 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// [`Error::NotFinite`], [`Error::Overflow`].
     #[inline]
     pub fn through<const M: usize>(&self, g: &SMatrix<T, M, N>) -> Result<Covariance<M, T>, Error> {
-        Covariance::zero().changed(|factor| factor.set_to_image(&g.data.0, &self.factor))
+        built_in_place(
+            |_| Covariance::of(Factor::cleared()),
+            (g, self),
+            |new, (g, source)| new.factor.set_to_image(&g.data.0, &source.factor),
+        )
     }
 
     /// The sum of the two matrices: the covariance of a sum of independent terms. Costs O(N³).
@@ -139,8 +144,11 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// [`Error::Overflow`].
     #[inline]
     pub fn sum(&self, other: &Self) -> Result<Self, Error> {
-        Self::of(self.factor.copied())
-            .changed(|factor| factor.set_to_sum(&self.factor, &other.factor))
+        built_in_place(
+            |&(first, _)| *first,
+            (self, other),
+            |new, (first, second)| new.factor.set_to_sum(&first.factor, &second.factor),
+        )
     }
 
     /// The same covariance in another scalar type, with the same rank.
@@ -159,22 +167,6 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     #[inline]
     pub(crate) fn factor(&self) -> &Factor<N, T> {
         &self.factor
-    }
-
-    /// The result is built where the caller wants it, since each move of a factor costs as much as a
-    /// sparse product.
-    #[inline(always)]
-    fn changed(
-        self,
-        change: impl FnOnce(&mut Factor<N, T>) -> Result<(), Error>,
-    ) -> Result<Self, Error> {
-        let mut result = Ok(self);
-        if let Ok(Self { factor }) = &mut result
-            && let Err(error) = change(factor)
-        {
-            result = Err(error);
-        }
-        result
     }
 }
 

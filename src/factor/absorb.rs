@@ -5,7 +5,7 @@
 
 use super::rotation::Rotation;
 use super::{Factor, FactorMut};
-use crate::number::loops::{descend, each_below, keep_rolled, rarely, rolled};
+use crate::number::loops::{descend, keep_rolled, map_below, rarely, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, add_compensated};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -46,12 +46,13 @@ impl<const N: usize, T: Real> Factor<N, T> {
                     }
                     if precision.renewed[j] {
                         d[j] += added;
-                        each_below::<N>(
+                        map_below(
                             j,
+                            &mut u[j],
                             #[inline(always)]
-                            |i| {
-                                g[i] -= p * u[j][i];
-                                u[j][i] += rotation.beta * g[i];
+                            |i, u| {
+                                g[i] -= p * u;
+                                u + rotation.beta * g[i]
                             },
                         );
                     } else {

@@ -20,6 +20,7 @@ pub mod singular;
 mod solve;
 mod through;
 mod transform;
+mod undo;
 mod view;
 
 pub use backward::step_back;
@@ -28,12 +29,11 @@ pub use scatter::Scatter;
 pub use scratch::{lend, split};
 pub use singular::Upkeep;
 pub use transform::Transform;
+pub use undo::Undo;
 pub use view::{FactorMut, FactorRef, MatrixRef};
 
-use core::array;
-
 use crate::error::Error;
-use crate::number::loops::{counted, keep_rolled};
+use crate::number::loops::{keep_rolled, zeros};
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
@@ -74,6 +74,13 @@ impl<const N: usize, T: Real> Factor<N, T> {
         const { assert!(N <= 64, "condgauss supports at most 64 components in a block") };
         let u = [[T::ZERO; N]; N];
         Self { u, d: [T::ZERO; N], ceiling: T::ZERO, precision: Precision::FRESH }
+    }
+
+    /// The same in a third of the time, which `memclr` would take for a large one.
+    #[inline(always)]
+    pub fn cleared() -> Self {
+        let zeros = zeros();
+        Self { u: [zeros; N], d: zeros, ..Self::zero() }
     }
 
     /// For valid pivots.
@@ -117,14 +124,15 @@ impl<const N: usize, T: Real> Factor<N, T> {
         (0..N).all(|j| !self.d[j].is_positive_zero())
     }
 
-    /// A copy, in half the time of `memcpy`.
-    #[inline(always)]
-    pub fn copied(&self) -> Self {
-        let u = array::from_fn(|j| {
-            keep_rolled();
-            array::from_fn(|i| self.u[j][i])
-        });
-        Self { u, ..*self }
+    /// A view whose columns are empty if the factor is diagonal, as most noise is.
+    #[inline]
+    pub fn sparse_view(&self) -> FactorRef<'_, T> {
+        let is_diagonal = (1..N).all(|j| T::all_nil((0..j).map(|i| self.u[j][i])));
+        FactorRef::new(
+            if is_diagonal { &[] } else { self.u.as_flattened() },
+            &self.d,
+            self.precision.coarse,
+        )
     }
 
     #[inline]
@@ -166,16 +174,23 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
     #[inline]
     pub fn check_overflow(&mut self) -> Result<(), Error> {
-        if !tolerance::is_moderate(self.ceiling) {
-            self.ceiling = view::largest_variance(self.u.as_flattened(), N, &self.d);
-        }
+        if tolerance::is_moderate(self.ceiling) { Ok(()) } else { self.lower_ceiling() }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn lower_ceiling(&mut self) -> Result<(), Error> {
+        self.ceiling = self.view().largest_variance();
         if self.ceiling < T::INFINITY { Ok(()) } else { Err(Error::Overflow) }
     }
 
     /// Zeroes the carries of column j and of its pivot.
     #[inline(never)]
     fn clear_carries(&mut self, j: usize) {
-        counted(0, (j + 1).min(N)).for_each(|i| self.u[i].set(j, T::ZERO));
+        for mirror in self.u.iter_mut().take(j + 1) {
+            keep_rolled();
+            mirror.set(j, T::ZERO);
+        }
     }
 
     /// Counts steps that add no noise. After many, no column can be trusted to forget its rounding.

@@ -9,41 +9,59 @@
 //!
 //! K is the gain so far. No variance is subtracted from another, so no pivot can go negative.
 
-use super::Factor;
-use crate::number::loops::{ascend, counted, descend, each_below, rarely};
-use crate::number::{Real, Scalar, Sum, add_compensated, tolerance};
+use core::ops::Range;
+
+use super::{Factor, FactorRef};
+use crate::number::loops::{ascend, counted, descend, in_registers, map_below, rarely};
+use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Conditions on the row h, for r > 0. Writes the gain, and returns hᵀΣh + r.
+    /// Conditions on the row h, which is zero outside `span`, for r > 0. Replaces h by the gain, and
+    /// returns hᵀΣh + r.
     ///
     /// The caller checks the result: a pivot may have underflowed, or an entry overflowed.
     #[inline(never)]
-    pub fn observe(&mut self, h: &[T; N], r: T, result: &mut [T; N]) -> T {
-        let (f, terms) = self.project(h);
+    pub fn observe(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> T {
+        let first = h.at(span.start);
+        in_registers(
+            h,
+            #[inline(always)]
+            |h| {
+                self.project(h, &span, first, r);
+                self.take_in(h, span.start, r)
+            },
+        )
+    }
+
+    /// The recurrence, from column `first` on. Entry k of `gain` is fₖ until its turn comes.
+    #[inline(always)]
+    fn take_in(&mut self, gain: &mut [T; N], first: usize, mut alpha: T) -> T {
         let Self { u, d, precision, .. } = self;
-        let (mut gain, mut alpha) = (f, r);
         ascend::<N>(
-            0,
+            first,
             #[inline(always)]
             |k| {
                 let (f, before) = (gain[k], alpha);
                 let v = d[k] * f;
-                let added = v * f;
-                if v.is_nil() || is_rounding(Sum { value: f, terms: terms[k] }, added, alpha) {
-                    gain[k] = T::ZERO;
+                if v.is_nil() {
+                    rarely();
+                    gain[k] = v;
                     return true;
                 }
+                let added = v * f;
                 alpha += added;
                 let own = v / alpha;
                 gain[k] = own;
                 if added < before && precision.renewed[k] {
                     d[k] -= own * v;
-                    each_below::<N>(
+                    map_below(
                         k,
+                        &mut u[k],
                         #[inline(always)]
-                        |i| {
-                            u[k][i] -= f * gain[i];
-                            gain[i] += own * u[k][i];
+                        |i, u| {
+                            let u = u - f * gain[i];
+                            gain[i] += own * u;
+                            u
                         },
                     );
                     return true;
@@ -67,23 +85,37 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 true
             },
         );
-        *result = gain;
         alpha
     }
 
-    /// Uᵀh and the terms of each of its sums, skipping the zeros of h.
+    /// Replaces h by f = Uᵀh, skipping its zeros. `first` is its entry at the start of `span`.
+    ///
+    /// An entry that is only what rounding has left of a zero tells nothing, and is dropped. It must have
+    /// kept more of its terms where its variance would swamp the noise r, as for a nearly exact reading.
     #[inline(always)]
-    fn project(&self, h: &[T; N]) -> ([T; N], [T; N]) {
-        let (mut f, mut terms) = (*h, *h);
+    fn project(&self, f: &mut [T; N], span: &Range<usize>, first: T, r: T) {
+        // One term alone cannot cancel.
+        if span.len() == 1 {
+            let row = self.u.as_flattened().after(span.start);
+            return ascend::<N>(
+                span.end,
+                #[inline(always)]
+                |k| {
+                    f[k] = first * row.at(k * N);
+                    true
+                },
+            );
+        }
+        let mut terms = *f;
         descend::<N>(
             N,
             #[inline(always)]
             |i| {
-                if !h[i].is_positive_zero() {
-                    rarely();
-                    terms[i] = h[i].absolute();
+                let h = f[i];
+                if !h.is_positive_zero() {
+                    terms[i] = h.absolute();
                     for k in i + 1..N {
-                        let term = h[i] * self.u[k][i];
+                        let term = h * self.u[k][i];
                         f[k] += term;
                         terms[k] += term.absolute();
                     }
@@ -91,29 +123,30 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 true
             },
         );
-        (f, terms)
+        for k in 1..N {
+            if f[k].absolute() < tolerance::accumulated::<T>() * terms[k] {
+                rarely();
+                let swamps = self.d[k] * f[k] * f[k] > tolerance::dominance::<T>() * r;
+                if swamps || f[k].absolute() < tolerance::rounding::<T>() * terms[k] {
+                    f[k] = T::ZERO;
+                }
+            }
+        }
     }
 
     /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
     /// than the state, their rounding would outweigh the noise of the next one.
     #[cold]
     #[inline(never)]
-    pub fn drop_residues(&mut self, before: &Self) {
+    pub fn drop_residues(&mut self, before: &FactorRef<T>) {
         for j in counted(0, N) {
             for i in counted(0, j) {
-                let entry = Sum { value: self.u[j][i], terms: before.u[j][i].absolute() };
-                if entry.is_below(tolerance::residue()) {
+                if self.u[j][i].absolute()
+                    < tolerance::residue::<T>() * before.above_diagonal(i, j).absolute()
+                {
                     (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO);
                 }
             }
         }
     }
-}
-
-/// Whether an entry f of Uᵀh is only what rounding has left of a zero, and so tells nothing. The test
-/// is stricter where the variance that f adds would swamp `alpha`, as for a nearly exact reading.
-#[inline(always)]
-fn is_rounding<T: Real>(f: Sum<T>, added: T, alpha: T) -> bool {
-    f.is_below(tolerance::accumulated())
-        && (f.is_below(tolerance::rounding()) || added > tolerance::dominance::<T>() * alpha)
 }

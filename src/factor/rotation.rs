@@ -27,6 +27,7 @@ impl<T: Real> Rotation<T> {
     pub fn new(d: T, w: &mut T, p: T) -> Option<(Self, T)> {
         let v = *w * p;
         if v.is_nil() {
+            rarely();
             return None;
         }
         let added = v * p;

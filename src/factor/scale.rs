@@ -6,9 +6,12 @@ use crate::number::loops::counted;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Σ ← `scale`·Σ, for a finite scale that is not negative. After a failure the factor is spoilt.
-    #[inline]
+    /// Σ ← `scale`·Σ, unless that is negative or not finite. After a failure the factor is spoilt.
+    #[inline(always)]
     pub fn scale(&mut self, scale: T) -> Result<(), Error> {
+        if !(scale >= T::ZERO && scale <= T::MAX) {
+            return Err(Error::InvalidScale);
+        }
         let mut underflows = false;
         for j in 0..N {
             // A scale or a time step of −0 must not leave its sign.
@@ -48,14 +51,10 @@ impl<const N: usize, T: Real> Factor<N, T> {
         if !cfg!(feature = "singular") {
             return Err(Error::NeedsSingular);
         }
-        // On a copy, for the reason that `through.rs` gives.
-        let mut folded = *self;
-        folded.edit(|factor| {
+        self.edit(|factor| {
             factor.fold_pivot(j, factor.d.at(j), &mut [T::ZERO; N], false);
             Ok(())
-        })?;
-        *self = folded;
-        Ok(())
+        })
     }
 
     /// xᵢ ← `scale`·xᵢ, for a scale in (0, 1]: row i of U is multiplied by it, column i divided, and the

@@ -2,18 +2,18 @@
 
 use super::{Factor, FactorRef, Image, MatrixRef, Upkeep};
 use crate::error::Error;
-use crate::number::loops::{ascend, keep_rolled, rarely};
+use crate::number::loops::{ascend, rarely, rolled};
 use crate::number::{Entries, Real, Scalar, check_rows, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Adds G·U D Uᵀ·Gᵀ, for U stored column by column, with the rank unsettled. Tells whether each
+    /// Adds G·`source`·Gᵀ, with the rank unsettled. Tells whether each
     /// pivot is well above the rounding of what was added, in proportion to its [spread](Image::spread).
     #[inline(never)]
-    pub fn add_image(&mut self, g: &[[T; N]], u: &[T], d: &[T]) -> bool {
+    pub fn add_image(&mut self, g: &[[T; N]], source: &FactorRef<T>) -> bool {
         let mut spread = [T::ZERO; N];
         for k in 0..g.len() {
             let (mut column, mut last, mut count) = (&g[k], 0, 0);
-            let (weight, above) = (d.at(k), FactorRef::new(u, d, false).above(k));
+            let (weight, above) = (source.d.at(k), source.above(k));
             ascend::<N>(
                 0,
                 #[inline(always)]
@@ -27,12 +27,11 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 },
             );
             let mut mixed;
-            if !(0..above.len()).all(|j| above[j].is_positive_zero()) {
+            if !above.is_empty() {
                 mixed = *column;
-                for j in 0..k {
-                    keep_rolled();
+                for j in rolled(0..k).filter(|&j| !above.at(j).is_positive_zero()) {
                     for i in 0..N {
-                        let term = g[j][i] * above.at(j);
+                        let term = g.get(j).map_or(T::ZERO, |g| g[i]) * above.at(j);
                         (mixed[i], spread[i]) = (mixed[i] + term, spread[i] + weight * term * term);
                     }
                 }
@@ -57,7 +56,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Makes a zero factor G·`source`·Gᵀ.
-    #[inline]
+    #[inline(always)]
     pub fn set_to_image<const K: usize>(
         &mut self,
         g: &[[T; N]; K],
@@ -65,33 +64,19 @@ impl<const N: usize, T: Real> Factor<N, T> {
     ) -> Result<(), Error> {
         // A sum this short needs no carries.
         self.precision.renewed = [true; N];
-        let is_clear = self.add_image(g, source.u.as_flattened(), &source.d);
+        let is_clear = self.add_image(g, &source.sparse_view());
         self.precision.renewed = [false; N];
         if is_clear && !source.precision.coarse && tolerance::is_moderate(self.ceiling) {
             return Ok(());
         }
-        self.check_image(g, source)
-    }
-
-    /// This and the next work on copies. Views of the originals would keep the compiler from building
-    /// the result in its final place, and cost the usual case a copy of each factor.
-    #[cold]
-    #[inline(never)]
-    fn check_image<const K: usize>(
-        &mut self,
-        g: &[[T; N]; K],
-        source: &Factor<K, T>,
-    ) -> Result<(), Error> {
+        rarely();
         check_rows(g.as_flattened(), N)?;
         self.check_overflow()?;
-        let (mut sum, source) = (*self, *source);
-        sum.settle::<K>(&Image::new(MatrixRef::of(g), source.view()), Upkeep::Noise)?;
-        *self = sum;
-        Ok(())
+        self.settle::<K>(&Image::new(MatrixRef::of(g), source.view()), Upkeep::Noise)
     }
 
     /// Makes a copy of `first` the sum of the two.
-    #[inline]
+    #[inline(always)]
     pub fn set_to_sum(&mut self, first: &Self, second: &Self) -> Result<(), Error> {
         self.add(second);
         (self.ceiling, self.precision.coarse) = (first.ceiling + second.ceiling, false);
@@ -100,16 +85,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         if (0..N).all(|j| !(first.d[j] + second.d[j]).is_positive_zero()) {
             return Ok(());
         }
-        self.check_sum(first, second)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn check_sum(&mut self, first: &Self, second: &Self) -> Result<(), Error> {
-        let (mut sum, first, second) = (*self, *first, *second);
         let none = Image::new(MatrixRef::new(&[], 0), second.view());
-        sum.settle::<N>(&Image { copies: N, noise: first.view(), ..none }, Upkeep::Noise)?;
-        *self = sum;
-        Ok(())
+        self.settle::<N>(&Image { copies: N, noise: first.view(), ..none }, Upkeep::Noise)
     }
 }

@@ -9,7 +9,7 @@
 use heapless::Vec;
 
 use super::Factor;
-use crate::number::loops::{ascend, counted, keep_rolled, rarely, rolled};
+use crate::number::loops::{ascend, counted, keep_rolled, rarely, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, add_compensated, is_carry_of, tolerance};
 
 /// How many readings and resets a column may take without a carry, after noise has renewed it.
@@ -31,7 +31,7 @@ pub struct Transform<const N: usize, T> {
 
 pub struct Row<const N: usize, T> {
     pub index: usize,
-    /// The first column in which this row of E has an entry.
+    /// The first column in which this row of F has an entry, or its diagonal if that comes sooner.
     first: usize,
     pub keeps: bool,
     /// This row of E·μ.
@@ -61,9 +61,12 @@ impl<const N: usize, T: Real> Transform<N, T> {
         [mean, carry]: [&[T; N]; 2],
     ) -> bool {
         let (mut is_kept, mut is_triangular, mut is_dominant) = (true, true, true);
+        let starts = starts(f);
         for i in 0..N {
-            let (diagonal, first) = (f[i][i], first_change(f, i));
-            if first >= N {
+            keep_rolled();
+            let (entries, mut first) = (f.as_flattened().after(i), N);
+            let (start, diagonal) = (usize::from(starts[i]), entries.at(i * N));
+            if start >= N {
                 continue;
             }
             let keeps = diagonal >= T::narrowed(0.5) && diagonal <= T::narrowed(2.0);
@@ -71,11 +74,12 @@ impl<const N: usize, T: Real> Transform<N, T> {
                 if keeps { (diagonal - T::ONE, carry[i]) } else { (diagonal, T::ZERO) };
             let (mut change, mut moved, mut weight) = ([T::ZERO; N], T::ZERO, T::ZERO);
             ascend::<N>(
-                first,
+                start,
                 #[inline(always)]
                 |j| {
-                    if !f[j][i].is_positive_zero() {
-                        let e = if j == i { own } else { f[j][i] };
+                    if !entries.at(j * N).is_nil() {
+                        let e = if j == i { own } else { entries.at(j * N) };
+                        first = first.min(j);
                         weight += e.absolute();
                         moved += e * mean[j];
                         carried += e * carry[j];
@@ -93,7 +97,9 @@ impl<const N: usize, T: Real> Transform<N, T> {
                 (self.leaves[k], is_triangular) = (true, false);
             }
             self.norm += weight;
-            self.rows.push(Row { index: i, first, keeps, moved, carried, change }).ok();
+            self.rows
+                .push(Row { index: i, first: first.min(i), keeps, moved, carried, change })
+                .ok();
         }
         is_kept && (is_triangular || is_dominant)
     }
@@ -163,11 +169,15 @@ impl<const N: usize, T: Real> Transform<N, T> {
     #[inline(never)]
     fn reorder(&self, factor: &mut Factor<N, T>) {
         let mut taken = Vec::<_, N>::new();
-        let mut carries = factor.d;
-        for k in counted(0, N).filter(|&k| self.leaves[k]) {
+        for k in 0..N {
+            keep_rolled();
+            if !self.leaves[k] {
+                continue;
+            }
+            let (mut column, mut last) = (zeros::<N, T>(), k);
             let Factor { u, d, .. } = factor;
-            let (mut column, mut last) = ([T::ZERO; N], k);
-            for i in counted(0, k) {
+            for i in 0..k {
+                keep_rolled();
                 (column[i], u[k][i], u[i][k]) = (u[k][i], T::ZERO, T::ZERO);
             }
             column[k] = T::ONE;
@@ -176,40 +186,44 @@ impl<const N: usize, T: Real> Transform<N, T> {
                 column.set(row.index, kept + row.change[k]);
                 last = row.index;
             }
-            taken.push((d[k], column, last)).ok();
-            (carries[k], d[k], u[k][k]) = (u[k][k], T::ZERO, T::ZERO);
+            taken.push((column, last, k, d[k], u[k][k])).ok();
+            (d[k], u[k][k]) = (T::ZERO, T::ZERO);
         }
-        for (weight, column, last) in rolled(taken.iter().rev()) {
+        for (column, last, _, weight, _) in rolled(taken.iter().rev()) {
             factor.absorb(*weight, column, *last, column.at(*last));
         }
         // Noise too slight to show in a pivot waits in its carry, however F mixes the columns.
-        for k in counted(0, N).filter(|&k| self.leaves[k]) {
-            let carry = carries[k] + factor.u[k][k];
-            if !factor.precision.renewed[k] && is_carry_of(factor.d[k], carry) {
-                factor.u[k][k] = carry;
+        for &(_, _, k, _, carry) in rolled(&taken) {
+            if k < N && !factor.precision.renewed[k] {
+                let carry = carry + factor.u[k][k];
+                factor.u[k][k] = if is_carry_of(factor.d[k], carry) { carry } else { T::ZERO };
             }
         }
     }
 }
 
-/// The first column in which row i of F differs from that of the identity, or N.
-#[inline(always)]
-fn first_change<const N: usize, T: Real>(f: &[[T; N]; N], i: usize) -> usize {
-    let mut first = N;
+/// For each row, a column left of which F is the identity. It is N if the whole row is.
+#[inline(never)]
+fn starts<const N: usize, T: Real>(f: &[[T; N]; N]) -> [u8; N] {
+    let mut starts = [0; N];
     ascend::<N>(
         0,
         #[inline(always)]
-        |j| {
-            if !f[j][i].is_positive_zero() {
-                rarely();
-                if j != i && !f[j][i].is_nil() {
-                    first = j;
-                }
+        |i| {
+            if T::all_nil((0..i).map(|j| f[j][i])) {
+                let is_idle = T::all_nil((i + 1..N).map(|j| f[j][i]));
+                starts[i] = if f[i][i] != T::ONE {
+                    i
+                } else if is_idle {
+                    N
+                } else {
+                    i + 1
+                } as u8;
             }
-            first == N
+            true
         },
     );
-    if f[i][i] == T::ONE { first } else { first.min(i) }
+    starts
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -241,7 +255,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
             #[inline(always)]
             |k| {
                 if precision.renewed[k] {
-                    u[k][i] += change[k];
+                    let row = u.as_flattened_mut().after_mut(i);
+                    row.set(k * N, row.at(k * N) + change[k]);
                 } else {
                     rarely();
                     u[k][i] = add_compensated(u[k][i], change[k], &mut u[i][k]);

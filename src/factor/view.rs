@@ -4,7 +4,7 @@
 
 use super::split;
 use crate::error::Error;
-use crate::number::loops::{counted, keep_rolled, rolled};
+use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, check_overflow, copy, is_carry_of};
 
 /// A matrix that is stored column by column, `stride` entries apart.
@@ -100,7 +100,13 @@ impl<'a, T: Real> FactorRef<'a, T> {
     /// Uᵢⱼ, for i ≤ j.
     #[inline]
     pub fn at(&self, i: usize, j: usize) -> T {
-        if i == j { T::ONE } else { self.u.at(j * self.stride + i) }
+        if i == j { T::ONE } else { self.above_diagonal(i, j) }
+    }
+
+    /// Uᵢⱼ, for i < j.
+    #[inline]
+    pub fn above_diagonal(&self, i: usize, j: usize) -> T {
+        self.u.at(j * self.stride + i)
     }
 
     /// Column j, whole.
@@ -134,9 +140,16 @@ impl<'a, T: Real> FactorRef<'a, T> {
         sum
     }
 
-    #[inline]
+    /// Σᵢᵢ, with the bits of [`entry`](Self::entry) in half its time.
+    #[inline(never)]
     pub fn variance(&self, i: usize) -> T {
-        variance(self.u, self.stride, self.d, i)
+        let (mut sum, mut place) = (self.d.at(i), i * self.stride + i);
+        for &d in rolled(self.d.after(i + 1)) {
+            place += self.stride;
+            let Some(&u) = self.u.get(place) else { break };
+            sum += d * u * u;
+        }
+        sum
     }
 
     #[inline]
@@ -144,9 +157,12 @@ impl<'a, T: Real> FactorRef<'a, T> {
         counted(0, variances.len()).for_each(|i| variances[i] = self.variance(i));
     }
 
-    #[inline]
+    /// Infinite unless all are finite.
+    #[cold]
+    #[inline(never)]
     pub fn largest_variance(&self) -> T {
-        largest_variance(self.u, self.stride, self.d)
+        let finite = |x: T| if x < T::INFINITY { x } else { T::INFINITY };
+        counted(0, self.len()).fold(T::ZERO, |most, i| most.at_least(finite(self.variance(i))))
     }
 
     /// Whether some component is an exact function of others. One that is constant does not count.
@@ -168,29 +184,6 @@ impl<'a, T: Real> FactorRef<'a, T> {
         let u12 = MatrixRef { entries: right, stride: self.stride, rows: first };
         (Self { d: d1, ..*self }, u12, Self { u: right.after(first), d: d2, ..*self })
     }
-}
-
-/// Σᵢᵢ, with the bits of [`FactorRef::entry`].
-///
-/// It takes plain slices. A pointer that is stored in a view has escaped, as the compiler sees it, and it
-/// would then build a result on the side and copy it.
-#[inline(never)]
-fn variance<T: Real>(u: &[T], stride: usize, d: &[T], i: usize) -> T {
-    let (mut sum, mut k, mut place) = (d.at(i), i + 1, (i + 1) * stride + i);
-    while k < d.len() && place < u.len() {
-        keep_rolled();
-        sum += d[k] * u[place] * u[place];
-        (k, place) = (k + 1, place + stride);
-    }
-    sum
-}
-
-/// Infinite unless all are finite.
-#[cold]
-#[inline(never)]
-pub(super) fn largest_variance<T: Real>(u: &[T], stride: usize, d: &[T]) -> T {
-    let finite = |x: T| if x < T::INFINITY { x } else { T::INFINITY };
-    counted(0, d.len()).fold(T::ZERO, |most, i| most.at_least(finite(variance(u, stride, d, i))))
 }
 
 /// A factor to change.
@@ -219,12 +212,6 @@ impl<'a, T: Real> FactorMut<'a, T> {
     #[inline]
     pub fn into_ref(self) -> FactorRef<'a, T> {
         FactorRef::new(self.u, self.d, self.coarse)
-    }
-
-    /// U, column by column.
-    #[inline]
-    pub fn entries(&self) -> &[T] {
-        self.u
     }
 
     /// Fails unless every variance is finite.

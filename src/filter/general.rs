@@ -3,12 +3,12 @@
 //! It takes exact readings, and whatever else `rows.rs` cannot. Only its scratch depends on the size of
 //! the reading.
 
-use super::innovation::Outcome;
+use super::innovation::{Component, Outcome};
 use crate::distribution::{Gaussian, reach_given};
 use crate::error::Error;
 use crate::factor::singular::{room_to_reimpose, settle};
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, Upkeep, split};
-use crate::model::{Reading, Row};
+use crate::model::Reading;
 use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, check_overflow, copy};
 
@@ -21,21 +21,21 @@ pub const fn room(n: usize, m: usize) -> usize {
 #[inline(never)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
-    reading: &Reading<T>,
+    reading: &Reading<N, T>,
     held: &[usize],
-    rows: &mut [Row<N, T>],
+    components: &mut [Component<T>],
     u_of_s: &mut [T],
     scratch: &mut [T],
 ) -> Result<Outcome<T>, Error> {
-    let ((mean, prior, _), m) = (state.parts(), rows.len());
-    rows.fill(Row::ZERO);
-    reading.load(mean, rows).map_err(|component| Error::NotFinite { component })?;
+    let ((mean, prior, _), m) = (state.parts(), components.len());
     let ([h, exact], scratch) = split(scratch, m * N);
     let ([value, residual, w, predicted, magnitude, z, n], scratch) = split(scratch, m);
-    for (j, row) in rolled(rows.iter().enumerate()).filter(|&(j, _)| reading.is_present(j)) {
-        counted(0, N).for_each(|k| h.set(k * m + j, row.h[k]));
+    let mut row = [T::ZERO; N];
+    for j in counted(0, m).filter(|&j| reading.is_present(j)) {
+        reading.h.copy_row(j, &mut row);
+        residual.set(j, reading.residual(j, &row, &(0..N), mean));
         value.set(j, reading.value.at(j));
-        residual.set(j, row.residual);
+        counted(0, N).for_each(|k| h.set(k * m + j, row[k]));
     }
     let h = MatrixRef::new(h, m);
     h.add_product(mean.value(), predicted);
@@ -50,10 +50,11 @@ pub fn update<const N: usize, T: Real>(
     }
     let (conditional, gains, s) = joint.as_ref().blocks(N);
     let mut freedom = 0;
-    for (j, row) in rolled(rows.iter_mut().enumerate()) {
+    for (j, found) in rolled(components.iter_mut().enumerate()) {
         copy(u_of_s.after_mut(j * m), s.above(j));
-        row.pivot = if reading.is_present(j) { s.d.at(j) } else { T::ZERO };
-        freedom += usize::from(!row.pivot.is_nil());
+        found.residual = residual.at(j);
+        found.pivot = if reading.is_present(j) { s.d.at(j) } else { T::ZERO };
+        freedom += usize::from(!found.pivot.is_nil());
     }
 
     // The residual was rounded at the size of z, and at that of the terms of Hμ.

@@ -56,7 +56,15 @@ impl<const M: usize, T: Real> Innovation<M, T> {
     }
 }
 
-/// What an update reports beside its rows and S.
+/// What an update finds for one component of a reading. It is all zeros for an absent one.
+#[derive(Clone, Copy)]
+pub struct Component<T> {
+    pub residual: T,
+    /// Its pivot of S.
+    pub pivot: T,
+}
+
+/// The rest of an [`Innovation`].
 #[derive(Clone, Copy)]
 pub struct Outcome<T> {
     pub nis: T,

@@ -59,8 +59,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let mut transform = Transform::identity();
         let is_sound = transform.work_out(f, factor, [mean.value(), mean.carry()]);
         let moved = moved(mean, new_mean, &transform);
+        let is_finite = moved.as_ref().is_none_or(Compensated::is_finite);
         let is_plain = factor.is_full_rank() && (is_sound || q.is_some_and(Factor::is_full_rank));
-        if is_plain && moved.is_finite() && tolerance::is_moderate(transform.ceiling(factor, q)) {
+        if is_plain && is_finite && tolerance::is_moderate(transform.ceiling(factor, q)) {
             transform.apply(factor, q);
             mean.set_reach(None);
         } else {
@@ -68,13 +69,15 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
                 check_rows(given, N)?;
             }
             check_rows(f.as_flattened(), N)?;
-            if !moved.is_finite() {
+            if !is_finite {
                 return Err(Error::Overflow);
             }
             apply_with_care(&mut transform, factor, f, q, is_plain)?;
             if factor.is_full_rank() { mean.set_reach(None) } else { mean.move_reach(f) }
         }
-        mean.assign(&moved);
+        if let Some(moved) = &moved {
+            mean.assign(moved);
+        }
         lineage.count_change();
         Ok(())
     }
@@ -86,11 +89,11 @@ fn moved<const N: usize, T: Real>(
     mean: &Mean<N, T>,
     new_mean: NewMean<N, T>,
     transform: &Transform<N, T>,
-) -> Compensated<N, T> {
-    let mut moved = mean.compensated();
+) -> Option<Compensated<N, T>> {
     if let NewMean::Kept = new_mean {
-        return moved;
+        return None;
     }
+    let mut moved = mean.compensated();
     for row in rolled(transform.rows()) {
         moved.set_carry(row.index, row.carried);
         if let NewMean::Linear = new_mean {
@@ -102,7 +105,7 @@ fn moved<const N: usize, T: Real>(
         NewMean::Given(given) => moved.replace(given),
         NewMean::Linear | NewMean::Kept => {}
     }
-    moved
+    Some(moved)
 }
 
 /// The same kernel, with a copy to go back to, and the checks afterwards.
@@ -115,12 +118,13 @@ fn apply_with_care<const N: usize, T: Real>(
     q: Option<&Factor<N, T>>,
     is_plain: bool,
 ) -> Result<(), Error> {
-    let (before, keeps_rank) = (*factor, is_plain || transform.keeps_rank(f, factor, q));
+    let keeps_rank = is_plain || transform.keeps_rank(f, factor, q);
+    let before = *factor;
     transform.apply(factor, q);
     let mut result = factor.check_overflow();
     if result.is_ok() && !keeps_rank {
-        let noise = q.copied().unwrap_or(Factor::zero());
-        let image = Image { noise: noise.view(), ..Image::new(MatrixRef::of(f), before.view()) };
+        let image = Image::new(MatrixRef::of(f), before.view());
+        let image = Image { noise: q.map_or(image.noise, Factor::view), ..image };
         result = factor.settle::<N>(&image, Upkeep::State);
     }
     if result.is_err() {

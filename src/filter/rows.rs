@@ -1,48 +1,61 @@
 //! The usual update: for noise of full rank, one row at a time, from the last to the first.
 //!
-//! Each row is one call of Bierman's kernel. With R = Uᵣ Dᵣ Uᵣᵀ, subtracting Uᵣ[i, j] times row j from
-//! each earlier row i leaves their noise independent of its own. On the way the rows yield S as a factor
-//! too. Its pivots are their innovation variances, and with the gain K of row j:
+//! Each row is one call of Bierman's kernel. With R = Uᵣ Dᵣ Uᵣᵀ, row i has noise independent of the later
+//! ones once Uᵣ[i, j] times each of those is subtracted from it. On the way the rows yield S as a factor
+//! too. Its pivots are their innovation variances, and with the gain Kⱼ of each later row in turn:
 //!
 //! ```text
-//! hᵢ ← hᵢ − Uᵣ[i, j]·hⱼ      Uₛ[i, j] = Uᵣ[i, j] + hᵢᵀK
+//! hᵢ ← hᵢ − Uᵣ[i, j]·hⱼ      Uₛ[i, j] = Uᵣ[i, j] + hᵢᵀKⱼ
 //! ```
 
-use super::innovation::Outcome;
+use heapless::VecView;
+
+use super::innovation::{Component, Outcome};
 use crate::distribution::{Gaussian, Mean};
-use crate::factor::Factor;
-use crate::model::{Reading, Row};
-use crate::number::loops::{counted, keep_rolled, rarely, rolled};
+use crate::factor::{Factor, FactorRef, Undo};
+use crate::model::{Reading, dot, span_of};
+use crate::number::loops::{counted, rarely, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, tolerance};
 
-/// Why a reading is refused, or needs the general update.
-#[derive(Clone, Copy)]
+/// Why a reading needs the general update, or is refused.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Obstacle {
-    /// This component of the reading is not finite.
-    Corrupt { component: usize },
-    /// Something overflowed.
+    /// Some number is not finite: in the input, or by overflow.
     Range,
     /// A rank must be decided, or a constraint kept.
     Singular,
 }
 
-/// `rows` and `s`, which becomes the U of S, start as zeros. At an obstacle the state is unchanged.
+/// A row that has been taken.
+pub struct Taken<const N: usize, T> {
+    index: usize,
+    /// The part of its residual that the later rows do not predict, and the variance of that.
+    news: T,
+    pivot: T,
+    gain: [T; N],
+}
+
+/// `components` and `s`, which becomes the U of S, start as zeros, and the last two have room for every row. At
+/// an obstacle the state is unchanged.
 #[inline(never)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
-    reading: &Reading<T>,
+    reading: &Reading<N, T>,
     held: &[usize],
-    rows: &mut [Row<N, T>],
+    components: &mut [Component<T>],
     s: &mut [T],
+    taken: &mut VecView<Taken<N, T>>,
+    decorrelated: &mut VecView<[T; N]>,
 ) -> Result<Outcome<T>, Obstacle> {
     let (mean, factor, _) = state.parts_mut();
-    reading.load(mean, rows).map_err(|component| Obstacle::Corrupt { component })?;
-    let prior = factor.copied();
-    let outcome = attempt(mean, factor, &prior, reading, held, rows, s);
-    if !outcome.is_ok_and(|outcome| outcome.accepted) {
-        *factor = prior;
-    }
-    outcome
+    Undo::around(
+        factor,
+        #[inline(always)]
+        |factor, prior| {
+            attempt(mean, factor, prior, reading, held, (components, s), (taken, decorrelated))
+        },
+        |outcome| outcome.is_ok_and(|outcome| outcome.accepted),
+    )
 }
 
 /// Changes the mean only if the reading is taken. Otherwise the factor is spoilt.
@@ -50,61 +63,73 @@ pub fn update<const N: usize, T: Real>(
 fn attempt<const N: usize, T: Real>(
     mean: &mut Mean<N, T>,
     factor: &mut Factor<N, T>,
-    prior: &Factor<N, T>,
-    reading: &Reading<T>,
+    prior: &Undo<N, T>,
+    reading: &Reading<N, T>,
     held: &[usize],
-    rows: &mut [Row<N, T>],
-    s: &mut [T],
+    (components, s): (&mut [Component<T>], &mut [T]),
+    (taken, decorrelated): (&mut VecView<Taken<N, T>>, &mut VecView<[T; N]>),
 ) -> Result<Outcome<T>, Obstacle> {
-    let m = rows.len();
+    let m = components.len();
     factor.spend_credit(m);
-    let (mut shift, mut gain) = ([T::ZERO; N], *mean.value());
-    let (mut nis, mut freedom, mut is_sharp) = (T::ZERO, 0, false);
-    let mut left = &mut *rows;
-    while let Some((row, earlier)) = left.split_last_mut() {
-        let (j, noise) = (earlier.len(), reading.r.d.at(earlier.len()));
+    let (mut h, mut nis, mut is_sharp) = (*mean.value(), T::ZERO, false);
+    for (i, found) in components.iter_mut().enumerate().rev() {
+        let noise = reading.r.d.at(i);
         if noise.is_positive_zero() {
             return Err(Obstacle::Singular);
+        } else if !reading.is_present(i) {
+            continue;
         }
-        if reading.is_present(j) {
-            row.pivot = factor.observe(&row.h, noise, &mut gain);
-            if row.pivot > tolerance::inflation::<T>() * noise {
+        reading.h.copy_row(i, &mut h);
+        let mut span = span_of(&h);
+        found.residual = reading.residual(i, &h, &span, mean);
+
+        // The variances of what the later rows predict of this one, and of what is subtracted from it.
+        let (mut news, mut explained, mut subtracted) = (found.residual, T::ZERO, T::ZERO);
+        for (n, later) in rolled(taken.iter().enumerate()).filter(|_| m > 1) {
+            let mut entry = T::ZERO;
+            if let Some(row) = decorrelated.get(n) {
                 rarely();
-                is_sharp = true;
-                if noise < tolerance::resolution::<T>() * row.pivot {
-                    factor.drop_residues(prior);
-                }
+                entry = reading.r.above_diagonal(i, later.index);
+                (0..N).for_each(|k| h[k] -= entry * row[k]);
+                (span, subtracted) = (0..N, subtracted + later.pivot * entry * entry);
             }
-            // Doubled, so that S stays finite in whatever order it is summed.
-            let variance = row.explained + row.explained + row.pivot;
-            if !(variance < T::INFINITY) {
-                return Err(Obstacle::Range);
-            }
-            // A precise row has swamped this one, and cancelling that has cost too many digits.
-            if j + 1 < m && row.subtracted / tolerance::inflation() > variance {
-                return Err(Obstacle::Singular);
-            }
-            let news = row.residual - row.predicted;
-            for (i, other) in rolled(earlier.iter_mut().enumerate()) {
-                let entry = eliminate(other, row, reading.r.at(i, j), &gain);
-                s.set(j * m + i, entry);
-                other.predicted += entry * news;
-                other.explained += row.pivot * entry * entry;
-            }
-            (0..N).for_each(|i| shift[i] += gain[i] * news);
-            (nis, freedom) = (nis + news / row.pivot * news, freedom + 1);
-            if !held.is_empty() {
-                row.h = gain;
+            entry += dot(&h, &span, &later.gain);
+            s.set(later.index * m + i, entry);
+            (news, explained) =
+                (news - entry * later.news, explained + later.pivot * entry * entry);
+        }
+        if m > 1 && !reading.r.above(1).is_empty() {
+            decorrelated.push(h).ok();
+        }
+
+        let pivot = factor.observe(&mut h, span, noise);
+        taken.push(Taken { index: i, news, pivot, gain: h }).ok();
+        if pivot > tolerance::inflation::<T>() * noise {
+            rarely();
+            is_sharp = true;
+            if noise < tolerance::resolution::<T>() * pivot {
+                factor.drop_residues(&prior.view());
             }
         }
-        left = earlier;
+        // Doubled, so that S stays finite in whatever order it is summed.
+        let variance = explained + explained + pivot;
+        if !(variance < T::INFINITY) {
+            return Err(Obstacle::Range);
+        }
+        // A precise row has swamped this one, and cancelling that has cost too many digits.
+        if m > 1 && subtracted / tolerance::inflation() > variance {
+            return Err(Obstacle::Singular);
+        }
+        (found.pivot, nis) = (pivot, nis + news / pivot * news);
     }
 
-    if !reading.admits(nis, freedom) {
-        // So far off that the square overflows: a gate rejects it like any other outlier.
+    if !reading.admits(nis, taken.len()) {
+        // So far off that the square overflows: a gate rejects it, as long as it is a number.
+        let is_outlier = nis < T::INFINITY || reading.is_judged() && reading.check_finite().is_ok();
         let rejected = Outcome { nis: T::INFINITY.at_most(nis), accepted: false };
-        return if reading.is_judged() { Ok(rejected) } else { Err(Obstacle::Range) };
+        return if is_outlier { Ok(rejected) } else { Err(Obstacle::Range) };
     }
+    let mut shift = weighted_gains(taken);
     rolled(held).for_each(|&index| shift.set(index, T::ZERO));
     let new_mean = mean.plus(&shift);
     if !new_mean.is_finite() {
@@ -112,10 +137,10 @@ fn attempt<const N: usize, T: Real>(
     }
     let is_singular = factor.pivots().iter().any(|&d| tolerance::underflows(d));
     if is_singular {
-        keep_constraints(factor, prior, is_sharp, held.is_empty())?;
+        keep_constraints(factor, &prior.view(), is_sharp, held.is_empty())?;
     }
     if !held.is_empty() {
-        give_back(factor, held, rows);
+        give_back(factor, held, taken);
     }
     factor.check_overflow().or(Err(Obstacle::Range))?;
     if is_singular {
@@ -125,29 +150,14 @@ fn attempt<const N: usize, T: Real>(
     Ok(Outcome { nis, accepted: true })
 }
 
-/// Takes `row`, whose noise has the coefficient `u` in that of `other`, out of that. Returns the
-/// coefficient of its innovation in that of `other`.
+/// How far the rows move the mean.
 #[inline(always)]
-fn eliminate<const N: usize, T: Real>(
-    other: &mut Row<N, T>,
-    row: &Row<N, T>,
-    u: T,
-    gain: &[T; N],
-) -> T {
-    if !u.is_positive_zero() {
-        rarely();
-        for k in rolled(row.first..row.end.min(N)) {
-            other.h[k] -= u * row.h[k];
-        }
-        (other.first, other.end) = (other.first.min(row.first), other.end.max(row.end));
-        other.subtracted += row.pivot * u * u;
+fn weighted_gains<const N: usize, T: Real>(taken: &[Taken<N, T>]) -> [T; N] {
+    let mut shift = [T::ZERO; N];
+    for Taken { news, gain, .. } in rolled(taken) {
+        (0..N).for_each(|k| shift[k] += gain[k] * *news);
     }
-    let mut entry = u;
-    for k in other.first..other.end.min(N) {
-        keep_rolled();
-        entry += other.h[k] * gain[k];
-    }
-    entry
+    shift
 }
 
 /// Finishes an update that left zero pivots.
@@ -155,16 +165,16 @@ fn eliminate<const N: usize, T: Real>(
 #[inline(never)]
 fn keep_constraints<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
-    prior: &Factor<N, T>,
+    prior: &FactorRef<T>,
     is_sharp: bool,
     holds_none: bool,
 ) -> Result<(), Obstacle> {
-    let (new, old) = (factor.pivots(), prior.pivots());
-    if counted(0, N).any(|j| tolerance::underflows(new[j]) && !old[j].is_positive_zero()) {
+    let new = factor.pivots();
+    if counted(0, N).any(|j| tolerance::underflows(new[j]) && !prior.d.at(j).is_positive_zero()) {
         return Err(Obstacle::Singular);
     }
     // The row of a constant component stays zero by itself.
-    if !prior.view().has_constraints() || holds_none && factor.reimpose(prior, is_sharp).is_ok() {
+    if !prior.has_constraints() || holds_none && factor.reimpose(prior, is_sharp).is_ok() {
         Ok(())
     } else {
         Err(Obstacle::Singular)
@@ -178,10 +188,10 @@ fn keep_constraints<const N: usize, T: Real>(
 fn give_back<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     held: &[usize],
-    rows: &[Row<N, T>],
+    taken: &[Taken<N, T>],
 ) {
-    let mut column = [T::ZERO; N];
-    for Row { h: gain, pivot, .. } in rows {
+    let mut column = zeros();
+    for Taken { pivot, gain, .. } in taken {
         let mut last = 0;
         for &index in rolled(held) {
             column.set(index, gain.at(index));

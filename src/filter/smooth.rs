@@ -153,7 +153,7 @@ impl<const N: usize, T: Real> Pass<N, T> {
             u12.raise_to_largest_terms(&w, &mut reach);
             let new_mean = mean.plus(&moved);
             factor.fill(&conditional);
-            factor.add_image(&columns, spread.entries(), spread.d);
+            factor.add_image(&columns, &spread.as_ref());
             if !new_mean.is_finite() || factor.check_overflow().is_err() {
                 return Err(Error::Overflow);
             }

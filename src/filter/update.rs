@@ -1,11 +1,15 @@
 //! The measurement update.
 
-use super::innovation::{Innovation, Outcome};
+use core::array;
+
+use heapless::Vec;
+
+use super::innovation::{Component, Innovation, Outcome};
 use super::rows::{self, Obstacle};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::{Factor, Precision};
-use crate::model::{Measurement, Reading, Row};
+use crate::model::{Measurement, Reading};
 use crate::number::{Real, Scalar};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
@@ -79,17 +83,19 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let (mut fitted, mut value, mut masked) = (None, None, None);
         let (reading, held) = measurement.reduce(self, (&mut fitted, &mut value, &mut masked))?;
         let reading = Reading { is_trial, ..reading };
-        let (mut rows, mut s) = ([Row::ZERO; M], [[T::ZERO; M]; M]);
+        let mut components = [Component { residual: T::ZERO, pivot: T::ZERO }; M];
+        let mut u = [[T::ZERO; M]; M];
+        let (mut taken, mut decorrelated) = (Vec::<_, M>::new(), Vec::<_, M>::new());
+        let (found, s) = (&mut components[..], u.as_flattened_mut());
         let Outcome { nis, accepted } =
-            match rows::update(self, &reading, held, &mut rows, s.as_flattened_mut()) {
+            match rows::update(self, &reading, held, found, s, &mut taken, &mut decorrelated) {
                 Ok(outcome) => outcome,
-                Err(obstacle) => self.overcome(obstacle, &reading, held, &mut rows, &mut s)?,
+                Err(obstacle) => self.overcome::<M>(obstacle, &reading, held, found, s)?,
             };
-        let residual = core::array::from_fn::<_, M, _>(|j| rows[j].residual).into();
-        let pivots = core::array::from_fn(|j| rows[j].pivot);
-        let covariance =
-            Covariance::of(Factor::from_parts(s, pivots, T::INFINITY, Precision::FRESH));
-        Ok(Innovation { residual, covariance, nis, accepted })
+        let residual = array::from_fn::<_, M, _>(|j| components[j].residual).into();
+        let pivots = array::from_fn(|j| components[j].pivot);
+        let s = Factor::from_parts(u, pivots, T::INFINITY, Precision::FRESH);
+        Ok(Innovation { residual, covariance: Covariance::of(s), nis, accepted })
     }
 
     #[cfg(feature = "singular")]
@@ -97,21 +103,19 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     #[inline(never)]
     fn overcome<const M: usize>(
         &mut self,
-        obstacle: Obstacle,
-        reading: &Reading<T>,
+        _: Obstacle,
+        reading: &Reading<N, T>,
         held: &[usize],
-        rows: &mut [Row<N, T>; M],
-        s: &mut [[T; M]; M],
+        components: &mut [Component<T>],
+        s: &mut [T],
     ) -> Result<Outcome<T>, Error> {
         use super::general;
 
         // A corrupt reading is refused here, without the stack that the joint takes.
-        if let Obstacle::Corrupt { component } = obstacle {
-            return Err(Error::NotFinite { component });
-        }
+        reading.check_finite()?;
         let mut outcome = Outcome { nis: T::NAN, accepted: false };
         crate::factor::lend(general::room(N, M), |scratch| {
-            outcome = general::update(self, reading, held, rows, s.as_flattened_mut(), scratch)?;
+            outcome = general::update(self, reading, held, components, s, scratch)?;
             Ok(())
         })?;
         Ok(outcome)
@@ -122,15 +126,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     fn overcome<const M: usize>(
         &mut self,
         obstacle: Obstacle,
-        _: &Reading<T>,
+        reading: &Reading<N, T>,
         _: &[usize],
-        _: &mut [Row<N, T>; M],
-        _: &mut [[T; M]; M],
+        _: &mut [Component<T>],
+        _: &mut [T],
     ) -> Result<Outcome<T>, Error> {
-        Err(match obstacle {
-            Obstacle::Corrupt { component } => Error::NotFinite { component },
-            Obstacle::Range => Error::Overflow,
-            Obstacle::Singular => Error::NeedsSingular,
-        })
+        reading.check_finite()?;
+        Err(if obstacle == Obstacle::Range { Error::Overflow } else { Error::NeedsSingular })
     }
 }

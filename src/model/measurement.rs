@@ -125,29 +125,28 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
         &'r self,
         state: &Gaussian<N, T>,
         (fitted, value, masked): Parts<'r, M, N, T>,
-    ) -> Result<(Reading<'r, T>, &'r [usize]), Error> {
+    ) -> Result<(Reading<'r, N, T>, &'r [usize]), Error> {
         if let Some(&index) = self.held.iter().find(|&&index| index >= N) {
             return Err(Error::IndexOutOfRange { index });
         }
-        let matrix = |h: &'r SMatrix<T, M, N>| Rows::Matrix(h.data.0.as_flattened());
-        let (h, r, residual) = match &self.model {
+        let (h, r, residual): (&dyn Rows<N, T>, _, _) = match &self.model {
             Model::Linear(h) => {
-                (matrix(h), self.r, self.difference.map(|_| self.minus(&(*h * state.mean()))))
+                (*h, self.r, self.difference.map(|_| self.minus(&(*h * state.mean()))))
             }
             Model::Components(indices) => {
                 check_indices(indices, N)?;
                 let picked = || indices.map(|index| entries(state.mean()).at(index)).into();
-                (Rows::Components(indices), self.r, self.difference.map(|_| self.minus(&picked())))
+                (indices, self.r, self.difference.map(|_| self.minus(&picked())))
             }
             Model::Extended(h) => {
                 let wrapped = self.difference.map(|_| self.minus(&SVector::from([T::ZERO; M])));
-                (matrix(h), self.r, wrapped.or(Some(self.value)))
+                (*h, self.r, wrapped.or(Some(self.value)))
             }
             Model::SigmaPoints(h) => {
                 let h = |x: &SVector<T, N>| self.without_absent(h(x));
                 let fitted = &*fitted.insert(linearise(state, &h, self.difference, self.r)?);
                 let residual = fitted.residual(self.minus(&fitted.centre));
-                (matrix(&fitted.slope), &fitted.noise, Some(residual))
+                (&fitted.slope, &fitted.noise, Some(residual))
             }
         };
         let (r, present) = match &self.present {
@@ -162,7 +161,7 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
             h,
             value: entries(value.insert(residual.unwrap_or(self.value))),
             is_residual: residual.is_some(),
-            r: r.view(),
+            r: r.sparse_view(),
             present,
             limits: self.gate.map_or(&[], |gate| &gate.limits),
             is_trial: false,

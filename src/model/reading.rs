@@ -1,13 +1,18 @@
 //! The linear reading to which every `Measurement` is reduced.
 
+use core::ops::Range;
+
+use nalgebra::SMatrix;
+
 use crate::distribution::Mean;
+use crate::error::Error;
 use crate::factor::FactorRef;
-use crate::number::loops::{ascend, counted, keep_rolled, rarely};
+use crate::number::loops::{counted, keep_rolled, rarely, zeros};
 use crate::number::{Entries, Real, Scalar, all_finite};
 
 /// z = H x + noise, with any number of components.
-pub struct Reading<'a, T> {
-    pub h: Rows<'a, T>,
+pub struct Reading<'a, const N: usize, T> {
+    pub h: &'a dyn Rows<N, T>,
     /// z, or z − Hμ. It may be anything for an absent component.
     pub value: &'a [T],
     pub is_residual: bool,
@@ -21,97 +26,70 @@ pub struct Reading<'a, T> {
     pub is_trial: bool,
 }
 
-#[derive(Clone, Copy)]
-pub enum Rows<'a, T> {
-    /// Column by column.
-    Matrix(&'a [T]),
-    /// Row j picks the component at this index.
-    Components(&'a [usize]),
+/// The matrix H, whatever its number of rows.
+pub trait Rows<const N: usize, T> {
+    fn copy_row(&self, j: usize, row: &mut [T; N]);
 }
 
-/// One component of a reading, on its way through an update. It starts as zeros, and an absent one
-/// stays so.
-#[derive(Clone, Copy)]
-pub struct Row<const N: usize, T> {
-    /// Its row of H, which is zero outside `first..end`. Sensors seldom see more than a few states.
-    pub h: [T; N],
-    pub first: usize,
-    pub end: usize,
-    /// z − Hμ.
-    pub residual: T,
-    /// The part of the residual that the later rows have predicted.
-    pub predicted: T,
-    /// The variance of that part, and of what decorrelating has subtracted from the row.
-    pub explained: T,
-    pub subtracted: T,
-    /// The variance of the rest: its pivot of S.
-    pub pivot: T,
+impl<const M: usize, const N: usize, T: Real> Rows<N, T> for SMatrix<T, M, N> {
+    fn copy_row(&self, j: usize, row: &mut [T; N]) {
+        if j < M {
+            (0..N).for_each(|k| row[k] = self.data.0[k][j]);
+        }
+    }
 }
 
-impl<const N: usize, T: Real> Row<N, T> {
-    pub const ZERO: Self = Self {
-        h: [T::ZERO; N],
-        first: 0,
-        end: 0,
-        residual: T::ZERO,
-        predicted: T::ZERO,
-        explained: T::ZERO,
-        subtracted: T::ZERO,
-        pivot: T::ZERO,
-    };
+/// Row j picks the component at the j-th index.
+impl<const M: usize, const N: usize, T: Real> Rows<N, T> for [usize; M] {
+    fn copy_row(&self, j: usize, row: &mut [T; N]) {
+        *row = zeros();
+        row.set(self.get(j).copied().unwrap_or(N), T::ONE);
+    }
 }
 
-impl<T: Real> Reading<'_, T> {
+/// The span outside which a row is zero. Sensors seldom see many states.
+#[inline(always)]
+pub fn span_of<const N: usize, T: Real>(h: &[T; N]) -> Range<usize> {
+    let is_used = |&k: &usize| !h[k].is_positive_zero() && (rarely(), true).1;
+    (0..N).find(is_used).unwrap_or(0)..(0..N).rfind(is_used).map_or(0, |k| k + 1)
+}
+
+/// hᵀx, where h is zero outside `span`.
+#[inline(always)]
+pub fn dot<const N: usize, T: Real>(h: &[T; N], span: &Range<usize>, x: &[T; N]) -> T {
+    let mut sum = T::ZERO;
+    for k in span.start..span.end.min(N) {
+        keep_rolled();
+        sum += h[k] * x[k];
+    }
+    sum
+}
+
+impl<const N: usize, T: Real> Reading<'_, N, T> {
     #[inline]
     pub fn is_present(&self, j: usize) -> bool {
         self.present.get(j).is_none_or(|&present| present)
     }
 
-    /// Writes H and the residual into rows of zeros. Fails with the first component whose value or row of
-    /// H is not finite.
+    /// Entry j of z − Hμ, given row j of H.
     #[inline(always)]
-    pub fn load<const N: usize>(
-        &self,
-        mean: &Mean<N, T>,
-        rows: &mut [Row<N, T>],
-    ) -> Result<(), usize> {
-        let m = rows.len();
-        for (j, row) in rows.iter_mut().enumerate().filter(|&(j, _)| self.is_present(j)) {
-            let (mut first, mut end) = (N, 0);
-            match self.h {
-                Rows::Components(indices) => {
-                    first = indices.get(j).copied().unwrap_or(0);
-                    end = first + 1;
-                    row.h.set(first, T::ONE);
-                }
-                Rows::Matrix(entries) => ascend::<N>(
-                    0,
-                    #[inline(always)]
-                    |k| {
-                        let entry = entries.at(k * m + j);
-                        if !entry.is_positive_zero() {
-                            rarely();
-                            (row.h[k], first, end) = (entry, first.min(k), k + 1);
-                        }
-                        true
-                    },
-                ),
-            }
-            let (mut predicted, mut carried) = (T::ZERO, T::ZERO);
-            for k in first..end.min(N) {
-                keep_rolled();
-                predicted += row.h[k] * mean.value()[k];
-                carried += row.h[k] * mean.carry()[k];
-            }
-            // The caller's residual is from the mean that it can see, which lacks the carry.
-            let (value, predicted) =
-                (self.value.at(j), if self.is_residual { T::ZERO } else { predicted });
-            (row.first, row.end, row.residual) = (first, end, (value - predicted) - carried);
-            // A sum is not finite unless its terms are, so the row itself seldom needs a look.
-            if !all_finite(&[value, carried]) {
-                rarely();
-                if !all_finite(&[value]) || counted(0, N).any(|k| !all_finite(&[row.h[k]])) {
-                    return Err(j);
+    pub fn residual(&self, j: usize, h: &[T; N], span: &Range<usize>, mean: &Mean<N, T>) -> T {
+        // The caller's residual is from the mean that it can see, which lacks the carry.
+        let predicted = if self.is_residual { T::ZERO } else { dot(h, span, mean.value()) };
+        (self.value.at(j) - predicted) - dot(h, span, mean.carry())
+    }
+
+    /// Names the first component whose value is not finite, or else the first whose row of H is not.
+    #[cold]
+    #[inline(never)]
+    pub fn check_finite(&self) -> Result<(), Error> {
+        let (mut row, m) = ([T::ONE; N], self.value.len());
+        for pass in counted(0, 2) {
+            for component in counted(0, m).filter(|&j| self.is_present(j)) {
+                self.h.copy_row(component, &mut row);
+                let entry = |k| if pass == 0 { self.value.at(component) } else { row.at(k) };
+                if counted(0, N + 1).any(|k| !all_finite(&[entry(k)])) {
+                    return Err(Error::NotFinite { component });
                 }
             }
         }

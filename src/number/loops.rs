@@ -15,6 +15,8 @@
 use core::hint::black_box;
 use core::iter;
 
+use super::{Real, Scalar};
+
 /// A vector of this many numbers fits in the 32 registers of a Cortex-M4F, beside a few scalars.
 const UNROLLED: usize = 24;
 
@@ -77,25 +79,58 @@ pub fn ascend<const N: usize>(first: usize, mut body: impl FnMut(usize) -> bool)
     }
 }
 
-/// The loop over a column that takes most of a step's time: each index below `len` < N, in any order.
+/// The loop that takes most of a step's time: `column[i] = body(i, column[i])` for each i below `len` < N,
+/// in any order.
 #[inline(always)]
-pub fn each_below<const N: usize>(len: usize, mut body: impl FnMut(usize)) {
-    if const { cfg!(any(optimised_for = "speed", optimised_for = "size")) && !is_unrolled(N) } {
+#[allow(unconditional_panic, clippy::out_of_bounds_indexing)]
+pub fn map_below<const N: usize, T: Copy>(
+    len: usize,
+    column: &mut [T; N],
+    mut body: impl FnMut(usize, T) -> T,
+) {
+    if const { is_unrolled(N) } {
+        // A load or a store takes two cycles, but only one if it follows another. So they go in fours.
+        macro_rules! in_groups {
+            ($([$($i:literal)+])+) => {$(
+                if const { [$($i),+][0] < N } && [$($i),+][0] < len {
+                    let mut group = [$(column[if $i < N { $i } else { 0 }]),+];
+                    $(if $i < N && $i < len { group[$i % 4] = body($i, group[$i % 4]) })+
+                    $(if $i < N && $i < len { column[$i] = group[$i % 4] })+
+                }
+            )+};
+        }
+        in_groups!([0 1 2 3] [4 5 6 7] [8 9 10 11] [12 13 14 15] [16 17 18 19] [20 21 22 23]);
+    } else if const { cfg!(any(optimised_for = "speed", optimised_for = "size")) } {
         ladder::<N>(
             len,
             #[inline(always)]
             |i| {
                 if i + 1 < N {
-                    body(i);
+                    column[i] = body(i, column[i]);
                 }
                 true
             },
         );
     } else {
         for i in 0..len.min(N) {
-            body(i);
+            column[i] = body(i, column[i]);
         }
     }
+}
+
+/// Lets `work` change `vector`. Where loops are unrolled it gets a copy, which can live in registers.
+#[inline(always)]
+pub fn in_registers<const N: usize, T: Copy, R>(
+    vector: &mut [T; N],
+    work: impl FnOnce(&mut [T; N]) -> R,
+) -> R {
+    if const { !is_unrolled(N) } {
+        return work(vector);
+    }
+    let mut copy = *vector;
+    let result = work(&mut copy);
+    *vector = copy;
+    result
 }
 
 /// Emits no instruction. But the compiler neither unrolls a loop that holds it, nor turns one into a call
@@ -122,6 +157,13 @@ pub fn counted(mut first: usize, end: usize) -> impl Iterator<Item = usize> {
         first = if IS_FIRMWARE && cfg!(optimised_for = "speed") { black_box(i + 1) } else { i + 1 };
         Some(i)
     })
+}
+
+/// Where loops are unrolled, these are N stores. Zeros that the compiler can see would be a call of
+/// `memclr`, which takes three times as long.
+#[inline(always)]
+pub fn zeros<const N: usize, T: Real>() -> [T; N] {
+    [if IS_FIRMWARE && is_unrolled(N) && N > 8 { black_box(T::ZERO) } else { T::ZERO }; N]
 }
 
 /// Keeps the branch that calls it out of the way of the usual one.

@@ -50,7 +50,7 @@ pub trait Format<T> {
     fn narrowed(x: f64) -> T;
     fn widened(x: T) -> f64;
     fn absolute(x: T) -> T;
-    fn is_nil(x: T) -> bool;
+    fn all_nil(x: impl Iterator<Item = T>) -> bool;
     fn is_positive_zero(x: T) -> bool;
 }
 
@@ -86,7 +86,13 @@ pub trait Scalar: Real {
     /// Zero of either sign. Compares bits, which needs no call where floats are done in software.
     #[inline(always)]
     fn is_nil(self) -> bool {
-        Self::CondgaussFormat::is_nil(self)
+        Self::all_nil(core::iter::once(self))
+    }
+
+    /// The same for many, with one comparison.
+    #[inline(always)]
+    fn all_nil(x: impl Iterator<Item = Self>) -> bool {
+        Self::CondgaussFormat::all_nil(x)
     }
 
     /// The fastest test, which needs no floating-point unit. It suits pivots, which are never −0, and
@@ -148,8 +154,8 @@ macro_rules! real {
             }
 
             #[inline(always)]
-            fn is_nil(x: $type) -> bool {
-                x.to_bits() << 1 == 0
+            fn all_nil(x: impl Iterator<Item = $type>) -> bool {
+                x.fold(0, |bits, x| bits | x.to_bits()) << 1 == 0
             }
 
             #[inline(always)]

@@ -47,21 +47,21 @@ impl<T: Real> Sum<T> {
 /// `sum + step`, for a long sum whose true value is `sum + carry`.
 ///
 /// The carry goes in with the step, and takes what this addition rounds away. So steps below the last
-/// digit add up until they show. This is Kahan's summation, with Knuth's exact error (TwoSum).
+/// digit add up until they show (Kahan's summation). The carry is exact unless the step outweighs the sum,
+/// and is then off by no more than the step's own rounding.
 #[inline(always)]
 pub fn add_compensated<T: Real>(sum: T, step: T, carry: &mut T) -> T {
     let step = step + *carry;
     let total = sum + step;
-    let taken = total - sum;
-    *carry = (sum - (total - taken)) + (step - taken);
+    *carry = step - (total - sum);
     total
 }
 
-/// Whether `carry` lies below the last digit of `sum`, as [`add_compensated`] leaves it. Once the sum
-/// has shrunk in some other way, its old carry is only an error.
+/// Whether `carry` is as small as [`add_compensated`] leaves it, about the last digit of `sum`. Once the
+/// sum has shrunk in some other way, its old carry is only an error.
 #[inline]
 pub fn is_carry_of<T: Real>(sum: T, carry: T) -> bool {
-    sum + carry == sum
+    carry.absolute() <= tolerance::stored::<T>() * sum.absolute()
 }
 
 /// A product that leaves the range of `T` only if its result does.

@@ -17,7 +17,7 @@ pub use reimpose::{correction, room_to_reimpose};
 
 #[cfg(feature = "singular")]
 use super::lend;
-use super::{Factor, FactorMut, Image};
+use super::{Factor, FactorMut, FactorRef, Image};
 use crate::error::Error;
 use crate::number::Real;
 use doubt::Doubt;
@@ -103,16 +103,16 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// Keeps the constraints of `prior`, from which noisy readings have updated this factor.
     #[cfg(feature = "singular")]
-    pub fn reimpose(&mut self, prior: &Self, _is_sharp: bool) -> Result<(), Error> {
+    pub fn reimpose(&mut self, prior: &FactorRef<T>, _is_sharp: bool) -> Result<(), Error> {
         self.edit(|factor| {
-            lend(room_to_reimpose(N, 0), |scratch| factor.reimpose(&[], 0, &prior.view(), scratch))
+            lend(room_to_reimpose(N, 0), |scratch| factor.reimpose(&[], 0, prior, scratch))
         })
     }
 
     /// The constraints hold to the rounding of the prior. That is enough unless a reading `is_sharp`, and
     /// has shrunk a standard deviation by much.
     #[cfg(not(feature = "singular"))]
-    pub fn reimpose(&mut self, _prior: &Self, is_sharp: bool) -> Result<(), Error> {
+    pub fn reimpose(&mut self, _prior: &FactorRef<T>, is_sharp: bool) -> Result<(), Error> {
         if is_sharp { Err(Error::NeedsSingular) } else { Ok(()) }
     }
 }
