@@ -52,7 +52,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// # Errors
     /// [`Error::NotFinite`], or [`Error::Indefinite`] for a negative variance.
     pub fn from_variances(variances: SVector<T, N>) -> Result<Self, Error> {
-        Self::independent(variances, |variance| variance)
+        Self::independent(&variances, false)
     }
 
     /// Independent components with these standard deviations.
@@ -60,20 +60,16 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Indefinite`] for a negative one, or [`Error::Overflow`].
     pub fn from_std_devs(std_devs: SVector<T, N>) -> Result<Self, Error> {
-        Self::independent(std_devs, |sd| sd * sd)
+        Self::independent(&std_devs, true)
     }
 
     #[inline]
-    fn independent(spreads: SVector<T, N>, variance: impl Fn(T) -> T) -> Result<Self, Error> {
-        let mut d = *entries(&spreads);
-        for spread in &mut d {
-            let variance = variance(*spread);
-            if !(*spread >= T::ZERO && variance < T::INFINITY) {
-                return Err(fault_of_spreads(entries(&{ spreads })));
-            }
-            *spread = tolerance::unless_underflown(variance);
+    fn independent(spreads: &SVector<T, N>, are_std_devs: bool) -> Result<Self, Error> {
+        let mut d = *entries(spreads);
+        match into_pivots(&mut d, are_std_devs) {
+            Some(ceiling) => Ok(Self { factor: Factor::diagonal(d, ceiling) }),
+            None => Err(fault_of_spreads(entries(spreads))),
         }
-        Ok(Self { factor: Factor::diagonal(d) })
     }
 
     /// G Gᵀ, without forming it: the covariance of G times K independent standard normal values.
@@ -82,7 +78,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Overflow`].
     pub fn from_factor<const K: usize>(g: SMatrix<T, N, K>) -> Result<Self, Error> {
-        Covariance { factor: Factor::diagonal([T::ONE; K]) }.through(&g)
+        Covariance { factor: Factor::diagonal([T::ONE; K], T::ONE) }.through(&g)
     }
 
     /// No uncertainty: the noise of an exact model or an exact reading.
@@ -168,6 +164,18 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     pub(crate) fn factor(&self) -> &Factor<N, T> {
         &self.factor
     }
+}
+
+/// Turns variances or standard deviations into pivots, and returns their sum. `None` for a fault.
+#[cfg_attr(optimised_for = "speed", inline)]
+#[cfg_attr(not(optimised_for = "speed"), inline(never))]
+fn into_pivots<T: Real>(spreads: &mut [T], are_std_devs: bool) -> Option<T> {
+    spreads.iter_mut().try_fold(T::ZERO, |sum, spread| {
+        let variance = if are_std_devs { *spread * *spread } else { *spread };
+        let is_valid = *spread >= T::ZERO && variance <= T::MAX;
+        *spread = tolerance::unless_underflown(variance);
+        is_valid.then_some(sum + variance)
+    })
 }
 
 /// Why variances or standard deviations were refused.

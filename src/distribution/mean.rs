@@ -5,13 +5,15 @@ use core::array;
 use nalgebra::SVector;
 
 use crate::error::Error;
+#[cfg(feature = "singular")]
+use crate::factor::singular::correction;
 use crate::number::loops::counted;
+#[cfg(feature = "singular")]
+use crate::number::loops::rolled;
 use crate::number::{
     Entries, Real, Scalar, add_compensated, all_finite, check_overflow, entries, is_carry_of,
     tolerance,
 };
-#[cfg(feature = "singular")]
-use crate::{factor::singular::correction, factor::split};
 
 #[derive(Clone, Copy)]
 pub struct Mean<const N: usize, T> {
@@ -108,14 +110,19 @@ impl<const N: usize, T: Real> Mean<N, T> {
     }
 
     /// The size at which each component has been rounded.
-    #[inline(never)]
+    #[inline]
     pub fn magnitude(&self) -> [T; N] {
-        let mut magnitude = *self.value();
+        *{ *self }.widen_reach()
+    }
+
+    /// Makes the reach take in the present value.
+    #[inline(never)]
+    pub fn widen_reach(&mut self) -> &mut [T; N] {
+        let (value, reach) = (entries(&self.value), self.reach.get_or_insert([T::ZERO; N]));
         for i in counted(0, N) {
-            let reach = self.reach.as_ref().map_or(T::ZERO, |reach| reach[i]);
-            magnitude[i] = reach.at_most(T::MAX).at_least(magnitude[i].absolute());
+            reach[i] = reach[i].at_most(T::MAX).at_least(value[i].absolute());
         }
-        magnitude
+        reach
     }
 
     #[inline(always)]
@@ -129,6 +136,14 @@ impl<const N: usize, T: Real> Mean<N, T> {
         let mut sum = self.compensated();
         sum.add(step);
         sum
+    }
+
+    /// The same in place, where an overflow can be undone.
+    #[cfg(feature = "singular")]
+    pub fn add(&mut self, step: &[T; N]) {
+        let [value] = &mut self.value.data.0;
+        counted(0, N)
+            .for_each(|i| value[i] = add_compensated(value[i], step[i], &mut self.carry[i]));
     }
 
     /// Takes a new value, and keeps the reach.
@@ -151,12 +166,10 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// Gives the components at `indices` back what they were in `prior`.
     #[cfg(feature = "singular")]
     pub fn restore(&mut self, prior: &Self, indices: &[usize]) {
-        let mut value = *self.value();
-        for i in (0..N).filter(|i| indices.contains(i)) {
-            value.set(i, prior.value().at(i));
-            self.carry.set(i, prior.carry.at(i));
+        let [value] = &mut self.value.data.0;
+        for &i in rolled(indices).filter(|&&i| i < N) {
+            (value[i], self.carry[i]) = (prior.value()[i], prior.carry[i]);
         }
-        self.value = value.into();
     }
 
     /// Makes the reach that of F·μ.
@@ -167,17 +180,16 @@ impl<const N: usize, T: Real> Mean<N, T> {
     #[cold]
     #[inline(never)]
     pub fn move_reach(&mut self, f: &[[T; N]; N]) {
-        let old = self.magnitude();
-        let mut new = old;
+        let old = *self.widen_reach();
+        let Self { value, reach: Some(reach), .. } = self else { return };
         for i in counted(0, N) {
             let (mut inherited, mut present) = (T::ZERO, T::ZERO);
             for j in counted(0, N) {
                 inherited = inherited.at_least((f[j][i] * old[j]).absolute());
-                present = present.at_least((f[j][i] * self.value()[j]).absolute());
+                present = present.at_least((f[j][i] * entries(value)[j]).absolute());
             }
-            new[i] = inherited.at_most(old[i].at_least(tolerance::dominance::<T>() * present));
+            reach[i] = inherited.at_most(old[i].at_least(tolerance::dominance::<T>() * present));
         }
-        self.reach = Some(new);
     }
 
     /// Makes hᵀμ = `value` hold to the last digits, after an update that was told so. Otherwise rounding
@@ -186,32 +198,28 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// The miss is shared among the components in proportion to their magnitudes, since one with a tiny
     /// coefficient would otherwise take it all. A mean of zero has no magnitude, so where that still
     /// moves a component by more than its rounding, the shares follow `travel` instead: how far the
-    /// update can have moved each. `scratch` holds one vector.
+    /// update can have moved each. `step` is scratch.
     #[cfg(feature = "singular")]
     #[inline(never)]
-    pub fn impose(&mut self, h: &[T], value: T, travel: &[T], scratch: &mut [T]) {
-        let ([step], _) = split(scratch, N);
-        let (mut magnitude, mut mean) = (self.magnitude(), *self.value());
-        let miss = h.iter().zip(&mean).fold(value, |miss, (&h, &mean)| miss - h * mean);
-        correction(h, &magnitude, miss, step);
-        let mut moved = magnitude;
+    pub fn impose(&mut self, h: &[T; N], value: T, travel: &[T; N], step: &mut [T; N]) {
+        self.widen_reach();
+        let Self { value: mean, carry, reach: Some(reach) } = self else { return };
+        let ([mean], mut moved) = (&mut mean.data.0, *reach);
+        let miss = counted(0, N).fold(value, |miss, i| miss - h[i] * mean[i]);
+        correction(h, reach, miss, step);
         let mut is_too_far = false;
-        for ((moved, &travel), step) in moved.iter_mut().zip(travel).zip(&*step) {
-            *moved = moved.at_least(travel);
-            is_too_far |= step.absolute() > tolerance::accumulated::<T>() * *moved;
+        for i in counted(0, N) {
+            moved[i] = moved[i].at_least(travel[i]);
+            is_too_far |= step[i].absolute() > tolerance::accumulated::<T>() * moved[i];
         }
         if is_too_far {
             correction(h, &moved, miss, step);
         }
-        for (((mean, magnitude), moved), &step) in
-            mean.iter_mut().zip(&mut magnitude).zip(moved).zip(&*step)
-        {
-            *mean += step;
-            *magnitude =
-                magnitude.at_least(moved.at_most(step.absolute() / tolerance::resolution()));
+        for i in counted(0, N).filter(|&i| !step[i].is_nil()) {
+            (mean[i], carry[i]) = (mean[i] + step[i], T::ZERO);
+            reach[i] =
+                reach[i].at_least(moved[i].at_most(step[i].absolute() / tolerance::resolution()));
         }
-        self.replace(&mean);
-        self.reach = self.reach.and(Some(magnitude));
     }
 
     /// The same mean in another type. Where the covariance is singular, `variances` are its own.

@@ -1,9 +1,10 @@
 //! What `Gaussian` and `Mvn` share, for every size at once.
 
 use crate::error::Error;
-use crate::factor::singular::{room_to_settle, settle};
+use crate::factor::singular::room_to_settle;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, Upkeep, split};
-use crate::number::{Entries, Real, Scalar, check_overflow, check_rows, copy};
+use crate::number::loops::rolled;
+use crate::number::{Entries, Real, Scalar, Sum, check_overflow, check_rows, copy};
 
 /// A view of either type.
 #[derive(Clone, Copy)]
@@ -56,13 +57,7 @@ impl<T: Real> Normal<'_, T> {
         mean.after_mut(map.copies).iter_mut().zip(map.b).for_each(|(mean, &b)| *mean += b);
         check_overflow(mean)?;
 
-        factor.add_image(&image, map.is_joint, scratch);
-        factor.check_overflow()?;
-        if let Some(upkeep) = map.upkeep
-            && settle(&mut factor, &image, upkeep, scratch)?
-        {
-            factor.check_overflow()?;
-        }
+        factor.set_to_image(&image, map.is_joint, map.upkeep, scratch)?;
 
         let factor = factor.into_ref();
         if factor.is_full_rank() {
@@ -98,7 +93,7 @@ impl<T: Real> Normal<'_, T> {
     #[inline(never)]
     pub fn coordinates(&self, x: &[T], w: &mut [T], scratch: &mut [T]) -> Result<(), Error> {
         let ([offset, magnitude, n], _) = split(scratch, x.len());
-        for (i, &x) in x.iter().enumerate() {
+        for (i, &x) in rolled(x.iter().enumerate()) {
             offset.set(i, x - self.mean.at(i));
             magnitude.set(i, self.magnitude(i).at_least(x.absolute()));
         }
@@ -134,10 +129,9 @@ pub fn reach_given<T: Real>(
     row: &mut [T],
 ) {
     u12.raise_to_largest_terms(w, reach);
-    for (i, reach) in reach.iter_mut().enumerate() {
-        for (j, &magnitude) in magnitude.iter().enumerate() {
-            let gain =
-                row.iter().zip(second.above(j)).fold(u12.at(i, j), |gain, (&k, &u)| gain - k * u);
+    for (i, reach) in rolled(reach.iter_mut().enumerate()) {
+        for (j, &magnitude) in rolled(magnitude.iter().enumerate()) {
+            let gain = u12.at(i, j) - Sum::dot(row, second.above(j)).value;
             row.set(j, gain);
             *reach = reach.at_least((gain * magnitude).absolute());
         }

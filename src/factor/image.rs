@@ -1,6 +1,9 @@
 //! The covariance of A x + noise. Marginals, reordering and joints are all this operation.
 
+use super::singular::{Upkeep, settle};
 use super::{FactorMut, FactorRef, MatrixRef, split};
+use crate::error::Error;
+use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum};
 
 /// A sum of columns as it was asked for: the first `copies` components of x, then A·x, with the noise
@@ -54,40 +57,61 @@ impl<'a, T: Real> Image<'a, T> {
     /// of x and of its noise. Rounding errors are in proportion to it.
     #[inline(never)]
     pub(super) fn spread(&self, i: usize, of_source: &[T], of_noise: T) -> T {
-        of_source.iter().enumerate().fold(of_noise, |sum, (k, &spread)| {
-            let a = self.coefficient(i, k);
-            sum + spread * a * a
+        let Some(i) = i.checked_sub(self.copies) else { return of_noise + of_source.at(i) };
+        counted(0, of_source.len()).fold(of_noise, |sum, k| {
+            let a = self.a.at(i, k);
+            sum + of_source[k] * a * a
         })
     }
 }
 
 impl<T: Real> FactorMut<'_, T> {
-    /// Makes a zero factor the image, by absorbing the columns of A·U into the noise. The rank is left
-    /// unsettled. `cleans` is that of [`absorb`](Self::absorb), and `scratch` holds two vectors.
+    /// Makes a zero factor the image, and settles its rank unless `upkeep` is `None`. `cleans` is that of
+    /// [`absorb`](Self::absorb).
     #[inline(never)]
-    pub fn add_image(&mut self, image: &Image<T>, cleans: bool, scratch: &mut [T]) {
+    pub fn set_to_image(
+        &mut self,
+        image: &Image<T>,
+        cleans: bool,
+        upkeep: Option<Upkeep>,
+        scratch: &mut [T],
+    ) -> Result<(), Error> {
+        self.add_image(image, cleans, scratch);
+        self.check_overflow()?;
+        match upkeep {
+            Some(upkeep) if settle(self, image, upkeep, scratch)? => self.check_overflow(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Absorbs the columns of A·U into the noise. `scratch` holds two vectors.
+    #[inline(never)]
+    pub(super) fn add_image(&mut self, image: &Image<T>, cleans: bool, scratch: &mut [T]) {
         self.place(image.first_noisy(), &image.noise);
         self.coarse |= image.source.coarse;
-        for (k, &weight) in image.source.d.iter().enumerate() {
-            if weight.is_nil() {
+        for k in counted(0, image.source.len()) {
+            let weight = image.source.d.at(k);
+            if weight.is_positive_zero() {
                 continue;
             }
             let ([g, terms], _) = split(scratch, self.len());
             let Some((copied, mapped)) = g.split_at_mut_checked(image.copies) else { return };
             image.source.copy_column(k, copied);
-            for j in (0..k + 1).rev() {
+            for j in rolled((0..k + 1).rev()) {
                 let u = image.source.at(j, k);
-                if u.is_nil() {
+                if u.is_positive_zero() {
                     continue;
                 }
-                for ((g, terms), &a) in mapped.iter_mut().zip(&mut *terms).zip(image.a.column(j)) {
-                    (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
+                for ((g, terms), &a) in
+                    rolled(mapped.iter_mut().zip(&mut *terms).zip(image.a.column(j)))
+                {
+                    if !a.is_positive_zero() {
+                        (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
+                    }
                 }
             }
-            if cleans {
-                for (g, &terms) in mapped.iter_mut().zip(&*terms) {
-                    *g = Sum { value: *g, terms }.cleaned();
-                }
+            for (g, &terms) in rolled(mapped.iter_mut().zip(&*terms)).filter(|_| cleans) {
+                *g = Sum { value: *g, terms }.cleaned();
             }
             self.absorb(weight, g, cleans);
         }

@@ -1,52 +1,58 @@
 //! The noise of a reading of which some components are absent.
 
-use super::singular::{room_to_settle, settle};
-use super::{Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, split};
+use super::{Factor, FactorMut};
+#[cfg(feature = "singular")]
+use super::{FactorRef, Image, MatrixRef, Upkeep, lend, singular, split};
 use crate::error::Error;
+use crate::number::loops::counted;
 use crate::number::{Entries, Real, Scalar};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Gives each absent component independent noise of variance 1, in a copy of `whole`. The others keep
     /// their marginal. So an absent component tells nothing, and the reading keeps its size.
-    #[inline]
+    #[cold]
+    #[inline(never)]
     pub fn isolate(&mut self, whole: &Self, present: &[bool; N]) -> Result<(), Error> {
-        let mut factor = self.view_mut();
-        lend(N * N + N + room_to_settle(N, N), |scratch| {
-            factor.isolate(&whole.view(), present, scratch)
-        })
+        let (mut factor, whole) = (self.view_mut(), whole.view());
+        factor.isolate(present, &mut [T::ZERO; N]);
+        if !whole.has_constraints() {
+            return Ok(());
+        }
+        #[cfg(feature = "singular")]
+        return lend(N * N + N + singular::room_to_settle(N, N), |scratch| {
+            factor.settle_isolated(&whole, present, scratch)
+        });
+        #[cfg(not(feature = "singular"))]
+        Err(Error::NeedsSingular)
     }
 }
 
 impl<T: Real> FactorMut<'_, T> {
     #[inline(never)]
-    fn isolate(
+    fn isolate(&mut self, present: &[bool], scratch: &mut [T]) {
+        for j in counted(0, present.len()).filter(|&j| !present[j]) {
+            self.fold_pivot(j, self.d.at(j), scratch, false);
+            counted(j + 1, present.len()).for_each(|k| self.set(j, k, T::ZERO));
+            self.d.set(j, T::ONE);
+        }
+    }
+
+    #[cfg(feature = "singular")]
+    #[inline(never)]
+    fn settle_isolated(
         &mut self,
         whole: &FactorRef<T>,
         present: &[bool],
         scratch: &mut [T],
     ) -> Result<(), Error> {
-        let n = self.len();
+        let n = present.len();
         let ([keep], scratch) = split(scratch, n * n);
         let ([filler], scratch) = split(scratch, n);
-        for (j, &present) in present.iter().enumerate() {
-            if present {
-                keep.set(j * n + j, T::ONE);
-                continue;
-            }
-            filler.set(j, T::ONE);
-            self.fold_pivot(j, self.d.at(j), scratch, false);
-            (j + 1..n).for_each(|k| self.above_mut(k).set(j, T::ZERO));
-            self.d.set(j, T::ONE);
+        for j in counted(0, n) {
+            if present[j] { keep.set(j * n + j, T::ONE) } else { filler.set(j, T::ONE) }
         }
-        if whole.has_constraints() {
-            let kept = Image::new(MatrixRef::new(keep, n), *whole);
-            settle(
-                self,
-                &Image { noise: FactorRef::diagonal(filler), ..kept },
-                Upkeep::State,
-                scratch,
-            )?;
-        }
-        Ok(())
+        let kept = Image::new(MatrixRef::new(keep, n), *whole);
+        let image = Image { noise: FactorRef::diagonal(filler), ..kept };
+        singular::settle(self, &image, Upkeep::State, scratch).map(drop)
     }
 }

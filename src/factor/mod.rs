@@ -26,7 +26,7 @@ mod view;
 pub use backward::step_back;
 pub use image::Image;
 pub use scatter::Scatter;
-pub use scratch::{lend, split};
+pub use scratch::{Lender, lend, lender, split};
 pub use singular::Upkeep;
 pub use transform::Transform;
 pub use undo::Undo;
@@ -85,8 +85,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// For valid pivots.
     #[inline]
-    pub fn diagonal(d: [T; N]) -> Self {
-        Self { d, ceiling: d.iter().fold(T::ZERO, |sum, &d| sum + d), ..Self::zero() }
+    pub fn diagonal(d: [T; N], ceiling: T) -> Self {
+        Self { d, ceiling, ..Self::zero() }
     }
 
     /// From its fields, unchecked. An infinite ceiling is always true.
@@ -159,16 +159,15 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// Lets code that knows nothing of carries change the factor, and then puts those in order. After
     /// a failure the factor is spoilt.
-    #[inline]
+    #[inline(always)]
     pub fn edit(
         &mut self,
         change: impl FnOnce(&mut FactorMut<T>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut view = self.view_mut();
         change(&mut view)?;
-        view.drop_stale_carries();
-        self.precision.coarse = view.coarse && view.as_ref().has_constraints();
-        self.check_overflow()
+        (self.precision.coarse, self.ceiling) = view.tidy();
+        if self.ceiling < T::INFINITY { Ok(()) } else { Err(Error::Overflow) }
     }
 
     /// Fails unless every variance is finite, which a finite U and D alone do not ensure.

@@ -235,13 +235,20 @@ impl<'a, T: Real> FactorMut<'a, T> {
         self.u.after_mut(j * self.d.len()).get_mut(..j).unwrap_or_default()
     }
 
+    /// Sets Uᵢⱼ, for i < j.
+    #[inline]
+    pub fn set(&mut self, i: usize, j: usize, value: T) {
+        self.u.set(j * self.d.len() + i, value);
+    }
+
     /// Writes `block` on the diagonal, from component `first` on.
     #[inline(never)]
     pub fn place(&mut self, first: usize, block: &FactorRef<T>) {
         self.coarse |= block.coarse;
         copy(self.d.after_mut(first), block.d);
-        for j in 0..block.len() {
-            copy(self.above_mut(first + j).after_mut(first), block.above(j));
+        for j in counted(0, block.len()) {
+            let start = (first + j) * self.d.len() + first;
+            copy(self.u.after_mut(start), block.above(j));
         }
     }
 
@@ -249,12 +256,13 @@ impl<'a, T: Real> FactorMut<'a, T> {
     #[inline(never)]
     pub fn clear(&mut self) {
         self.d.fill(T::ZERO);
-        (0..self.len()).for_each(|j| self.above_mut(j).fill(T::ZERO));
+        counted(0, self.len()).for_each(|j| self.above_mut(j).fill(T::ZERO));
     }
 
-    /// Zeroes each carry that no longer lies below the last digit of its number.
+    /// Zeroes each carry that no longer fits its number. Returns whether the factor has coarse
+    /// constraints, and its largest variance.
     #[inline(never)]
-    pub(super) fn drop_stale_carries(&mut self) {
+    pub(super) fn tidy(&mut self) -> (bool, T) {
         let n = self.len();
         for j in counted(0, n) {
             for i in rolled(0..j + 1) {
@@ -265,5 +273,6 @@ impl<'a, T: Real> FactorMut<'a, T> {
                 }
             }
         }
+        (self.coarse && self.as_ref().has_constraints(), self.as_ref().largest_variance())
     }
 }

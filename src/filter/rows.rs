@@ -35,25 +35,29 @@ pub struct Taken<const N: usize, T> {
     gain: [T; N],
 }
 
-/// `components` and `s`, which becomes the U of S, start as zeros, and the last two have room for every row. At
-/// an obstacle the state is unchanged.
+/// The memory of one update, which the caller lends since only it knows M.
+pub struct Work<'a, const N: usize, T> {
+    /// The U of S. It starts as zeros.
+    pub s: &'a mut [T],
+    pub taken: &'a mut VecView<Taken<N, T>>,
+    /// Each of those rows with the later ones subtracted, where R is not diagonal.
+    pub decorrelated: &'a mut VecView<[T; N]>,
+}
+
+/// `components` start as zeros. At an obstacle the state is unchanged.
 #[inline(never)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
     held: &[usize],
     components: &mut [Component<T>],
-    s: &mut [T],
-    taken: &mut VecView<Taken<N, T>>,
-    decorrelated: &mut VecView<[T; N]>,
+    work: &mut Work<N, T>,
 ) -> Result<Outcome<T>, Obstacle> {
     let (mean, factor, _) = state.parts_mut();
     Undo::around(
         factor,
         #[inline(always)]
-        |factor, prior| {
-            attempt(mean, factor, prior, reading, held, (components, s), (taken, decorrelated))
-        },
+        |factor, prior| attempt(mean, factor, prior, reading, held, components, work),
         |outcome| outcome.is_ok_and(|outcome| outcome.accepted),
     )
 }
@@ -66,8 +70,8 @@ fn attempt<const N: usize, T: Real>(
     prior: &Undo<N, T>,
     reading: &Reading<N, T>,
     held: &[usize],
-    (components, s): (&mut [Component<T>], &mut [T]),
-    (taken, decorrelated): (&mut VecView<Taken<N, T>>, &mut VecView<[T; N]>),
+    components: &mut [Component<T>],
+    Work { s, taken, decorrelated }: &mut Work<N, T>,
 ) -> Result<Outcome<T>, Obstacle> {
     let m = components.len();
     factor.spend_credit(m);
@@ -144,7 +148,7 @@ fn attempt<const N: usize, T: Real>(
     }
     factor.check_overflow().or(Err(Obstacle::Range))?;
     if is_singular {
-        mean.set_reach(Some(mean.magnitude()));
+        mean.widen_reach();
     }
     mean.assign(&new_mean);
     Ok(Outcome { nis, accepted: true })

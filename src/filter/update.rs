@@ -5,10 +5,11 @@ use core::array;
 use heapless::Vec;
 
 use super::innovation::{Component, Innovation, Outcome};
-use super::rows::{self, Obstacle};
+use super::rows::{self, Obstacle, Work};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::{Factor, Precision};
+use crate::factor::singular::room_to_reimpose;
+use crate::factor::{Factor, Lender, Precision, lender};
 use crate::model::{Measurement, Reading};
 use crate::number::{Real, Scalar};
 
@@ -72,8 +73,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         { *self }.take(measurement, true)
     }
 
-    /// The one way of every measurement: reduce it to a linear reading, try that row by row, and
-    /// otherwise hand it to the general update. Only this shell has a copy for each size of reading.
+    /// The one way of every measurement. Only this shell has a copy for each size of reading.
     #[inline(always)]
     fn take<const M: usize>(
         &mut self,
@@ -86,11 +86,15 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let mut components = [Component { residual: T::ZERO, pivot: T::ZERO }; M];
         let mut u = [[T::ZERO; M]; M];
         let (mut taken, mut decorrelated) = (Vec::<_, M>::new(), Vec::<_, M>::new());
-        let (found, s) = (&mut components[..], u.as_flattened_mut());
+        let mut work =
+            Work { s: u.as_flattened_mut(), taken: &mut taken, decorrelated: &mut decorrelated };
         let Outcome { nis, accepted } =
-            match rows::update(self, &reading, held, found, s, &mut taken, &mut decorrelated) {
+            match rows::update(self, &reading, held, &mut components, &mut work) {
                 Ok(outcome) => outcome,
-                Err(obstacle) => self.overcome::<M>(obstacle, &reading, held, found, s)?,
+                Err(obstacle) => {
+                    let lend = const { lender(room(N, M)) };
+                    self.overcome(obstacle, &reading, held, &mut components, &mut work, lend)?
+                }
             };
         let residual = array::from_fn::<_, M, _>(|j| components[j].residual).into();
         let pivots = array::from_fn(|j| components[j].pivot);
@@ -98,24 +102,24 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Ok(Innovation { residual, covariance: Covariance::of(s), nis, accepted })
     }
 
+    /// Hands what could not be taken row by row to the general update.
     #[cfg(feature = "singular")]
     #[cold]
     #[inline(never)]
-    fn overcome<const M: usize>(
+    fn overcome(
         &mut self,
         _: Obstacle,
         reading: &Reading<N, T>,
         held: &[usize],
         components: &mut [Component<T>],
-        s: &mut [T],
+        work: &mut Work<N, T>,
+        lend: Lender<T>,
     ) -> Result<Outcome<T>, Error> {
-        use super::general;
-
         // A corrupt reading is refused here, without the stack that the joint takes.
         reading.check_finite()?;
         let mut outcome = Outcome { nis: T::NAN, accepted: false };
-        crate::factor::lend(general::room(N, M), |scratch| {
-            outcome = general::update(self, reading, held, components, s, scratch)?;
+        lend(&mut |scratch| {
+            outcome = super::general::update(self, reading, held, components, work.s, scratch)?;
             Ok(())
         })?;
         Ok(outcome)
@@ -123,15 +127,21 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
     #[cfg(not(feature = "singular"))]
     #[inline(always)]
-    fn overcome<const M: usize>(
+    fn overcome(
         &mut self,
         obstacle: Obstacle,
         reading: &Reading<N, T>,
         _: &[usize],
         _: &mut [Component<T>],
-        _: &mut [T],
+        _: &mut Work<N, T>,
+        _: Lender<T>,
     ) -> Result<Outcome<T>, Error> {
         reading.check_finite()?;
         Err(if obstacle == Obstacle::Range { Error::Overflow } else { Error::NeedsSingular })
     }
+}
+
+/// The scratch of the general update, for `n` states and `m` readings.
+const fn room(n: usize, m: usize) -> usize {
+    (n + m) * (n + m + 1) + 2 * m * n + 15 * m + room_to_reimpose(n, m)
 }

@@ -8,7 +8,7 @@ use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::FactorRef;
 use crate::number::loops::{counted, keep_rolled, rarely, zeros};
-use crate::number::{Entries, Real, Scalar, all_finite};
+use crate::number::{Entries, Real, Scalar, all_finite, check_rows};
 
 /// z = H x + noise, with any number of components.
 pub struct Reading<'a, const N: usize, T> {
@@ -83,17 +83,17 @@ impl<const N: usize, T: Real> Reading<'_, N, T> {
     #[cold]
     #[inline(never)]
     pub fn check_finite(&self) -> Result<(), Error> {
-        let (mut row, m) = ([T::ONE; N], self.value.len());
-        for pass in counted(0, 2) {
-            for component in counted(0, m).filter(|&j| self.is_present(j)) {
-                self.h.copy_row(component, &mut row);
-                let entry = |k| if pass == 0 { self.value.at(component) } else { row.at(k) };
-                if counted(0, N + 1).any(|k| !all_finite(&[entry(k)])) {
-                    return Err(Error::NotFinite { component });
-                }
+        let (mut row, mut fault) = ([T::ZERO; N], Ok(()));
+        for component in counted(0, self.value.len()).filter(|&j| self.is_present(j)) {
+            if !all_finite(&[self.value[component]]) {
+                return Err(Error::NotFinite { component });
+            }
+            self.h.copy_row(component, &mut row);
+            if fault.is_ok() && check_rows(&row, N).is_err() {
+                fault = Err(Error::NotFinite { component });
             }
         }
-        Ok(())
+        fault
     }
 
     /// Whether a NIS with this many degrees of freedom passes the gate, if there is one.

@@ -1,6 +1,7 @@
 //! Reading the constraints off a factor.
 
 use crate::factor::FactorRef;
+use crate::number::loops::counted;
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
 impl<T: Real> FactorRef<'_, T> {
@@ -10,7 +11,7 @@ impl<T: Real> FactorRef<'_, T> {
     pub fn constraint(&self, j: usize, n: &mut [T]) {
         n.fill(T::ZERO);
         n.set(j, T::ONE);
-        for k in j + 1..self.len() {
+        for k in counted(j + 1, self.len()) {
             n.set(k, -self.column_dot(k, n).cleaned());
         }
     }

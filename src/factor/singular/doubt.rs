@@ -3,6 +3,7 @@
 
 use super::Upkeep;
 use crate::factor::{FactorRef, Image};
+use crate::number::loops::counted;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,7 +58,7 @@ impl Doubt {
                     let u = sum.at(j, k);
                     !u.is_nil() && sum.d.at(k) * u * u < tolerance::dominance::<T>() * rounding
                 };
-                cfg!(feature = "singular") && (tidies || (j + 1..sum.len()).any(is_faint))
+                cfg!(feature = "singular") && (tidies || counted(j + 1, sum.len()).any(is_faint))
             } else {
                 if !(d > rounding || is_independent(image, j)) {
                     return Self::Rank;
@@ -80,7 +81,7 @@ impl Doubt {
 fn is_independent<T: Real>(image: &Image<T>, j: usize) -> bool {
     let is_own = |k: usize| {
         !image.source.d.at(k).is_nil()
-            && (j..image.len()).all(|i| image.coefficient(i, k).is_nil() == (i > j))
+            && counted(j, image.len()).all(|i| image.coefficient(i, k).is_nil() == (i > j))
     };
-    (0..image.source.len()).any(is_own) && !image.source.has_constraints()
+    counted(0, image.source.len()).any(is_own) && !image.source.has_constraints()
 }

@@ -13,11 +13,11 @@ mod reimpose;
 mod support;
 
 #[cfg(feature = "singular")]
-pub use reimpose::{correction, room_to_reimpose};
+pub use reimpose::correction;
 
-#[cfg(feature = "singular")]
-use super::lend;
 use super::{Factor, FactorMut, FactorRef, Image};
+#[cfg(feature = "singular")]
+use super::{Lender, lend, lender};
 use crate::error::Error;
 use crate::number::Real;
 use doubt::Doubt;
@@ -36,6 +36,11 @@ pub enum Upkeep {
 /// For an image of `n` components from a source of `k`.
 pub const fn room_to_settle(n: usize, k: usize) -> usize {
     if cfg!(feature = "singular") { 9 * if n > k { n } else { k } } else { 2 * n + k }
+}
+
+/// For `n` components and at most `m` exact rows.
+pub const fn room_to_reimpose(n: usize, m: usize) -> usize {
+    (m + n) * n + 3 * n * n + 3 * n + room_to_settle(n, n)
 }
 
 /// Finishes a factor that holds `image`: zeroes the pivots that are only rounding, and tidies the
@@ -70,22 +75,25 @@ impl Upkeep {
 impl<const N: usize, T: Real> Factor<N, T> {
     /// [`settle`], for a source of `K` components. After a failure the factor is spoilt.
     #[cfg(feature = "singular")]
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     pub fn settle<const K: usize>(
         &mut self,
         image: &Image<T>,
         upkeep: Upkeep,
     ) -> Result<(), Error> {
-        let (ceiling, mut changed) = (self.ceiling, false);
-        let mut view = self.view_mut();
-        lend(room_to_settle(N, K), |scratch| {
-            changed = settle(&mut view, image, upkeep, scratch)?;
-            Ok(())
-        })?;
-        self.precision.coarse = view.coarse && view.as_ref().has_constraints();
-        self.ceiling = ceiling;
-        if changed { self.edit(|_| Ok(())) } else { Ok(()) }
+        self.settle_with(const { lender(room_to_settle(N, K)) }, image, upkeep)
+    }
+
+    #[cfg(feature = "singular")]
+    #[cold]
+    #[inline(never)]
+    fn settle_with(
+        &mut self,
+        lend: Lender<T>,
+        image: &Image<T>,
+        upkeep: Upkeep,
+    ) -> Result<(), Error> {
+        self.edit(|factor| lend(&mut |scratch| settle(factor, image, upkeep, scratch).map(drop)))
     }
 
     /// Without the means to settle a doubt, all that is left is to find one.

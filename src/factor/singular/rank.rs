@@ -4,6 +4,7 @@
 //! and is zero only if every column that went into the sum obeys it.
 
 use crate::factor::{FactorMut, FactorRef, Image, split};
+use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
 
 /// Zeroes the pivots from `first` on that hold only rounding, given that `sum` holds `image`.
@@ -19,7 +20,7 @@ pub fn settle<T: Real>(sum: &mut FactorMut<T>, image: &Image<T>, first: usize, s
         None => spreads(&image.source, of_source, spare),
     }
     spreads(&image.noise, of_noise, spare);
-    for (i, spread) in spread.iter_mut().enumerate() {
+    for (i, spread) in rolled(spread.iter_mut().enumerate()) {
         *spread = image.spread(i, of_source, of_noise.at(i.wrapping_sub(image.first_noisy())));
     }
 
@@ -31,18 +32,20 @@ pub fn settle<T: Real>(sum: &mut FactorMut<T>, image: &Image<T>, first: usize, s
             continue;
         }
         sum.as_ref().constraint(j, found);
-        let total =
-            found.iter().zip(&*spread).fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n);
+        let total = rolled(found.iter().zip(&*spread))
+            .fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n);
         let limit = Limit { total, most, coarseness };
         // Coefficients at the level of rounding are usually zeros, so try without them first.
         let mut floor = tolerance::accumulated::<T>() * coarseness;
         loop {
-            for (i, ((n, &found), &spread)) in n.iter_mut().zip(&*found).zip(&*spread).enumerate() {
+            for (i, ((n, &found), &spread)) in
+                rolled(n.iter_mut().zip(&*found).zip(&*spread).enumerate())
+            {
                 let is_small = i != j && spread * found * found < floor * floor * total;
                 *n = if is_small { T::ZERO } else { found };
             }
             // The combination of x that nᵀ(sum) comes to, and then that of the noise.
-            for (k, (h, terms)) in h.iter_mut().zip(&mut *terms).enumerate() {
+            for (k, (h, terms)) in rolled(h.iter_mut().zip(&mut *terms).enumerate()) {
                 let copied = if k < image.copies { n.at(k) } else { T::ZERO };
                 let entry = Sum::dot(n.after(image.copies), image.a.column(k)).plus(copied);
                 (*h, *terms) = (entry.value, entry.terms);
@@ -71,12 +74,12 @@ pub fn settle<T: Real>(sum: &mut FactorMut<T>, image: &Image<T>, first: usize, s
 fn spreads<T: Real>(factor: &FactorRef<T>, spread: &mut [T], n: &mut [T]) {
     let squared = tolerance::dominance::<T>() * tolerance::dominance();
     factor.variances(spread);
-    for (j, d) in factor.d.iter().enumerate() {
+    for (j, d) in rolled(factor.d.iter().enumerate()) {
         let own = spread.at(j);
         if d.is_nil() && !own.is_nil() {
             factor.constraint(j, n);
-            let terms =
-                n.iter().zip(&*spread).fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n);
+            let terms = rolled(n.iter().zip(&*spread))
+                .fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n);
             spread.set(j, own.at_least(terms / squared).at_most(own * squared));
         }
     }
@@ -112,13 +115,13 @@ impl<T: Real> Limit<T> {
         } else {
             tolerance::cancelled()
         };
-        for (k, (&d, &spread)) in factor.d.iter().zip(spread).enumerate() {
+        for (k, (&d, &spread)) in rolled(factor.d.iter().zip(spread).enumerate()) {
             let own = terms.at(k);
             if d.is_nil() {
                 // The terms of a constrained component include those of the free ones that make it.
                 if !own.is_nil() {
                     factor.constraint(k, n);
-                    for (terms, n) in terms.iter_mut().zip(&*n).skip(k + 1) {
+                    for (terms, n) in rolled(terms.iter_mut().zip(&*n).skip(k + 1)) {
                         *terms += own * n.absolute();
                     }
                 }
@@ -144,7 +147,7 @@ fn impose<T: Real>(sum: &mut FactorMut<T>, j: usize, n: &mut [T], spread: T, scr
     sum.fold_pivot(j, sum.d.at(j), scratch, true);
     n.set(j, T::ZERO);
     let residue = tolerance::residue::<T>() * sum.as_ref().coarseness();
-    for k in j + 1..sum.len() {
+    for k in counted(j + 1, sum.len()) {
         // Row j of U is minus this.
         let (rest, u) = (sum.as_ref().column_dot(k, n), sum.as_ref().at(j, k));
         let implied = T::ZERO - rest.cleaned();

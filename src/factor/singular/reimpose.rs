@@ -3,17 +3,13 @@
 //! An update rounds each row of U at the size of the prior. A row that has shrunk to nearly nothing
 //! then misses its constraint by as much as it holds, and a repeat of the constraint passes for news.
 
-use super::{Upkeep, room_to_settle, settle};
+use super::Upkeep;
 use crate::error::Error;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
+use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
 
 const REFINEMENTS: usize = 2;
-
-/// For `n` components and at most `m` exact rows.
-pub const fn room_to_reimpose(n: usize, m: usize) -> usize {
-    (m + n) * n + 3 * n * n + 3 * n + room_to_settle(n, n)
-}
 
 /// The rows h for which hᵀU must be zero.
 #[derive(Clone, Copy)]
@@ -39,7 +35,7 @@ impl<T: Real> FactorMut<'_, T> {
         let ([all], scratch) = split(scratch, (count + n) * n);
         let ([sd], scratch) = split(scratch, n);
         copy(all, exact);
-        for (j, sd) in sd.iter_mut().enumerate() {
+        for (j, sd) in rolled(sd.iter_mut().enumerate()) {
             *sd = prior.variance(j).sqrt();
             if prior.d.at(j).is_nil() {
                 prior.constraint(j, all.after_mut(count * n).get_mut(..n).unwrap_or_default());
@@ -57,8 +53,7 @@ impl<T: Real> FactorMut<'_, T> {
         old.place(0, &self.as_ref());
         self.clear();
         let image = Image::new(MatrixRef::new(a, n), old.as_ref());
-        self.add_image(&image, false, scratch);
-        settle(self, &image, Upkeep::State, scratch)?;
+        self.set_to_image(&image, false, Some(Upkeep::State), scratch)?;
         self.nudge(&rows, scratch);
         Ok(())
     }
@@ -69,24 +64,24 @@ impl<T: Real> FactorMut<'_, T> {
     fn nudge(&mut self, rows: &Rows<T>, scratch: &mut [T]) -> bool {
         let ([leeway, step], _) = split(scratch, self.len());
         let mut was_obeyed = true;
-        for h in (0..rows.count).map(|row| rows.rows.column(row)) {
-            for k in 0..self.len() {
+        for h in counted(0, rows.count).map(|row| rows.rows.column(row)) {
+            for k in counted(0, self.len()) {
                 let Some(miss) = miss(&self.as_ref(), k, h) else { continue };
                 was_obeyed = false;
                 let limit = tolerance::accumulated::<T>() / self.d.at(k).sqrt();
                 // Constrained components move first, and their zeros last, since rounding in place of
                 // a zero looks like dependence. But one with a tiny coefficient would move too far.
-                for attempt in 0..3 {
+                for attempt in counted(0, 3) {
                     let factor = self.as_ref();
-                    for (i, (leeway, &sd)) in leeway.iter_mut().zip(rows.sd).enumerate() {
+                    for (i, (leeway, &sd)) in rolled(leeway.iter_mut().zip(rows.sd).enumerate()) {
                         let movable = i < k
                             && (attempt > 0 || !factor.at(i, k).is_nil())
                             && (attempt > 1 || factor.d.at(i).is_nil());
                         *leeway = if movable { sd } else { T::ZERO };
                     }
                     correction(h, leeway, -miss, step);
-                    let fits =
-                        step.iter().zip(rows.sd).all(|(step, &sd)| step.absolute() <= limit * sd);
+                    let fits = rolled(step.iter().zip(rows.sd))
+                        .all(|(step, &sd)| step.absolute() <= limit * sd);
                     if fits && step.iter().any(|step| !step.is_nil()) {
                         move_along(self.above_mut(k), T::ONE, step);
                         break;
@@ -100,8 +95,9 @@ impl<T: Real> FactorMut<'_, T> {
 
 impl<T: Real> Rows<'_, T> {
     fn are_obeyed(&self, factor: &FactorRef<T>) -> bool {
-        (0..self.count)
-            .all(|row| (0..factor.len()).all(|k| miss(factor, k, self.rows.column(row)).is_none()))
+        counted(0, self.count).all(|row| {
+            counted(0, factor.len()).all(|k| miss(factor, k, self.rows.column(row)).is_none())
+        })
     }
 }
 
@@ -121,7 +117,7 @@ fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scr
     let n = factor.len();
     let ([used, directions], _) = split(scratch, n * n);
     let mut free = 0;
-    for (k, sd) in rows.sd.iter().enumerate() {
+    for (k, sd) in rolled(rows.sd.iter().enumerate()) {
         if !sd.is_nil() {
             a.set(k * n + k, T::ONE);
             free += 1;
@@ -129,13 +125,14 @@ fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scr
     }
     let mut steps = 0;
     // A row that nearly repeats earlier ones is used only if the rank calls for another.
-    for pass in 0..2 {
+    for pass in counted(0, 2) {
         let floor = if pass == 0 { tolerance::cancelled() } else { T::ZERO };
-        for h in (0..rows.count).map(|row| rows.rows.column(row)) {
+        for h in counted(0, rows.count).map(|row| rows.rows.column(row)) {
             let left = |k: usize| Sum::dot(h, a.after(k * n));
-            let size = (0..n).fold(T::ZERO, |size, k| size.at_least(left(k).terms * rows.sd.at(k)));
+            let size =
+                counted(0, n).fold(T::ZERO, |size, k| size.at_least(left(k).terms * rows.sd.at(k)));
             let (mut p, mut best) = (n, T::ZERO);
-            for (k, (&sd, d)) in rows.sd.iter().zip(factor.d).enumerate() {
+            for (k, (&sd, d)) in rolled(rows.sd.iter().zip(factor.d).enumerate()) {
                 let left = left(k);
                 let pull = left.value.absolute() * sd;
                 // A component that is constrained already can be recomputed where it stands.
@@ -148,7 +145,7 @@ fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scr
                 continue;
             }
             let (direction, pivot) = (directions.after_mut(steps * n), left(p).value);
-            for (direction, a) in direction.iter_mut().zip(a.after_mut(p * n)).take(n) {
+            for (direction, a) in rolled(direction.iter_mut().zip(a.after_mut(p * n)).take(n)) {
                 (*direction, *a) = (*a / pivot, T::ZERO);
             }
             project_out(a, h, direction);
@@ -157,8 +154,8 @@ fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scr
         }
     }
     // A later row can cancel what an earlier one needs of a tiny entry. Refining restores it.
-    for _ in 0..REFINEMENTS {
-        for step in 0..steps {
+    for _ in counted(0, REFINEMENTS) {
+        for step in counted(0, steps) {
             project_out(a, MatrixRef::new(used, n).column(step), directions.after(step * n));
         }
     }
@@ -167,7 +164,7 @@ fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scr
 /// Moves each column of `a` along `direction` until it obeys `h`, given that hᵀ`direction` = 1.
 #[inline(never)]
 fn project_out<T: Real>(a: &mut [T], h: &[T], direction: &[T]) {
-    for k in 0..h.len() {
+    for k in counted(0, h.len()) {
         let column = a.after_mut(k * h.len()).get_mut(..h.len()).unwrap_or_default();
         let miss = Sum::dot(h, column);
         if !miss.is_below(tolerance::stored()) {
@@ -179,7 +176,7 @@ fn project_out<T: Real>(a: &mut [T], h: &[T], direction: &[T]) {
 /// x ← x + `length`·`direction`, with what cancels made zero.
 #[inline(never)]
 fn move_along<T: Real>(x: &mut [T], length: T, direction: &[T]) {
-    for (x, &direction) in x.iter_mut().zip(direction) {
+    for (x, &direction) in rolled(x.iter_mut().zip(direction)) {
         *x = Sum::from(*x).plus(length * direction).cleaned();
     }
 }
@@ -189,16 +186,16 @@ fn move_along<T: Real>(x: &mut [T], length: T, direction: &[T]) {
 #[inline(never)]
 pub fn correction<T: Real>(h: &[T], leeway: &[T], rise: T, step: &mut [T]) {
     let mut largest = T::ZERO;
-    for ((pull, &h), &leeway) in step.iter_mut().zip(h).zip(leeway) {
+    for ((pull, &h), &leeway) in rolled(step.iter_mut().zip(h).zip(leeway)) {
         *pull = h * leeway;
         largest = largest.at_least(pull.absolute());
     }
     let mut total = T::ZERO;
-    for share in &mut *step {
+    for share in rolled(&mut *step) {
         *share = (*share / largest) * (*share / largest);
         total += *share;
     }
-    for (step, &h) in step.iter_mut().zip(h) {
+    for (step, &h) in rolled(step.iter_mut().zip(h)) {
         *step = if *step > T::ZERO { rise * (*step / total) / h } else { T::ZERO };
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 use crate::factor::FactorRef;
+use crate::number::loops::rolled;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<T: Real> FactorRef<'_, T> {
@@ -27,7 +28,7 @@ impl<T: Real> FactorRef<'_, T> {
             self.constraint(j, n);
             let (mut allowed, mut travel, mut spread) = (T::ZERO, T::ZERO, T::ZERO);
             let (mut miss, mut leverage) = (T::ZERO, T::ONE);
-            for (i, (&n, &offset)) in n.iter().zip(offset).enumerate() {
+            for (i, (&n, &offset)) in rolled(n.iter().zip(offset).enumerate()) {
                 if n.is_nil() {
                     continue;
                 }
