@@ -32,13 +32,13 @@ impl<'a, T: Real> Image<'a, T> {
     }
 
     /// The first component that has noise.
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub(super) fn first_noisy(&self) -> usize {
         self.len().saturating_sub(self.noise.len())
     }
 
     /// Whether the noise alone gives component j a positive pivot.
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub(super) fn noise_reaches(&self, j: usize) -> bool {
         !self.noise.d.at(j.wrapping_sub(self.first_noisy())).is_nil()
     }

@@ -119,7 +119,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         variances
     }
 
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn is_full_rank(&self) -> bool {
         (0..N).all(|j| !self.d[j].is_positive_zero())
     }

@@ -12,7 +12,9 @@
 use core::ops::Range;
 
 use super::{Factor, FactorRef};
-use crate::number::loops::{ascend, counted, descend, in_registers, map_below, rarely};
+use crate::number::loops::{
+    ascend, counted, descend, in_registers, is_unrolled, map_below, rarely,
+};
 use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -108,7 +110,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
         let mut terms = *f;
         descend::<N>(
-            N,
+            if is_unrolled(N) { N } else { span.end },
             #[inline(always)]
             |i| {
                 let h = f[i];
@@ -120,7 +122,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
                         terms[k] += term.absolute();
                     }
                 }
-                true
+                is_unrolled(N) || i > span.start
             },
         );
         for k in 1..N {

@@ -2,47 +2,38 @@
 
 use super::{Factor, FactorRef, Image, MatrixRef, Upkeep};
 use crate::error::Error;
-use crate::number::loops::{ascend, rarely, rolled};
-use crate::number::{Entries, Real, Scalar, check_rows, tolerance};
+use crate::number::loops::{keep_rolled, rarely, rolled, zeros};
+use crate::number::{Real, Scalar, check_rows, span_of, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Adds G·`source`·Gᵀ, with the rank unsettled. Tells whether each
     /// pivot is well above the rounding of what was added, in proportion to its [spread](Image::spread).
     #[inline(never)]
     pub fn add_image(&mut self, g: &[[T; N]], source: &FactorRef<T>) -> bool {
-        let mut spread = [T::ZERO; N];
-        for k in 0..g.len() {
-            let (mut column, mut last, mut count) = (&g[k], 0, 0);
-            let (weight, above) = (source.d.at(k), source.above(k));
-            ascend::<N>(
-                0,
-                #[inline(always)]
-                |i| {
-                    if !column[i].is_positive_zero() {
-                        rarely();
-                        spread[i] += weight * column[i] * column[i];
-                        (last, count) = (i, count + 1);
-                    }
-                    true
-                },
-            );
+        let mut spread = zeros::<N, T>();
+        for (k, (own, &weight)) in rolled(g.iter().zip(source.d).enumerate()) {
+            let (mut column, mut span) = (own, span_of(own));
+            for i in span.start..span.end.min(N) {
+                keep_rolled();
+                spread[i] += weight * own[i] * own[i];
+            }
             let mut mixed;
-            if !above.is_empty() {
-                mixed = *column;
-                for j in rolled(0..k).filter(|&j| !above.at(j).is_positive_zero()) {
-                    for i in 0..N {
-                        let term = g.get(j).map_or(T::ZERO, |g| g[i]) * above.at(j);
+            if source.has_columns() {
+                mixed = *own;
+                for (earlier, &u) in rolled(g.iter().zip(source.above(k))) {
+                    for i in (0..N).filter(|_| !u.is_positive_zero()) {
+                        let term = earlier[i] * u;
                         (mixed[i], spread[i]) = (mixed[i] + term, spread[i] + weight * term * term);
                     }
                 }
-                (column, last, count) = (&mixed, N.wrapping_sub(1), 0);
+                (column, span) = (&mixed, 0..N);
             }
-            let p = column.at(last);
+            let Some(last) = span.end.checked_sub(1).filter(|&last| last < N) else { continue };
             // A single entry that finds its place empty is that pivot, and no more.
-            if count == 1 && self.d.at(last).is_positive_zero() {
-                self.d.set(last, tolerance::unless_underflown(weight * p * p));
-            } else if N > 0 {
-                self.absorb(weight, column, last, p);
+            if span.start == last && self.d[last].is_positive_zero() {
+                self.d[last] = tolerance::unless_underflown(weight * column[last] * column[last]);
+            } else {
+                self.absorb(weight, column, last, column[last]);
             }
         }
         let (mut total, mut is_clear) = (self.ceiling, true);

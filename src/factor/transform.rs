@@ -32,7 +32,7 @@ pub struct Transform<const N: usize, T> {
 pub struct Row<const N: usize, T> {
     pub index: usize,
     /// The first column in which this row of F has an entry, or its diagonal if that comes sooner.
-    first: usize,
+    first: u8,
     pub keeps: bool,
     /// This row of E·μ.
     pub moved: T,
@@ -61,7 +61,8 @@ impl<const N: usize, T: Real> Transform<N, T> {
         [mean, carry]: [&[T; N]; 2],
     ) -> bool {
         let (mut is_kept, mut is_triangular, mut is_dominant) = (true, true, true);
-        let starts = starts(f);
+        let mut starts = [0; N];
+        find_starts(f, &mut starts);
         for i in 0..N {
             keep_rolled();
             let (entries, mut first) = (f.as_flattened().after(i), N);
@@ -98,7 +99,7 @@ impl<const N: usize, T: Real> Transform<N, T> {
             }
             self.norm += weight;
             self.rows
-                .push(Row { index: i, first: first.min(i), keeps, moved, carried, change })
+                .push(Row { index: i, first: first.min(i) as u8, keeps, moved, carried, change })
                 .ok();
         }
         is_kept && (is_triangular || is_dominant)
@@ -129,13 +130,12 @@ impl<const N: usize, T: Real> Transform<N, T> {
         factor: &Factor<N, T>,
         q: Option<&Factor<N, T>>,
     ) -> bool {
-        let mut is_safe = true;
+        let (mut is_safe, mut was_left) = (true, false);
         for j in counted(0, N) {
-            let is_mixed = self.leaves[j] || j > 0 && self.leaves[j - 1];
+            let is_mixed = self.leaves[j] || was_left;
             let is_kept = !is_mixed && !tolerance::underflows(factor.d[j] * f[j][j] * f[j][j]);
             is_safe &= is_kept || q.is_some_and(|q| !q.d[j].is_positive_zero());
-        }
-        for j in counted(0, N) {
+            was_left = self.leaves[j];
             self.leaves[j] |= factor.d[j].is_positive_zero();
         }
         is_safe
@@ -181,7 +181,9 @@ impl<const N: usize, T: Real> Transform<N, T> {
                 (column[i], u[k][i], u[i][k]) = (u[k][i], T::ZERO, T::ZERO);
             }
             column[k] = T::ONE;
-            for row in rolled(&self.rows).filter(|row| row.first <= k && k <= row.index) {
+            for row in
+                rolled(&self.rows).filter(|row| usize::from(row.first) <= k && k <= row.index)
+            {
                 let kept = if row.keeps { column.at(row.index) } else { T::ZERO };
                 column.set(row.index, kept + row.change[k]);
                 last = row.index;
@@ -202,10 +204,9 @@ impl<const N: usize, T: Real> Transform<N, T> {
     }
 }
 
-/// For each row, a column left of which F is the identity. It is N if the whole row is.
+/// Raises the start of each row to a column left of which F is the identity. It is N if the whole row is.
 #[inline(never)]
-fn starts<const N: usize, T: Real>(f: &[[T; N]; N]) -> [u8; N] {
-    let mut starts = [0; N];
+fn find_starts<const N: usize, T: Real>(f: &[[T; N]; N], starts: &mut [u8; N]) {
     ascend::<N>(
         0,
         #[inline(always)]
@@ -223,7 +224,6 @@ fn starts<const N: usize, T: Real>(f: &[[T; N]; N]) -> [u8; N] {
             true
         },
     );
-    starts
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -255,8 +255,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             #[inline(always)]
             |k| {
                 if precision.renewed[k] {
-                    let row = u.as_flattened_mut().after_mut(i);
-                    row.set(k * N, row.at(k * N) + change[k]);
+                    u[k][i] += change[k];
                 } else {
                     rarely();
                     u[k][i] = add_compensated(u[k][i], change[k], &mut u[i][k]);

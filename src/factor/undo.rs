@@ -40,7 +40,7 @@ impl<const N: usize, T: Real> Undo<N, T> {
         result
     }
 
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn view(&self) -> FactorRef<'_, T> {
         FactorRef::new(self.u.as_flattened(), &self.d, self.precision.coarse)
     }

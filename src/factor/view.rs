@@ -26,12 +26,12 @@ impl<'a, T: Real> MatrixRef<'a, T> {
         Self::new(columns.as_flattened(), R)
     }
 
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn column(&self, j: usize) -> &'a [T] {
         self.entries.after(j * self.stride).get(..self.rows).unwrap_or_default()
     }
 
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn at(&self, i: usize, j: usize) -> T {
         self.column(j).at(i)
     }
@@ -91,14 +91,20 @@ impl<'a, T: Real> FactorRef<'a, T> {
         self.d.len()
     }
 
-    /// The entries of column j above the diagonal.
+    /// False where U is known to be the identity.
     #[inline]
+    pub fn has_columns(&self) -> bool {
+        !self.u.is_empty()
+    }
+
+    /// The entries of column j above the diagonal.
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn above(&self, j: usize) -> &'a [T] {
         self.u.after(j * self.stride).get(..j).unwrap_or_default()
     }
 
     /// Uᵢⱼ, for i ≤ j.
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn at(&self, i: usize, j: usize) -> T {
         if i == j { T::ONE } else { self.above_diagonal(i, j) }
     }
@@ -219,7 +225,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
         check_overflow(&[self.as_ref().largest_variance()])
     }
 
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn as_ref(&self) -> FactorRef<'_, T> {
         FactorRef::new(self.u, self.d, self.coarse)
     }
@@ -230,7 +236,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
     }
 
     /// The entries of column j above the diagonal.
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn above_mut(&mut self, j: usize) -> &mut [T] {
         self.u.after_mut(j * self.d.len()).get_mut(..j).unwrap_or_default()
     }

@@ -13,9 +13,9 @@ use heapless::VecView;
 use super::innovation::{Component, Outcome};
 use crate::distribution::{Gaussian, Mean};
 use crate::factor::{Factor, FactorRef, Undo};
-use crate::model::{Reading, dot, span_of};
+use crate::model::Reading;
 use crate::number::loops::{counted, rarely, rolled, zeros};
-use crate::number::{Entries, Real, Scalar, tolerance};
+use crate::number::{Entries, Real, Scalar, dot, span_of, tolerance};
 
 /// Why a reading needs the general update, or is refused.
 #[derive(Clone, Copy, PartialEq)]
@@ -102,7 +102,7 @@ fn attempt<const N: usize, T: Real>(
             (news, explained) =
                 (news - entry * later.news, explained + later.pivot * entry * entry);
         }
-        if m > 1 && !reading.r.above(1).is_empty() {
+        if m > 1 && reading.r.has_columns() {
             decorrelated.push(h).ok();
         }
 

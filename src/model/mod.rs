@@ -14,4 +14,4 @@ pub use gate::Gate;
 pub use kinematics::{constant_acceleration, constant_velocity};
 pub use measurement::Measurement;
 pub use motion::{Motion, NewMean};
-pub use reading::{Reading, dot, span_of};
+pub use reading::Reading;

@@ -7,8 +7,8 @@ use nalgebra::SMatrix;
 use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::FactorRef;
-use crate::number::loops::{counted, keep_rolled, rarely, zeros};
-use crate::number::{Entries, Real, Scalar, all_finite, check_rows};
+use crate::number::loops::{counted, zeros};
+use crate::number::{Entries, Real, Scalar, all_finite, check_rows, dot};
 
 /// z = H x + noise, with any number of components.
 pub struct Reading<'a, const N: usize, T> {
@@ -47,24 +47,6 @@ impl<const M: usize, const N: usize, T: Real> Rows<N, T> for [usize; M] {
     }
 }
 
-/// The span outside which a row is zero. Sensors seldom see many states.
-#[inline(always)]
-pub fn span_of<const N: usize, T: Real>(h: &[T; N]) -> Range<usize> {
-    let is_used = |&k: &usize| !h[k].is_positive_zero() && (rarely(), true).1;
-    (0..N).find(is_used).unwrap_or(0)..(0..N).rfind(is_used).map_or(0, |k| k + 1)
-}
-
-/// hᵀx, where h is zero outside `span`.
-#[inline(always)]
-pub fn dot<const N: usize, T: Real>(h: &[T; N], span: &Range<usize>, x: &[T; N]) -> T {
-    let mut sum = T::ZERO;
-    for k in span.start..span.end.min(N) {
-        keep_rolled();
-        sum += h[k] * x[k];
-    }
-    sum
-}
-
 impl<const N: usize, T: Real> Reading<'_, N, T> {
     #[inline]
     pub fn is_present(&self, j: usize) -> bool {
@@ -97,7 +79,7 @@ impl<const N: usize, T: Real> Reading<'_, N, T> {
     }
 
     /// Whether a NIS with this many degrees of freedom passes the gate, if there is one.
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn admits(&self, nis: T, freedom: usize) -> bool {
         nis < T::INFINITY
             && self.limits.get(freedom.wrapping_sub(1)).is_none_or(|&most| nis <= most)

@@ -9,7 +9,7 @@ use crate::error::Error;
 /// The one test for finite values. x − x is zero for every finite x and NaN for the rest, so a whole
 /// list takes one comparison. The other checks only name what it finds.
 #[expect(clippy::eq_op)]
-#[inline]
+#[cfg_attr(optimised_for = "size", inline(never))]
 pub fn all_finite<T: Real>(x: &[T]) -> bool {
     x.iter().fold(-T::ZERO, |sum, &x| sum + (x - x)).is_nil()
 }

@@ -20,7 +20,7 @@ use super::{Real, Scalar};
 /// A vector of this many numbers fits in the 32 registers of a Cortex-M4F, beside a few scalars.
 const UNROLLED: usize = 24;
 
-const fn is_unrolled(size: usize) -> bool {
+pub const fn is_unrolled(size: usize) -> bool {
     cfg!(optimised_for = "speed") && size <= UNROLLED
 }
 

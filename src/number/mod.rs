@@ -6,6 +6,7 @@ mod entries;
 pub mod loops;
 mod place;
 mod real;
+mod sparse;
 mod sum;
 pub mod tolerance;
 
@@ -14,4 +15,5 @@ pub use chi_squared::{as_unlikely, chi_squared_cdf, chi_squared_quantile};
 pub use entries::{Entries, copy, entries};
 pub use place::built_in_place;
 pub use real::{Real, Scalar};
+pub use sparse::{dot, span_of};
 pub use sum::{Sum, add_compensated, is_carry_of, long_product};

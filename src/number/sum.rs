@@ -29,7 +29,7 @@ impl<T: Real> Sum<T> {
     }
 
     /// Whether less than the share `limit` of the terms is left. Never so after an overflow.
-    #[inline(always)]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn is_below(self, limit: T) -> bool {
         self.value.absolute() < limit * self.terms && {
             rarely();
@@ -38,7 +38,7 @@ impl<T: Real> Sum<T> {
     }
 
     /// The value, or exactly zero where the terms have cancelled to rounding.
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn cleaned(self) -> T {
         if self.is_below(tolerance::residue()) { T::ZERO } else { self.value }
     }
