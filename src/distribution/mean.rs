@@ -178,7 +178,6 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// a stable F (a rotation), and would soon hide any contradiction. So it never rises beyond 16 times
     /// the terms of F·μ.
     #[cold]
-    #[inline(never)]
     pub fn move_reach(&mut self, f: &[[T; N]; N]) {
         let old = *self.widen_reach();
         let Self { value, reach: Some(reach), .. } = self else { return };
@@ -200,7 +199,6 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// moves a component by more than its rounding, the shares follow `travel` instead: how far the
     /// update can have moved each. `step` is scratch.
     #[cfg(feature = "singular")]
-    #[inline(never)]
     pub fn impose(&mut self, h: &[T; N], value: T, travel: &[T; N], step: &mut [T; N]) {
         self.widen_reach();
         let Self { value: mean, carry, reach: Some(reach) } = self else { return };

@@ -120,7 +120,6 @@ impl<T: Real> Normal<'_, T> {
 ///
 /// Two roundings go into it: that of the sum itself, and that of x₂ − μ₂, whose `magnitude` the gain
 /// K = U₁₂U₂₂⁻¹ passes on. `row` is scratch for one row of K.
-#[inline(never)]
 pub fn reach_given<T: Real>(
     u12: &MatrixRef<T>,
     second: &FactorRef<T>,

@@ -85,7 +85,6 @@ impl<T: Real> FactorMut<'_, T> {
     }
 
     /// Absorbs the columns of A·U into the noise. `scratch` holds two vectors.
-    #[inline(never)]
     pub(super) fn add_image(&mut self, image: &Image<T>, cleans: bool, scratch: &mut [T]) {
         self.place(image.first_noisy(), &image.noise);
         self.coarse |= image.source.coarse;

@@ -28,7 +28,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
 }
 
 impl<T: Real> FactorMut<'_, T> {
-    #[inline(never)]
     fn isolate(&mut self, present: &[bool], scratch: &mut [T]) {
         for j in counted(0, present.len()).filter(|&j| !present[j]) {
             self.fold_pivot(j, self.d.at(j), scratch, false);
@@ -38,7 +37,6 @@ impl<T: Real> FactorMut<'_, T> {
     }
 
     #[cfg(feature = "singular")]
-    #[inline(never)]
     fn settle_isolated(
         &mut self,
         whole: &FactorRef<T>,

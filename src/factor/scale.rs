@@ -46,7 +46,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Even a subnormal pivot can give a sizeable variance to earlier components. They keep it.
-    #[inline(never)]
     fn fold_pivot(&mut self, j: usize) -> Result<(), Error> {
         if !cfg!(feature = "singular") {
             return Err(Error::NeedsSingular);

@@ -8,7 +8,6 @@ use crate::number::{Real, Scalar, check_rows, span_of, tolerance};
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Adds G·`source`·Gᵀ, with the rank unsettled. Tells whether each
     /// pivot is well above the rounding of what was added, in proportion to its [spread](Image::spread).
-    #[inline(never)]
     pub fn add_image(&mut self, g: &[[T; N]], source: &FactorRef<T>) -> bool {
         let mut spread = zeros::<N, T>();
         for (k, (own, &weight)) in rolled(g.iter().zip(source.d).enumerate()) {

@@ -116,7 +116,6 @@ impl<'a, T: Real> FactorRef<'a, T> {
     }
 
     /// Column j, whole.
-    #[inline(never)]
     pub fn copy_column(&self, j: usize, column: &mut [T]) {
         column.fill(T::ZERO);
         copy(column, self.above(j));

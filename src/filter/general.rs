@@ -12,7 +12,6 @@ use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, check_rows, copy};
 
 /// All or nothing, for a finite reading. It writes the `components`, and the U of S.
-#[inline(never)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
@@ -109,7 +108,6 @@ fn check_range<T: Real>(result: &[T]) -> Result<(), Error> {
 }
 
 /// Schmidt's correction as in `rows.rs`, for a posterior that may be singular.
-#[inline(never)]
 fn give_back<T: Real>(
     factor: &mut FactorMut<T>,
     held: &[usize],

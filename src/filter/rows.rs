@@ -166,7 +166,6 @@ fn weighted_gains<const N: usize, T: Real>(taken: &[Taken<N, T>]) -> [T; N] {
 
 /// Finishes an update that left zero pivots.
 #[cold]
-#[inline(never)]
 fn keep_constraints<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     prior: &FactorRef<T>,
@@ -188,7 +187,6 @@ fn keep_constraints<const N: usize, T: Real>(
 /// Schmidt's update is the optimal one, after which the held states get back what their block of the
 /// covariance has lost: Σⱼ sⱼ kⱼkⱼᵀ over the rows, with the gains k cut down to those states. No variance
 /// ends above that of the prior, so the ceiling holds.
-#[inline(never)]
 fn give_back<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     held: &[usize],

@@ -18,7 +18,6 @@ pub enum Doubt {
 
 impl Doubt {
     /// For a `sum` that holds `image`.
-    #[inline(never)]
     pub fn of<T: Real>(
         sum: &FactorRef<T>,
         image: &Image<T>,

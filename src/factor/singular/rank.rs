@@ -8,7 +8,6 @@ use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
 
 /// Zeroes the pivots from `first` on that hold only rounding, given that `sum` holds `image`.
-#[inline(never)]
 pub fn settle<T: Real>(sum: &mut FactorMut<T>, image: &Image<T>, first: usize, scratch: &mut [T]) {
     let (len, longest) = (sum.len(), sum.len().max(image.source.len()));
     let ([of_source], scratch) = split(scratch, image.source.len());

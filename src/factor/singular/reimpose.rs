@@ -112,7 +112,6 @@ fn miss<T: Real>(factor: &FactorRef<T>, k: usize, h: &[T]) -> Option<T> {
 
 /// Writes the matrix that recomputes one component for each independent row from the others. Each row
 /// is solved for the component that brought it the most rounding.
-#[inline(never)]
 fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scratch: &mut [T]) {
     let n = factor.len();
     let ([used, directions], _) = split(scratch, n * n);

@@ -12,7 +12,6 @@ impl<T: Real> FactorRef<'_, T> {
     /// A constraint nᵀ·offset = 0 may be missed for two reasons. The offset is rounded, in proportion to
     /// the magnitudes. And n is rounded, which tilts the support: the farther out the point lies along a
     /// thin direction, the more that shows.
-    #[inline(never)]
     pub fn check_support(
         &self,
         w: &[T],
