@@ -5,8 +5,10 @@ use nalgebra::SMatrix;
 use super::normal::{Map, Normal};
 use super::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
-use crate::factor::{FactorMut, FactorRef, MatrixRef, Upkeep, lend, split};
-use crate::number::{Entries, Real, Scalar, copy};
+use crate::factor::singular::room_to_settle;
+use crate::factor::{Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, split};
+use crate::number::loops::{counted, rolled};
+use crate::number::{Entries, Real, Scalar, built_in_place, copy, tolerance};
 
 /// Writes `first`, and `second` after it.
 pub fn stack<T: Real>(first: &[T], second: &[T], whole: &mut [T]) {
@@ -18,7 +20,15 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// What [`gather`](Self::gather) takes of the scratch.
     pub(crate) const ROOM: usize = (D1 + D2) * (D1 + D2 + 3);
 
+    const ZERO: Self = Self {
+        conditional: Gaussian::ZERO,
+        u12: [[T::ZERO; D1]; D2],
+        marginal2: Gaussian::ZERO,
+        is_full_rank: false,
+    };
+
     /// For valid parts.
+    #[cfg(feature = "serde")]
     pub(crate) fn from_parts(
         conditional: Gaussian<D1, T>,
         u12: [[T; D1]; D2],
@@ -33,50 +43,64 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         (&self.conditional, &self.u12, &self.marginal2)
     }
 
-    /// For a factor with the same zero pivots.
-    pub(crate) fn set_marginal2(&mut self, marginal2: &Gaussian<D2, T>) {
-        self.marginal2 = *marginal2;
-    }
-
-    /// The joint that `build` makes of a zero one, with `room` numbers of scratch.
+    /// The joint that `build` makes of a zero one.
     #[inline(always)]
-    pub(crate) fn built(
-        room: usize,
-        mut build: impl FnMut(&mut Self, &mut [T]) -> Result<(), Error>,
-    ) -> Result<Self, Error> {
-        let mut result =
-            Ok(Self::from_parts(Gaussian::origin(), [[T::ZERO; D1]; D2], Gaussian::origin()));
-        if let Ok(joint) = &mut result
-            && let Err(error) = lend(room, |scratch| build(joint, scratch))
-        {
-            result = Err(error);
-        }
-        result
+    pub(crate) fn built(build: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<Self, Error> {
+        built_in_place(|_| Self::ZERO, (), |joint, ()| build(joint))
     }
 
-    /// Becomes the joint of x₁ ~ `prior` and x₂ = H x₁ + b + noise, for finite H and b.
-    #[inline(never)]
-    pub(crate) fn observe(
+    /// Makes a zero joint that of x₁ ~ `prior` and x₂ = H x₁ + b + noise, for finite H and b.
+    pub(super) fn observe(
         &mut self,
         prior: &Gaussian<D1, T>,
         h: &SMatrix<T, D2, D1>,
         b: &[T],
         noise: &Covariance<D2, T>,
-        upkeep: Option<Upkeep>,
     ) -> Result<(), Error> {
         let (a, noise) = (MatrixRef::of(&h.data.0), noise.factor().view());
-        let map = Map { copies: D1, a, b, noise, is_joint: true, upkeep };
+        let map = Map { copies: D1, a, b, noise, is_joint: true };
         lend(Normal::<T>::room_to_map(D1 + D2, D1), |scratch| {
             prior.normal().map(&map, scratch).map(|normal| self.fill(&normal))
         })?;
         // Conditioning this joint is an update, so it hands on what the prior knew of itself.
         let reach = self.conditional.mean.reach().copied();
         (self.conditional.mean, self.conditional.lineage) = (prior.mean, prior.lineage);
-        if upkeep == Some(Upkeep::State) {
-            self.conditional.mean.set_reach(reach);
-        }
+        self.conditional.mean.set_reach(reach);
         self.marginal2.lineage.changes = prior.lineage.changes;
         Ok(())
+    }
+
+    /// Makes a zero joint that of a state and the next, which `advance` makes of it by F and Q. Returns
+    /// that next state.
+    #[inline(always)]
+    pub(crate) fn record(
+        &mut self,
+        state: &Gaussian<D1, T>,
+        (f, q): (&[[T; D1]; D2], &Factor<D2, T>),
+        advance: impl FnOnce(&mut Gaussian<D2, T>) -> Result<(), Error>,
+    ) -> Result<&mut Gaussian<D2, T>, Error> {
+        advance(&mut self.marginal2)?;
+        (self.conditional.mean, self.conditional.lineage) = (state.mean, state.lineage);
+        let (next, source) = (&mut self.marginal2.covariance.factor, state.factor().view());
+        let image = Image { copies: D1, noise: q.view(), ..Image::new(MatrixRef::of(f), source) };
+        let upkeep = (!next.is_full_rank()).then_some(Upkeep::Step);
+        lend((D1 + D2) * (D1 + D2 + 1) + room_to_settle(D1 + D2, D1), |scratch| {
+            let (mut joint, scratch) = FactorMut::zero_in(scratch, D1 + D2);
+            joint.set_to_image(&image, true, upkeep, scratch)?;
+            let (first, u12, second) = joint.as_ref().blocks(D1);
+            self.conditional.covariance.factor.fill(&first);
+            counted(0, D2).for_each(|j| copy(&mut self.u12[j], u12.column(j)));
+            self.is_full_rank = joint.as_ref().is_full_rank();
+            // The smoother takes any difference between the step and the state for a reading. So where
+            // rounding has given the two different pivots, as along a thin direction, the step's stand.
+            let agree = |(&a, &b): (&T, &T)| (a - b).absolute() <= tolerance::cancelled::<T>() * a;
+            if !rolled(next.pivots().iter().zip(second.d)).all(agree) {
+                *next = Factor::zero();
+                next.fill(&second);
+            }
+            Ok(())
+        })?;
+        Ok(&mut self.marginal2)
     }
 
     /// The factor of the whole in `scratch`, and the rest of that.

@@ -4,6 +4,7 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::error::Error;
 use crate::factor::Factor;
+use crate::number::loops::rolled;
 use crate::number::{Real, Scalar, built_in_place, check_rows, entries, tolerance};
 
 /// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.
@@ -130,7 +131,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         built_in_place(
             |_| Covariance::of(Factor::cleared()),
             (g, self),
-            |new, (g, source)| new.factor.set_to_image(&g.data.0, &source.factor),
+            |new, (g, source)| new.factor.set_to_image(&g.data.0, &source.factor.sparse_view()),
         )
     }
 
@@ -167,10 +168,9 @@ impl<const N: usize, T: Real> Covariance<N, T> {
 }
 
 /// Turns variances or standard deviations into pivots, and returns their sum. `None` for a fault.
-#[cfg_attr(optimised_for = "speed", inline)]
-#[cfg_attr(not(optimised_for = "speed"), inline(never))]
+#[inline(never)]
 fn into_pivots<T: Real>(spreads: &mut [T], are_std_devs: bool) -> Option<T> {
-    spreads.iter_mut().try_fold(T::ZERO, |sum, spread| {
+    rolled(spreads).try_fold(T::ZERO, |sum, spread| {
         let variance = if are_std_devs { *spread * *spread } else { *spread };
         let is_valid = *spread >= T::ZERO && variance <= T::MAX;
         *spread = tolerance::unless_underflown(variance);

@@ -72,7 +72,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     ) -> Result<Gaussian<M, T>, Error> {
         check_finite(a)?;
         check_finite(b)?;
-        let (map, mut image) = (Map::new(MatrixRef::of(&a.data.0), entries(b)), Gaussian::origin());
+        let (map, mut image) = (Map::new(MatrixRef::of(&a.data.0), entries(b)), Gaussian::ZERO);
         lend(Normal::<T>::room_to_map(M, N), |scratch| {
             self.normal().map(&map, scratch).map(|normal| image.fill(&normal))
         })?;
@@ -103,7 +103,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         const { assert!(K <= N, "a marginal cannot have more components than the whole") };
         check_indices(&indices, N)?;
         let (source, mut marginal) =
-            (|i: usize| indices.get(i).copied().unwrap_or(N), Gaussian::origin());
+            (|i: usize| indices.get(i).copied().unwrap_or(N), Gaussian::ZERO);
         lend(Normal::<T>::room_to_select(K, N), |scratch| {
             self.normal().select(K, &source, false, scratch).map(|normal| marginal.fill(&normal))
         })?;
@@ -153,11 +153,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Normal { mean: self.mean.value(), reach, factor: self.factor().view() }
     }
 
-    /// All zeros, to be [filled](Self::fill).
-    #[inline]
-    pub(super) fn origin() -> Self {
-        Self::from_parts(Mean::new([T::ZERO; N], None), Factor::zero(), Lineage::FRESH)
-    }
+    /// To be [filled](Self::fill).
+    pub(super) const ZERO: Self = Self {
+        mean: Mean::ZERO,
+        covariance: Covariance { factor: Factor::zero() },
+        lineage: Lineage::FRESH,
+    };
 
     /// Takes the first `N` components of the mean and the reach, and the whole factor.
     #[inline(never)]

@@ -2,7 +2,7 @@
 
 use core::array;
 
-use nalgebra::SVector;
+use nalgebra::{ArrayStorage, SVector};
 
 use crate::error::Error;
 #[cfg(feature = "singular")]
@@ -72,6 +72,12 @@ impl<const N: usize, T: Real> Compensated<N, T> {
 }
 
 impl<const N: usize, T: Real> Mean<N, T> {
+    pub const ZERO: Self = Self {
+        value: SVector::from_array_storage(ArrayStorage([[T::ZERO; N]])),
+        carry: [T::ZERO; N],
+        reach: None,
+    };
+
     #[inline]
     pub fn new(value: [T; N], reach: Option<[T; N]>) -> Self {
         Self { value: value.into(), carry: [T::ZERO; N], reach }

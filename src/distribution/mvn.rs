@@ -9,7 +9,7 @@ use super::density::ln_peak_of;
 use super::normal::Normal;
 use super::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::{FactorMut, FactorRef, MatrixRef, Upkeep, lend, split};
+use crate::factor::{FactorMut, FactorRef, MatrixRef, lend, split};
 use crate::number::{Entries, Real, Scalar, check_finite, check_indices, check_rows, entries};
 
 /// The joint normal distribution of x₁, with `D1` components, and x₂, with `D2`.
@@ -52,8 +52,8 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         cov12: SMatrix<T, D1, D2>,
         cov22: SMatrix<T, D2, D2>,
     ) -> Result<Self, Error> {
-        let n = D1 + D2;
-        Self::built(2 * n * n + 2 * n + FactorMut::<T>::room_to_decompose(n), |joint, scratch| {
+        let fill = |joint: &mut Self, scratch: &mut [T]| {
+            let n = D1 + D2;
             let ([mean], scratch) = split(scratch, n);
             stack(entries(&mean1), entries(&mean2), mean);
             check_rows(mean, n)?;
@@ -70,7 +70,9 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             factor.check_overflow()?;
             joint.fill(&Normal { mean, reach: None, factor: factor.as_ref() });
             Ok(())
-        })
+        };
+        let room = |n| 2 * n * n + 2 * n + FactorMut::<T>::room_to_decompose(n);
+        Self::built(|joint| lend(room(D1 + D2), |scratch| fill(joint, scratch)))
     }
 
     /// The joint of x₁ ~ `prior` and the observation x₂ = H x₁ + b + noise.
@@ -87,7 +89,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     ) -> Result<Self, Error> {
         check_finite(h)?;
         check_finite(b)?;
-        Self::built(0, |joint, _| joint.observe(prior, h, entries(b), noise, Some(Upkeep::State)))
+        Self::built(|joint| joint.observe(prior, h, entries(b), noise))
     }
 
     /// Splits a Gaussian: x₁ is its components at `first`, and x₂ those at `second`.
@@ -120,8 +122,10 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         const { assert!(D1 + D2 == N, "the two blocks must add up to the whole") };
         check_indices(first.iter().chain(&second), N)?;
         let source = |i: usize| first.iter().chain(&second).nth(i).copied().unwrap_or(N);
-        Self::built(Normal::<T>::room_to_select(N, N), |joint, scratch| {
-            whole.normal().select(N, &source, true, scratch).map(|normal| joint.fill(&normal))
+        Self::built(|joint| {
+            lend(Normal::<T>::room_to_select(N, N), |scratch| {
+                whole.normal().select(N, &source, true, scratch).map(|normal| joint.fill(&normal))
+            })
         })
     }
 
@@ -153,10 +157,12 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// # Errors
     /// [`Error::Overflow`], only at the edge of `T`'s range.
     pub fn swapped(&self) -> Result<Mvn<D2, D1, T>, Error> {
-        let (n, source) = (D1 + D2, |i: usize| if i < D2 { D1 + i } else { i - D2 });
-        Mvn::built(Self::ROOM + Normal::<T>::room_to_select(n, n), |swapped, scratch| {
-            let (joint, scratch) = self.gather(scratch);
-            joint.select(n, &source, true, scratch).map(|normal| swapped.fill(&normal))
+        let source = |i: usize| if i < D2 { D1 + i } else { i - D2 };
+        Mvn::built(|swapped| {
+            lend(Self::ROOM + Normal::<T>::room_to_select(D1 + D2, D1 + D2), |scratch| {
+                let (joint, scratch) = self.gather(scratch);
+                joint.select(D1 + D2, &source, true, scratch).map(|normal| swapped.fill(&normal))
+            })
         })
     }
 
@@ -238,7 +244,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         &self,
         source: &dyn Fn(usize) -> usize,
     ) -> Result<Gaussian<K, T>, Error> {
-        let mut selected = Gaussian::origin();
+        let mut selected = Gaussian::ZERO;
         lend(Self::ROOM + Normal::<T>::room_to_select(K, D1 + D2), |scratch| {
             let (joint, scratch) = self.gather(scratch);
             joint.select(K, source, false, scratch).map(|normal| selected.fill(&normal))

@@ -23,14 +23,12 @@ pub struct Map<'a, T> {
     pub noise: FactorRef<'a, T>,
     /// Whether the result has two blocks, of which one may be read precisely.
     pub is_joint: bool,
-    /// `None` where the result is known to have no constraint that needs it.
-    pub upkeep: Option<Upkeep>,
 }
 
 impl<'a, T: Real> Map<'a, T> {
     pub fn new(a: MatrixRef<'a, T>, b: &'a [T]) -> Self {
         let noise = FactorRef::diagonal(&[]);
-        Self { copies: 0, a, b, noise, is_joint: false, upkeep: Some(Upkeep::State) }
+        Self { copies: 0, a, b, noise, is_joint: false }
     }
 }
 
@@ -57,7 +55,7 @@ impl<T: Real> Normal<'_, T> {
         mean.after_mut(map.copies).iter_mut().zip(map.b).for_each(|(mean, &b)| *mean += b);
         check_overflow(mean)?;
 
-        factor.set_to_image(&image, map.is_joint, map.upkeep, scratch)?;
+        factor.set_to_image(&image, map.is_joint, Some(Upkeep::State), scratch)?;
 
         let factor = factor.into_ref();
         if factor.is_full_rank() {

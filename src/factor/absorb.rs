@@ -6,7 +6,7 @@
 use super::rotation::Rotation;
 use super::{Factor, FactorMut};
 use crate::number::loops::{descend, keep_rolled, map_below, rarely, rolled};
-use crate::number::{Entries, Real, Scalar, Sum, add_compensated};
+use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Adds w g gᵀ, where g is `column` down to just above row `last`, has `p` in that row, and is zero
@@ -85,11 +85,11 @@ impl<const N: usize, T: Real> Factor<N, T> {
 impl<T: Real> FactorMut<'_, T> {
     /// Adds w g gᵀ, and spoils g.
     ///
-    /// With `cleans`, an entry of g that cancels to rounding becomes zero. That takes time, but in a
-    /// joint the rounding would pass for news about one block from a precise reading of the other.
+    /// With `cleans`, an entry of g that cancels to rounding becomes zero. In a joint, the
+    /// rounding would pass for news about one block from a precise reading of the other.
     #[inline(never)]
     pub fn absorb(&mut self, mut w: T, mut g: &mut [T], cleans: bool) {
-        let minus = |a: T, b: T| if cleans { Sum::from(a).plus(-b).cleaned() } else { a - b };
+        let least = if cleans { tolerance::residue::<T>() + tolerance::residue() } else { T::ZERO };
         while let Some((&mut mut p, above)) = g.split_last_mut() {
             g = above;
             let (j, d) = (g.len(), self.d.at(g.len()));
@@ -105,8 +105,13 @@ impl<T: Real> FactorMut<'_, T> {
                 }
                 p = T::ONE;
             }
-            for (u, g) in rolled(column.iter_mut().zip(&mut *g)) {
-                *g = minus(*g, p * *u);
+            for (u, g) in column.iter_mut().zip(&mut *g) {
+                let least = least * g.absolute();
+                *g -= p * *u;
+                if g.absolute() < least {
+                    rarely();
+                    *g = T::ZERO;
+                }
                 *u += rotation.beta * *g;
             }
         }

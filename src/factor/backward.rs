@@ -9,61 +9,65 @@
 //! half its digits, and shows no sign of having been read, is left out: of the step, and of what is known
 //! of x₂. At that width rounding and news are equal, so the result keeps half the digits.
 
-use super::{FactorMut, split};
+use super::{Factor, FactorMut};
+use crate::number::loops::{keep_rolled, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
-/// Finds the distribution of w.
-///
-/// `step` is the joint, and loses the components that are left out. `later` is the covariance of x₂, and
-/// becomes that of w. `mean` is that of x₂ − μ₂ with the `terms` that went into it, and becomes that of w.
-/// `scratch` holds N² + 2N numbers.
-#[inline(never)]
-pub fn step_back<T: Real>(
-    step: &mut FactorMut<T>,
-    later: &mut FactorMut<T>,
-    [mean, terms]: [&mut [T]; 2],
-    scratch: &mut [T],
-) {
-    let n = later.len();
-    let ([all_terms], scratch) = split(scratch, n * n);
-    for j in (0..n).rev() {
-        // Row j of U₂₂⁻¹·U, and entry j of the mean, with the rows below it already taken off.
-        let (mut smoothed, mut noise) = (later.d.at(j), T::MIN_POSITIVE);
-        for k in j + 1..n {
-            let (d, u) = (later.d.at(k), later.as_ref().at(j, k));
-            let terms = all_terms.at(k * n + j) + u.absolute();
-            all_terms.set(k * n + j, terms);
-            smoothed += d * u * u;
-            // The entry is rounded, and its pivot may have underflowed.
-            noise += (d * T::EPSILON * T::EPSILON + T::MIN_POSITIVE) * terms * terms;
-        }
-        all_terms.set(j * n + j, T::ONE);
-        let (own, predicted) =
-            (Sum { value: mean.at(j), terms: terms.at(j) }, step.as_ref().blocks(n).2);
-        let outweighs = |(&u, &d): (&T, &T)| predicted.d.at(j) * u * u > d && !d.is_nil();
-        let carries_others = predicted.above(j).iter().zip(predicted.d).any(outweighs);
-        let Some(w) = judge(predicted.d.at(j), smoothed, noise, own, carries_others) else {
-            step.fold_pivot(n + j, step.d.at(n + j), scratch, true);
-            later.fold_pivot(j, later.d.at(j), scratch, false);
-            mean.set(j, T::ZERO);
-            continue;
-        };
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// Turns the covariance of x₂ into that of w, with stale carries.
+    ///
+    /// `step` is the joint, and loses the components that are left out. `mean` is that of x₂ − μ₂ with the
+    /// `terms` that went into it, and becomes that of w. `scratch` holds 2N numbers.
+    #[inline(never)]
+    pub fn step_back(
+        &mut self,
+        step: &mut FactorMut<T>,
+        [mean, terms]: [&mut [T; N]; 2],
+        scratch: &mut [T],
+    ) {
+        let mut all_terms = [[T::ZERO; N]; N];
+        for j in (0..N).rev() {
+            // Row j of U₂₂⁻¹·U, and entry j of the mean, with the rows below it already taken off.
+            let (mut smoothed, mut noise) = (self.d[j], T::MIN_POSITIVE);
+            for k in j + 1..N {
+                keep_rolled();
+                let (d, u) = (self.d[k], self.u[k][j]);
+                all_terms[k][j] += u.absolute();
+                smoothed += d * u * u;
+                // The entry is rounded, and its pivot may have underflowed.
+                let terms = all_terms[k][j];
+                noise += (d * T::EPSILON * T::EPSILON + T::MIN_POSITIVE) * terms * terms;
+            }
+            let (own, predicted) =
+                (Sum { value: mean[j], terms: terms[j] }, step.as_ref().blocks(N).2);
+            let (pivot, column) = (predicted.d.at(j), predicted.above(j));
+            let outweighs = |(&u, &d): (&T, &T)| pivot * u * u > d && !d.is_nil();
+            let carries_others = || rolled(column.iter().zip(predicted.d)).any(outweighs);
+            let Some(w) = judge(pivot, smoothed, noise, own, carries_others) else {
+                step.fold_pivot(N + j, pivot, scratch, true);
+                let own = self.d[j];
+                self.view_mut().fold_pivot(j, own, scratch, false);
+                mean[j] = T::ZERO;
+                continue;
+            };
 
-        let column = step.as_ref().above(n + j).after(n);
-        take_off(mean, terms, own, column);
-        mean.set(j, w);
-        for k in j..n {
-            let entry = Sum { value: later.as_ref().at(j, k), terms: all_terms.at(k * n + j) };
-            take_off(later.above_mut(k), all_terms.after_mut(k * n), entry, column);
+            take_off(mean, terms, own, column);
+            take_off(&mut self.u[j], &mut all_terms[j], Sum::from(T::ONE), column);
+            for k in j + 1..N {
+                let entry = Sum { value: self.u[k][j], terms: all_terms[k][j] };
+                take_off(&mut self.u[k], &mut all_terms[k], entry, column);
+            }
+            mean[j] = w;
         }
     }
 }
 
 /// One step of back substitution: x ← x − `w`·`column`.
-#[inline(never)]
-fn take_off<T: Real>(x: &mut [T], terms: &mut [T], w: Sum<T>, column: &[T]) {
-    for ((x, terms), &u) in x.iter_mut().zip(terms).zip(column) {
-        (*x, *terms) = (*x - w.value * u, *terms + w.terms * u.absolute());
+#[inline(always)]
+fn take_off<const N: usize, T: Real>(x: &mut [T; N], terms: &mut [T; N], w: Sum<T>, column: &[T]) {
+    for i in 0..column.len().min(N) {
+        keep_rolled();
+        (x[i], terms[i]) = (x[i] - w.value * column[i], terms[i] + w.terms * column[i].absolute());
     }
 }
 
@@ -77,7 +81,7 @@ fn judge<T: Real>(
     smoothed: T,
     noise: T,
     mean: Sum<T>,
-    carries_others: bool,
+    carries_others: impl FnOnce() -> bool,
 ) -> Option<T> {
     let (sd, noise) = (predicted.sqrt(), noise.sqrt());
     // Only a reading lowers a variance.
@@ -87,7 +91,7 @@ fn judge<T: Real>(
     let half_the_digits = tolerance::cancelled::<T>() * sd;
     let is_lost = half_the_digits < noise / T::narrowed(2.0);
     let is_mean_lost = half_the_digits < T::EPSILON * mean.terms / T::narrowed(8.0);
-    if !is_read && (is_lost || is_mean_lost && carries_others) {
+    if !is_read && (is_lost || is_mean_lost && carries_others()) {
         return None;
     }
     // Readings move a mean by about the root of what they take off its variance, and never by 8 times that.

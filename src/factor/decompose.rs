@@ -10,6 +10,7 @@
 
 use super::{Factor, FactorMut, MatrixRef, lend};
 use crate::error::Error;
+use crate::number::loops::{descend, keep_rolled};
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -25,38 +26,31 @@ impl<const N: usize, T: Real> Factor<N, T> {
         // At unit diagonal, no eigenvalue is below the determinant over e. So a determinant well above
         // the rounding of the elimination proves the full rank.
         let (mut determinant, mut trace) = (T::ONE, T::ZERO);
-        for j in (0..N).rev() {
-            let mut column = matrix[j];
-            for i in 0..j {
-                let gap = matrix[i][j] - column[i];
-                if !gap.is_nil() {
-                    let relative = (gap / matrix[i][i]) * (gap / matrix[j][j]);
-                    if !(relative <= tolerance::accumulated::<T>() * tolerance::accumulated()) {
-                        return false;
-                    }
-                    column[i] += gap * T::narrowed(0.5);
+        let mut is_sound = true;
+        descend::<N>(
+            N,
+            #[inline(always)]
+            |j| {
+                let (mut column, mut d) = (matrix[j], matrix[j][j]);
+                for i in (0..j).filter(|&i| matrix[i][j] != matrix[j][i]) {
+                    column[i] = symmetric_entry(matrix, i, j);
                 }
-            }
-            let mut d = column[j];
-            for k in j + 1..N {
-                let multiple = self.d[k] * self.u[k][j];
-                d -= multiple * self.u[k][j];
-                for i in 0..j {
-                    column[i] -= multiple * self.u[k][i];
+                for k in j + 1..N {
+                    keep_rolled();
+                    let multiple = self.d[k] * self.u[k][j];
+                    d -= multiple * self.u[k][j];
+                    (0..j).for_each(|i| column[i] -= multiple * self.u[k][i]);
                 }
-            }
-            if !(d >= T::MIN_POSITIVE) {
-                return false;
-            }
-            for i in 0..j {
-                self.u[j][i] = column[i] / d;
-            }
-            (self.d[j], trace) = (d, trace + matrix[j][j]);
-            determinant *= d / matrix[j][j];
-        }
+                (0..j).for_each(|i| self.u[j][i] = column[i] / d);
+                (self.d[j], trace) = (d, trace + matrix[j][j]);
+                determinant *= d / matrix[j][j];
+                is_sound = d >= T::MIN_POSITIVE;
+                is_sound
+            },
+        );
         self.ceiling = trace;
         let least = tolerance::accumulated::<T>() * T::narrowed(N as f64);
-        determinant > least && tolerance::is_moderate(trace)
+        is_sound && determinant > least && tolerance::is_moderate(trace)
     }
 
     #[cold]
@@ -69,4 +63,15 @@ impl<const N: usize, T: Real> Factor<N, T> {
             })
         })
     }
+}
+
+/// The mean of entry (i, j) and its mirror image, or NaN unless they differ only by rounding.
+#[cold]
+#[inline(never)]
+fn symmetric_entry<const N: usize, T: Real>(matrix: &[[T; N]; N], i: usize, j: usize) -> T {
+    let at = |i, j| MatrixRef::of(matrix).at(i, j);
+    let gap = at(j, i) - at(i, j);
+    let relative = (gap / at(i, i)) * (gap / at(j, j));
+    let is_rounding = relative <= tolerance::accumulated::<T>() * tolerance::accumulated();
+    if is_rounding { at(i, j) + gap * T::narrowed(0.5) } else { T::NAN }
 }

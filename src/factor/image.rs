@@ -3,7 +3,7 @@
 use super::singular::{Upkeep, settle};
 use super::{FactorMut, FactorRef, MatrixRef, split};
 use crate::error::Error;
-use crate::number::loops::{counted, rolled};
+use crate::number::loops::{counted, rarely, rolled};
 use crate::number::{Entries, Real, Scalar, Sum};
 
 /// A sum of columns as it was asked for: the first `copies` components of x, then A·x, with the noise
@@ -101,11 +101,12 @@ impl<T: Real> FactorMut<'_, T> {
                 if u.is_positive_zero() {
                     continue;
                 }
-                for ((g, terms), &a) in
-                    rolled(mapped.iter_mut().zip(&mut *terms).zip(image.a.column(j)))
-                {
+                for (i, &a) in rolled(image.a.column(j).iter().enumerate()) {
                     if !a.is_positive_zero() {
-                        (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
+                        rarely();
+                        if let (Some(g), Some(terms)) = (mapped.get_mut(i), terms.get_mut(i)) {
+                            (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
+                        }
                     }
                 }
             }

@@ -23,7 +23,6 @@ mod transform;
 mod undo;
 mod view;
 
-pub use backward::step_back;
 pub use image::Image;
 pub use scatter::Scatter;
 pub use scratch::{Lender, lend, lender, split};
@@ -147,14 +146,11 @@ impl<const N: usize, T: Real> Factor<N, T> {
         FactorMut::new(self.u.as_flattened_mut(), &mut self.d, self.precision.coarse)
     }
 
-    /// Takes the U and D of a valid factor, and keeps the carries that still fit.
+    /// Takes the U and D of a valid factor, into one that has no carries.
     #[inline(never)]
     pub fn fill(&mut self, other: &FactorRef<T>) {
-        _ = self.edit(|factor| {
-            factor.place(0, other);
-            factor.coarse = other.coarse;
-            Ok(())
-        });
+        self.view_mut().place(0, other);
+        self.precision.coarse = other.coarse && other.has_constraints();
     }
 
     /// Lets code that knows nothing of carries change the factor, and then puts those in order. After

@@ -6,26 +6,26 @@ use crate::number::loops::{keep_rolled, rarely, rolled, zeros};
 use crate::number::{Real, Scalar, check_rows, span_of, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Adds G·`source`·Gᵀ, with the rank unsettled. Tells whether each
+    /// Adds G·`source`·Gᵀ to a factor without carries, with the rank unsettled. Tells whether each
     /// pivot is well above the rounding of what was added, in proportion to its [spread](Image::spread).
     pub fn add_image(&mut self, g: &[[T; N]], source: &FactorRef<T>) -> bool {
+        // A sum this short needs no carries.
+        self.precision.renewed = [true; N];
         let mut spread = zeros::<N, T>();
         for (k, (own, &weight)) in rolled(g.iter().zip(source.d).enumerate()) {
             let (mut column, mut span) = (own, span_of(own));
+            let variance = if source.has_columns() { source.variance(k) } else { weight };
             for i in span.start..span.end.min(N) {
                 keep_rolled();
-                spread[i] += weight * own[i] * own[i];
+                spread[i] += variance * own[i] * own[i];
             }
             let mut mixed;
             if source.has_columns() {
                 mixed = *own;
                 for (earlier, &u) in rolled(g.iter().zip(source.above(k))) {
-                    for i in (0..N).filter(|_| !u.is_positive_zero()) {
-                        let term = earlier[i] * u;
-                        (mixed[i], spread[i]) = (mixed[i] + term, spread[i] + weight * term * term);
-                    }
+                    (0..N).for_each(|i| mixed[i] += earlier[i] * u);
                 }
-                (column, span) = (&mixed, 0..N);
+                (column, span) = (&mixed, span_of(&mixed));
             }
             let Some(last) = span.end.checked_sub(1).filter(|&last| last < N) else { continue };
             // A single entry that finds its place empty is that pivot, and no more.
@@ -35,6 +35,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 self.absorb(weight, column, last, column[last]);
             }
         }
+        self.precision.renewed = [false; N];
         let (mut total, mut is_clear) = (self.ceiling, true);
         for j in 0..N {
             total += spread[j];
@@ -50,19 +51,16 @@ impl<const N: usize, T: Real> Factor<N, T> {
     pub fn set_to_image<const K: usize>(
         &mut self,
         g: &[[T; N]; K],
-        source: &Factor<K, T>,
+        source: &FactorRef<T>,
     ) -> Result<(), Error> {
-        // A sum this short needs no carries.
-        self.precision.renewed = [true; N];
-        let is_clear = self.add_image(g, &source.sparse_view());
-        self.precision.renewed = [false; N];
-        if is_clear && !source.precision.coarse && tolerance::is_moderate(self.ceiling) {
+        let is_clear = self.add_image(g, source);
+        if is_clear && !source.coarse && tolerance::is_moderate(self.ceiling) {
             return Ok(());
         }
         rarely();
         check_rows(g.as_flattened(), N)?;
         self.check_overflow()?;
-        self.settle::<K>(&Image::new(MatrixRef::of(g), source.view()), Upkeep::Noise)
+        self.settle::<K>(&Image::new(MatrixRef::of(g), *source), Upkeep::Noise)
     }
 
     /// Makes a copy of `first` the sum of the two.

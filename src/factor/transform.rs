@@ -110,6 +110,12 @@ impl<const N: usize, T: Real> Transform<N, T> {
         &self.rows
     }
 
+    /// False if F is not finite, and for some F that are near the end of the range.
+    #[inline]
+    pub fn is_finite(&self) -> bool {
+        self.norm <= T::MAX
+    }
+
     /// A bound on the variances of F Σ Fᵀ + Q. It is not moderate unless F is finite.
     #[inline]
     pub fn ceiling(&self, factor: &Factor<N, T>, q: Option<&Factor<N, T>>) -> T {

@@ -65,10 +65,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             transform.apply(factor, q);
             mean.set_reach(None);
         } else {
-            if let NewMean::Given(given) | NewMean::Changed(given) = new_mean {
-                check_rows(given, N)?;
+            if !is_finite || !transform.is_finite() {
+                if let NewMean::Given(given) | NewMean::Changed(given) = new_mean {
+                    check_rows(given, N)?;
+                }
+                check_rows(f.as_flattened(), N)?;
             }
-            check_rows(f.as_flattened(), N)?;
             if !is_finite {
                 return Err(Error::Overflow);
             }

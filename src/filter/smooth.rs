@@ -1,16 +1,17 @@
 //! Rauch–Tung–Striebel smoothing: keep the joint of each state and the next, and replace the
 //! marginal of the later one.
 
-use core::{array, iter};
+use core::iter;
 
-use heapless::Deque;
+use heapless::{Deque, Vec};
 use nalgebra::SMatrix;
 
 use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
-use crate::factor::{FactorMut, Image, Upkeep, lend, step_back};
+use crate::factor::{Factor, FactorRef, Image, Upkeep, lend};
 use crate::model::{Motion, NewMean};
-use crate::number::{Real, Scalar, tolerance};
+use crate::number::loops::counted;
+use crate::number::{Real, Scalar, built_in_place};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// [`advance`](Self::advance), which also returns the step for a smoother: the joint of the old
@@ -22,7 +23,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     pub fn advance_recorded(&mut self, motion: &Motion<'_, N, T>) -> Result<Mvn<N, N, T>, Error> {
         let mut fitted = None;
         let (mean, f, q) = motion.reduce(self, &mut fitted)?;
-        Mvn::built(0, |step, _| self.record(mean, f, q, step))
+        Mvn::built(|step| self.record(mean, f, q, step))
     }
 
     #[inline(never)]
@@ -33,22 +34,19 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         q: &Covariance<N, T>,
         step: &mut Mvn<N, N, T>,
     ) -> Result<(), Error> {
-        let mut new = *self;
-        new.propagate(mean, &f.data.0, Some(q.factor()))?;
-        step.observe(self, f, &[], q, (!new.factor().is_full_rank()).then_some(Upkeep::Step))?;
-        // The smoother takes any difference between the step and the state for a reading. So where
-        // rounding has given the two different pivots, as along a thin direction, the step's stand.
-        let (mean, factor, _) = new.parts_mut();
-        let recorded = step.marginal2().factor();
-        let agree = |(&a, &b): (&T, &T)| (a - b).absolute() <= tolerance::cancelled::<T>() * a;
-        if !factor.pivots().iter().zip(recorded.pivots()).all(agree) {
-            factor.fill(&recorded.view());
+        let (f, q) = (&f.data.0, q.factor());
+        let next = step.record(self, (f, q), |next| {
+            *next = *self;
+            next.propagate(mean, f, Some(q))
+        })?;
+        // The step may have found another rank than the prediction did.
+        let (mean, factor, _) = next.parts_mut();
+        if factor.is_full_rank() == mean.reach().is_some() {
             let mut old = *self.parts().0;
-            old.move_reach(&f.data.0);
+            old.move_reach(f);
             mean.set_reach(old.reach().copied().filter(|_| !factor.is_full_rank()));
         }
-        step.set_marginal2(&new);
-        *self = new;
+        *self = *next;
         Ok(())
     }
 
@@ -138,40 +136,64 @@ impl<const N: usize, T: Real> Pass<N, T> {
         }
         let was_singular = given.parts().0.reach().is_some() || later_mean.reach().is_some();
 
-        let mut earlier = *given;
-        lend(Mvn::<N, N, T>::ROOM + 2 * N * N + 3 * N + N * N, |scratch| {
-            let (mut joint, scratch) = step.gather_factor(scratch);
-            let (mut spread, scratch) = FactorMut::zero_in(scratch, N);
-            spread.place(0, &self.later.factor().view());
-            step_back(&mut joint, &mut spread, [&mut w, &mut terms], scratch);
-            let (conditional, u12, _) = joint.as_ref().blocks(N);
-            let columns: [[T; N]; N] = array::from_fn(|j| array::from_fn(|i| u12.at(i, j)));
+        self.is_traced = is_recorded;
+        built_in_place(
+            |_| *given,
+            (),
+            |earlier, ()| {
+                lend(Mvn::<N, N, T>::ROOM, |scratch| {
+                    let (mut joint, scratch) = step.gather_factor(scratch);
+                    let spread = self.later.parts_mut().1;
+                    spread.step_back(&mut joint, [&mut w, &mut terms], scratch);
+                    self.finish(earlier, &joint.as_ref(), &w, was_singular)
+                })
+            },
+        )
+    }
 
-            let (mean, factor, _) = earlier.parts_mut();
-            let (mut moved, mut reach) = ([T::ZERO; N], mean.magnitude());
-            u12.add_product(&w, &mut moved);
-            u12.raise_to_largest_terms(&w, &mut reach);
-            let new_mean = mean.plus(&moved);
-            factor.fill(&conditional);
-            factor.add_image(&columns, &spread.as_ref());
-            if !new_mean.is_finite() || factor.check_overflow().is_err() {
-                return Err(Error::Overflow);
+    /// Makes `earlier`, which has the mean of x₁, the image of w under the `joint`'s block U₁₂ plus the
+    /// noise that is left. `later` holds the covariance of w, and becomes the result.
+    #[inline(never)]
+    fn finish(
+        &mut self,
+        earlier: &mut Gaussian<N, T>,
+        joint: &FactorRef<T>,
+        w: &[T; N],
+        was_singular: bool,
+    ) -> Result<(), Error> {
+        let ((conditional, u12, _), (mean, factor, _)) = (joint.blocks(N), earlier.parts_mut());
+        let mut columns = Vec::<[T; N], N>::new();
+        let (mut moved, mut reach) = ([T::ZERO; N], mean.magnitude());
+        for (j, column) in
+            counted(0, N).filter_map(|j| Some((j, u12.column(j).first_chunk::<N>()?)))
+        {
+            columns.push(*column).ok();
+            for i in 0..N {
+                moved[i] += column[i] * w[j];
+                reach[i] = reach[i].at_least((column[i] * w[j]).absolute());
             }
-            mean.set_reach(was_singular.then_some(reach));
-            mean.assign(&new_mean);
-            (self.later, self.is_traced) = (earlier, is_recorded);
-
-            let (mean, factor, _) = earlier.parts_mut();
-            if was_singular {
-                factor.settle::<N>(
-                    &Image { noise: conditional, ..Image::new(u12, spread.as_ref()) },
-                    Upkeep::State,
-                )?;
-            }
-            mean.set_reach((!factor.is_full_rank()).then_some(reach));
-            Ok(())
-        })?;
-        Ok(earlier)
+        }
+        let new_mean = mean.plus(&moved);
+        *factor = Factor::cleared();
+        factor.fill(&conditional);
+        let spread = self.later.factor().view();
+        factor.add_image(&columns, &spread);
+        if !new_mean.is_finite() || factor.check_overflow().is_err() {
+            return Err(Error::Overflow);
+        }
+        mean.set_reach(was_singular.then_some(reach));
+        mean.assign(&new_mean);
+        if !was_singular {
+            self.later = *earlier;
+        } else {
+            let unsettled = *earlier;
+            let image = Image { noise: conditional, ..Image::new(u12, spread) };
+            earlier.parts_mut().1.settle::<N>(&image, Upkeep::State)?;
+            self.later = unsettled;
+        }
+        let (mean, factor, _) = earlier.parts_mut();
+        mean.set_reach((!factor.is_full_rank()).then_some(reach));
+        Ok(())
     }
 }
 

@@ -144,9 +144,9 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
             }
             Model::SigmaPoints(h) => {
                 let h = |x: &SVector<T, N>| self.without_absent(h(x));
-                let fitted = &*fitted.insert(linearise(state, &h, self.difference, self.r)?);
-                let residual = fitted.residual(self.minus(&fitted.centre));
-                (&fitted.slope, &fitted.noise, Some(residual))
+                let fitted = &*linearise(state, &h, self.difference, self.r, fitted)?;
+                let residual = fitted.residual(self.minus(&fitted.centre), self.r);
+                (&fitted.slope, fitted.noise(self.r), Some(residual))
             }
         };
         let (r, present) = match &self.present {

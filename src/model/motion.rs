@@ -128,14 +128,14 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
             Model::Extended(f, mean) => (NewMean::Given(entries(mean)), f, self.q),
             Model::Incremental(f, change) => (NewMean::Changed(entries(change)), f, self.q),
             &Model::SigmaPoints { f, is_change } => {
-                let fitted = fitted.insert(linearise(state, f, self.difference, self.q)?);
+                let fitted = linearise(state, f, self.difference, self.q, fitted)?;
                 fitted.centre += fitted.bias;
                 check_overflow(entries(&fitted.centre))?;
                 if is_change {
                     (0..N).for_each(|i| fitted.slope.data.0[i][i] += T::ONE);
                 }
                 let mean = if is_change { NewMean::Changed } else { NewMean::Given };
-                (mean(entries(&fitted.centre)), &fitted.slope, &fitted.noise)
+                (mean(entries(&fitted.centre)), &fitted.slope, fitted.noise(self.q))
             }
         })
     }

@@ -1,12 +1,11 @@
 //! Evaluating a function on both sides of the mean, along one column of U.
 
-use core::array;
-
 use nalgebra::SVector;
 
 use crate::distribution::Gaussian;
 use crate::error::Error;
-use crate::number::{Real, Scalar, check_finite, check_overflow, entries, tolerance};
+use crate::number::loops::{keep_rolled, rolled, zeros};
+use crate::number::{Entries, Real, Scalar, check_finite, check_overflow, entries, tolerance};
 
 pub type Function<'a, const M: usize, const N: usize, T> =
     &'a dyn Fn(&SVector<T, N>) -> SVector<T, M>;
@@ -39,40 +38,60 @@ pub struct Pair<const M: usize, T> {
 impl<const M: usize, const N: usize, T: Real> Probe<'_, M, N, T> {
     /// The pair at s = `length` times column k of U, given the `slopes` of the earlier components.
     pub fn pair(&self, k: usize, length: T, slopes: &[[T; M]; N]) -> Result<Pair<M, T>, Error> {
-        let (column, mean) = (self.state.factor().column(k), entries(self.state.mean()));
-        // Rounded so that adding it to the mean is exact, and the slope is that of the true step.
-        let applied = |step: T, mean: T| {
-            ((mean.absolute() + step.absolute()) - mean.absolute()).copysign(step)
-        };
-        let step: [T; N] = array::from_fn(|i| applied(column[i] * length, mean[i]));
+        let (column, mean) = (self.state.factor().view().above(k), entries(self.state.mean()));
+        let (mut step, mut farthest) = (zeros::<N, T>(), T::ZERO);
+        for (i, (step, mean)) in rolled(step.iter_mut().zip(mean).enumerate().take(k + 1)) {
+            // Rounded so that adding it to the mean is exact, and the slope is that of the true step.
+            let meant = column.get(i).map_or(length, |&u| u * length);
+            let far = mean.absolute() + meant.absolute();
+            (*step, farthest) = ((far - mean.absolute()).copysign(meant), far.at_least(farthest));
+        }
+        check_overflow(&[farthest])?;
         let (up, down) = (self.rise(step.into())?, self.rise(-SVector::from(step))?);
         let (up, down) = (up * T::narrowed(0.5), down * T::narrowed(0.5));
+        let bend = up + down;
+        check_finite(&bend)?;
 
-        let (mut slope, mut length): ([T; M], T) = ((up - down).into(), length);
-        for (i, (slopes, &step)) in slopes.iter().zip(&step).enumerate() {
-            if i == k {
-                length = step;
-            } else if !step.is_nil() {
+        let (mut slope, length): ([T; M], T) = ((up - down).into(), step.at(k));
+        for (slopes, &step) in rolled(slopes.iter().zip(&step).take(k)) {
+            if !step.is_nil() {
                 (0..M).for_each(|m| slope[m] -= slopes[m] * step);
             }
         }
-        let inverse = |rise: T| if rise.is_nil() { rise } else { rise / length };
-        Ok(Pair { slope: slope.map(inverse), bend: (up + down).into(), length })
+        for slope in slope.iter_mut().filter(|rise| !rise.is_nil()) {
+            keep_rolled();
+            *slope /= length;
+        }
+        Ok(Pair { slope, bend: bend.into(), length })
     }
 
-    /// f(μ + `step`) − f(μ).
+    /// f(μ + `step`) − f(μ), for a point in range.
+    #[inline(always)]
+    fn rise(&self, step: SVector<T, N>) -> Result<SVector<T, M>, Error> {
+        match self.difference {
+            Some(difference) => self.turn(step, difference),
+            None => Ok((self.f)(&(self.state.mean() + step)) - self.centre),
+        }
+    }
+
+    /// The same for an f with angles.
     ///
     /// A `difference` of angles takes the short way round, which is wrong once f has turned by more than
     /// half a turn. Where it may have, this starts from a fraction of the step, and doubles it. Each rise
     /// is about twice the last, so only what it lacks of that goes through `difference`.
-    fn rise(&self, step: SVector<T, N>) -> Result<SVector<T, M>, Error> {
+    #[inline(never)]
+    fn turn(
+        &self,
+        step: SVector<T, N>,
+        difference: Difference<M, T>,
+    ) -> Result<SVector<T, M>, Error> {
         let zero = SVector::from([T::ZERO; M]);
-        let Some(difference) = self.difference else { return self.rise_near(step, zero) };
+        let near = |step, guess| self.turn_near(step, guess, difference);
         let (two, growth) = (T::narrowed(2.0), T::narrowed((1u32 << HALVINGS) as f64));
         let (mut part, mut halvings) = (step, 0);
         for _ in 0..ROUNDS {
             // Twice the rise that a short step foretells must not come back shortened.
-            let far = self.centre + self.rise_near(part / growth, zero)? * (two * growth);
+            let far = self.centre + near(part / growth, zero)? * (two * growth);
             let (meant, seen) = (far - self.centre, difference(&far, &self.centre));
             let is_whole = |m: usize| {
                 let rounding =
@@ -85,28 +104,25 @@ impl<const M: usize, const N: usize, T: Real> Probe<'_, M, N, T> {
             }
             (part, halvings) = (part / growth, halvings + HALVINGS);
         }
-        let mut rise = self.rise_near(part, zero)?;
+        let mut rise = near(part, zero)?;
         for _ in 0..halvings {
             part *= two;
-            rise = self.rise_near(part, rise * two)?;
+            rise = near(part, rise * two)?;
         }
         Ok(rise)
     }
 
     /// The same, taken to be within half a turn of `guess`.
     #[inline(never)]
-    fn rise_near(&self, step: SVector<T, N>, guess: SVector<T, M>) -> Result<SVector<T, M>, Error> {
-        let x = self.state.mean() + step;
-        check_overflow(entries(&x))?;
-        let y = (self.f)(&x);
-        let rise = match self.difference {
-            Some(difference) => {
-                check_finite(&y)?;
-                let guessed = self.centre + guess;
-                (guessed - self.centre) + difference(&y, &guessed)
-            }
-            None => y - self.centre,
-        };
+    fn turn_near(
+        &self,
+        step: SVector<T, N>,
+        guess: SVector<T, M>,
+        difference: Difference<M, T>,
+    ) -> Result<SVector<T, M>, Error> {
+        let (y, guessed) = ((self.f)(&(self.state.mean() + step)), self.centre + guess);
+        check_finite(&y)?;
+        let rise = (guessed - self.centre) + difference(&y, &guessed);
         check_finite(&rise).map(|()| rise)
     }
 }

@@ -19,6 +19,8 @@ use nalgebra::{SMatrix, SVector};
 use super::probe::{Difference, Function, Pair, Probe};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
+use crate::factor::{Factor, FactorRef};
+use crate::number::loops::counted;
 use crate::number::{Real, Scalar, Sum, check_finite, check_overflow, entries, tolerance};
 
 const SQRT_3: f64 = 1.732_050_807_568_877_2;
@@ -31,26 +33,31 @@ pub struct Linearised<const M: usize, const N: usize, T: Real> {
     pub centre: SVector<T, M>,
     pub bias: SVector<T, M>,
     pub slope: SMatrix<T, M, N>,
-    pub noise: Covariance<M, T>,
+    /// `None` where f is straight, and adds nothing to the given noise.
+    noise: Option<Covariance<M, T>>,
 }
 
 impl<const M: usize, const N: usize, T: Real> Linearised<M, N, T> {
+    pub fn noise<'a>(&'a self, given: &'a Covariance<M, T>) -> &'a Covariance<M, T> {
+        self.noise.as_ref().unwrap_or(given)
+    }
+
     /// The residual of a reading that is `miss` from the centre. Where nothing varies there is no
     /// slope to show at what size f was rounded, so a miss within the rounding of its value is none.
-    pub fn residual(&self, miss: SVector<T, M>) -> SVector<T, M> {
+    pub fn residual(&self, miss: SVector<T, M>, noise: &Covariance<M, T>) -> SVector<T, M> {
         let (miss, centre) = (*entries(&(miss - self.bias)), entries(&self.centre));
         let agrees = |m: usize| {
             miss[m].absolute() <= tolerance::accumulated::<T>() * centre[m].absolute()
                 && self.slope.data.0.iter().all(|column| column[m].is_nil())
-                && self.noise.factor().view().is_constant(m)
+                && self.noise(noise).factor().view().is_constant(m)
         };
         array::from_fn(|m| if agrees(m) { T::ZERO } else { miss[m] }).into()
     }
 }
 
 /// The slopes and bends along the columns of U.
-struct Fit<const M: usize, const N: usize, T> {
-    slopes: [[T; M]; N],
+struct Fit<'a, const M: usize, const N: usize, T> {
+    slopes: &'a mut [[T; M]; N],
     bends: [[T; M]; N],
     /// One over the length of each column's step, or zero for a component that does not vary.
     per_length: [T; N],
@@ -58,19 +65,22 @@ struct Fit<const M: usize, const N: usize, T> {
     sizes: [T; M],
 }
 
+/// Leaves the result in `place`.
 #[inline(never)]
-pub fn linearise<const M: usize, const N: usize, T: Real>(
+pub fn linearise<'p, const M: usize, const N: usize, T: Real>(
     state: &Gaussian<N, T>,
     f: Function<'_, M, N, T>,
     difference: Option<Difference<'_, M, T>>,
     noise: &Covariance<M, T>,
-) -> Result<Linearised<M, N, T>, Error> {
+    place: &'p mut Option<Linearised<M, N, T>>,
+) -> Result<&'p mut Linearised<M, N, T>, Error> {
     let probe = Probe { state, f, difference, centre: f(state.mean()) };
     check_finite(&probe.centre)?;
     let sd = *entries(&state.covariance().std_devs());
-    let zeros = [[T::ZERO; M]; N];
-    let mut fit =
-        Fit { slopes: zeros, bends: zeros, per_length: [T::ZERO; N], sizes: [T::ZERO; M] };
+    let (centre, bias, slope) = (probe.centre, [T::ZERO; M].into(), [[T::ZERO; M]; N].into());
+    let fitted = place.insert(Linearised { centre, bias, slope, noise: None });
+    let (slopes, bends) = (&mut fitted.slope.data.0, [[T::ZERO; M]; N]);
+    let mut fit = Fit { slopes, bends, per_length: [T::ZERO; N], sizes: [T::ZERO; M] };
     fit.measure(&probe, &sd, None)?;
 
     // An output is coarse if its rounding is a sizeable share of its spread, as for a position far from
@@ -89,19 +99,28 @@ pub fn linearise<const M: usize, const N: usize, T: Real>(
     fit.drop_rounding(state);
     check_overflow(fit.slopes.as_flattened())?;
 
-    let third = T::ONE / T::narrowed(3.0);
-    let bias: [T; M] =
-        array::from_fn(|m| (0..N).fold(T::ZERO, |sum, k| sum + fit.bends[k][m]) * third);
-    let mut noise = *noise;
-    if fit.bends.as_flattened().iter().any(|bend| !bend.is_nil()) {
-        check_overflow(fit.bends.as_flattened())?;
-        let weights = Covariance::<N, T>::from_variances([T::narrowed(2.0 / 9.0); N].into())?;
-        noise = noise.sum(&weights.through(&fit.bends.into())?)?;
+    if !T::all_nil(fit.bends.as_flattened().iter().copied()) {
+        let total = |m: usize| counted(0, N).fold(T::ZERO, |sum, k| sum + fit.bends[k][m]);
+        fitted.bias = array::from_fn(|m| total(m) * (T::ONE / T::narrowed(3.0))).into();
+        add_bends(fitted.noise.insert(*noise), &fit.bends)?;
     }
-    Ok(Linearised { centre: probe.centre, bias: bias.into(), slope: fit.slopes.into(), noise })
+    Ok(fitted)
 }
 
-impl<const M: usize, const N: usize, T: Real> Fit<M, N, T> {
+/// Adds (2/9) Σ b bᵀ.
+#[inline(never)]
+fn add_bends<const M: usize, const N: usize, T: Real>(
+    noise: &mut Covariance<M, T>,
+    bends: &[[T; M]; N],
+) -> Result<(), Error> {
+    check_overflow(bends.as_flattened())?;
+    let (mut bent, weights) = (Factor::zero(), [T::narrowed(2.0 / 9.0); N]);
+    bent.set_to_image(bends, &FactorRef::diagonal(&weights))?;
+    *noise = noise.sum(&Covariance::of(bent))?;
+    Ok(())
+}
+
+impl<const M: usize, const N: usize, T: Real> Fit<'_, M, N, T> {
     /// Probes each column. For each output, `wanted` says how many times farther out its slopes should
     /// be looked for as well.
     #[inline(never)]
@@ -113,7 +132,6 @@ impl<const M: usize, const N: usize, T: Real> Fit<M, N, T> {
     ) -> Result<(), Error> {
         let (d, mean) = (probe.state.factor().pivots(), entries(probe.state.mean()));
         let mut sizes = entries(&probe.centre).map(|centre| centre.absolute());
-        self.slopes = [[T::ZERO; M]; N];
         for k in 0..N {
             // A constrained component is probed too, since rounding moves the other points off its
             // constraint. Its points carry no weight.
@@ -123,7 +141,7 @@ impl<const M: usize, const N: usize, T: Real> Fit<M, N, T> {
             }
             // Longer where it would round away, and pass for no variance at all.
             let length = radius.at_least(tolerance::accumulated::<T>() * mean[k].absolute());
-            let mut pair = probe.pair(k, length, &self.slopes)?;
+            let mut pair = probe.pair(k, length, self.slopes)?;
             let weight = if d[k].is_nil() {
                 T::ZERO
             } else {
@@ -149,7 +167,7 @@ impl<const M: usize, const N: usize, T: Real> Fit<M, N, T> {
     fn widen(&self, probe: &Probe<M, N, T>, k: usize, mut longest: [T; M], pair: &mut Pair<M, T>) {
         while longest.iter().any(|&longest| longest > pair.length) {
             // So far out, f may have left its domain. The slope so far then stands.
-            let Ok(wide) = probe.pair(k, pair.length * T::narrowed(WIDENING), &self.slopes) else {
+            let Ok(wide) = probe.pair(k, pair.length * T::narrowed(WIDENING), self.slopes) else {
                 return;
             };
             for m in 0..M {
@@ -174,11 +192,11 @@ impl<const M: usize, const N: usize, T: Real> Fit<M, N, T> {
     fn drop_rounding(&mut self, state: &Gaussian<N, T>) {
         let rounding = self.sizes.map(|size| tolerance::rounding::<T>() * size);
         for bends in &mut self.bends {
-            (0..M).filter(|&m| m < M).for_each(|m| {
-                if bends[m].absolute() <= rounding[m] {
+            for m in 0..M {
+                if !bends[m].is_positive_zero() && bends[m].absolute() <= rounding[m] {
                     bends[m] = T::ZERO;
                 }
-            });
+            }
         }
         let factor = state.factor();
         if !factor.view().has_constraints() {

@@ -93,7 +93,14 @@ impl<const N: usize, T: Real> Factor<N, T> {
         image: &Image<T>,
         upkeep: Upkeep,
     ) -> Result<(), Error> {
-        self.edit(|factor| lend(&mut |scratch| settle(factor, image, upkeep, scratch).map(drop)))
+        let (ceiling, mut has_changed) = (self.ceiling, false);
+        let mut view = self.view_mut();
+        lend(&mut |scratch| {
+            settle(&mut view, image, upkeep, scratch).map(|any| has_changed = any)
+        })?;
+        (self.precision.coarse, self.ceiling) =
+            if has_changed || view.coarse { view.tidy() } else { (false, ceiling) };
+        self.check_overflow()
     }
 
     /// Without the means to settle a doubt, all that is left is to find one.
