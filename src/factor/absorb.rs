@@ -51,8 +51,10 @@ impl<const N: usize, T: Real> Factor<N, T> {
                             &mut u[j],
                             #[inline(always)]
                             |i, u| {
-                                g[i] -= p * u;
-                                u + rotation.beta * g[i]
+                                let left = g[i] - p * u;
+                                let u = u + rotation.beta * left;
+                                g[i] = left;
+                                u
                             },
                         );
                     } else {

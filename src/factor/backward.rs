@@ -67,7 +67,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
 fn take_off<const N: usize, T: Real>(x: &mut [T; N], terms: &mut [T; N], w: Sum<T>, column: &[T]) {
     for i in 0..column.len().min(N) {
         keep_rolled();
-        (x[i], terms[i]) = (x[i] - w.value * column[i], terms[i] + w.terms * column[i].absolute());
+        let (u, old, old_terms) = (column[i], x[i], terms[i]);
+        (x[i], terms[i]) = (old - w.value * u, old_terms + w.terms * u.absolute());
     }
 }
 

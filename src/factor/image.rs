@@ -3,8 +3,8 @@
 use super::singular::{Upkeep, settle};
 use super::{FactorMut, FactorRef, MatrixRef, split};
 use crate::error::Error;
-use crate::number::loops::{counted, rarely, rolled};
-use crate::number::{Entries, Real, Scalar, Sum};
+use crate::number::loops::{counted, rolled};
+use crate::number::{Entries, Real, Scalar, Sum, copy};
 
 /// A sum of columns as it was asked for: the first `copies` components of x, then A·x, with the noise
 /// added to the last components. Deciding its rank needs these inputs, and not only the result.
@@ -93,21 +93,24 @@ impl<T: Real> FactorMut<'_, T> {
             if weight.is_positive_zero() {
                 continue;
             }
-            let ([g, terms], _) = split(scratch, self.len());
+            let ([g], scratch) = split(scratch, self.len());
+            let ([terms], _) = split(scratch, image.a.rows);
             let Some((copied, mapped)) = g.split_at_mut_checked(image.copies) else { return };
-            image.source.copy_column(k, copied);
+            copy(copied, image.source.above(k));
+            copied.set(k, T::ONE);
             for j in rolled((0..k + 1).rev()) {
                 let u = image.source.at(j, k);
                 if u.is_positive_zero() {
                     continue;
                 }
-                for (i, &a) in rolled(image.a.column(j).iter().enumerate()) {
-                    if !a.is_positive_zero() {
-                        rarely();
-                        if let (Some(g), Some(terms)) = (mapped.get_mut(i), terms.get_mut(i)) {
-                            (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
-                        }
+                let (column, mut i) = (image.a.column(j), 0);
+                while let Some(zeros) = column.after(i).iter().position(|a| !a.is_positive_zero()) {
+                    i += zeros;
+                    let term = column.at(i) * u;
+                    if let (Some(g), Some(terms)) = (mapped.get_mut(i), terms.get_mut(i)) {
+                        (*g, *terms) = (*g + term, *terms + term.absolute());
                     }
+                    i += 1;
                 }
             }
             for (g, &terms) in rolled(mapped.iter_mut().zip(&*terms)).filter(|_| cleans) {

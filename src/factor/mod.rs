@@ -33,7 +33,7 @@ pub use view::{FactorMut, FactorRef, MatrixRef};
 
 use crate::error::Error;
 use crate::number::loops::{keep_rolled, zeros};
-use crate::number::{Entries, Real, Scalar, tolerance};
+use crate::number::{Entries, Real, Scalar, copy, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
 ///
@@ -108,7 +108,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Column j of U, whole.
     pub fn column(&self, j: usize) -> [T; N] {
         let mut column = [T::ZERO; N];
-        self.view().copy_column(j, &mut column);
+        copy(&mut column, self.view().above(j));
+        column.set(j, T::ONE);
         column
     }
 

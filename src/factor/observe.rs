@@ -125,7 +125,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 is_unrolled(N) || i > span.start
             },
         );
-        for k in 1..N {
+        for k in if is_unrolled(N) { 1 } else { span.start }..N {
             if f[k].absolute() < tolerance::accumulated::<T>() * terms[k] {
                 rarely();
                 let swamps = self.d[k] * f[k] * f[k] > tolerance::dominance::<T>() * r;

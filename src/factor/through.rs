@@ -6,18 +6,24 @@ use crate::number::loops::{keep_rolled, rarely, rolled, zeros};
 use crate::number::{Real, Scalar, check_rows, span_of, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Adds G·`source`·Gᵀ to a factor without carries, with the rank unsettled. Tells whether each
-    /// pivot is well above the rounding of what was added, in proportion to its [spread](Image::spread).
-    pub fn add_image(&mut self, g: &[[T; N]], source: &FactorRef<T>) -> bool {
+    /// Adds G·`source`·Gᵀ to a factor without carries, and the [spread](Image::spread) of that to
+    /// `spread`. The rank is left unsettled, and the caller sees to the ceiling.
+    pub fn add_image(
+        &mut self,
+        g: &[[T; N]],
+        source: &FactorRef<T>,
+        mut spread: Option<&mut [T; N]>,
+    ) {
         // A sum this short needs no carries.
         self.precision.renewed = [true; N];
-        let mut spread = zeros::<N, T>();
         for (k, (own, &weight)) in rolled(g.iter().zip(source.d).enumerate()) {
             let (mut column, mut span) = (own, span_of(own));
-            let variance = if source.has_columns() { source.variance(k) } else { weight };
-            for i in span.start..span.end.min(N) {
-                keep_rolled();
-                spread[i] += variance * own[i] * own[i];
+            if let Some(spread) = &mut spread {
+                let variance = if source.has_columns() { source.variance(k) } else { weight };
+                for i in span.start..span.end.min(N) {
+                    keep_rolled();
+                    spread[i] += variance * own[i] * own[i];
+                }
             }
             let mut mixed;
             if source.has_columns() {
@@ -36,14 +42,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
             }
         }
         self.precision.renewed = [false; N];
-        let (mut total, mut is_clear) = (self.ceiling, true);
-        for j in 0..N {
-            total += spread[j];
-            is_clear &= self.d[j] >= tolerance::residue::<T>() * spread[j];
-        }
-        // The square of a sum of 64 terms is at most 64 times the sum of their squares.
-        self.ceiling = total * T::narrowed(64.0);
-        is_clear
     }
 
     /// Makes a zero factor G·`source`·Gᵀ.
@@ -53,7 +51,16 @@ impl<const N: usize, T: Real> Factor<N, T> {
         g: &[[T; N]; K],
         source: &FactorRef<T>,
     ) -> Result<(), Error> {
-        let is_clear = self.add_image(g, source);
+        let mut spread = zeros();
+        self.add_image(g, source, Some(&mut spread));
+        // Nothing has cancelled if each row is zero, or has a pivot well above its rounding.
+        let (mut total, mut is_clear) = (T::ZERO, true);
+        for j in 0..N {
+            total += spread[j];
+            is_clear &= self.d[j] >= tolerance::residue::<T>() * spread[j];
+        }
+        // The square of a sum of 64 terms is at most 64 times the sum of their squares.
+        self.ceiling = total * T::narrowed(64.0);
         if is_clear && !source.coarse && tolerance::is_moderate(self.ceiling) {
             return Ok(());
         }

@@ -30,7 +30,7 @@ pub struct Transform<const N: usize, T> {
 }
 
 pub struct Row<const N: usize, T> {
-    pub index: usize,
+    index: u8,
     /// The first column in which this row of F has an entry, or its diagonal if that comes sooner.
     first: u8,
     pub keeps: bool,
@@ -40,6 +40,13 @@ pub struct Row<const N: usize, T> {
     pub carried: T,
     /// This row of E·U.
     change: [T; N],
+}
+
+impl<const N: usize, T> Row<N, T> {
+    #[inline(always)]
+    pub fn index(&self) -> usize {
+        self.index.into()
+    }
 }
 
 impl<const N: usize, T: Real> Transform<N, T> {
@@ -99,7 +106,14 @@ impl<const N: usize, T: Real> Transform<N, T> {
             }
             self.norm += weight;
             self.rows
-                .push(Row { index: i, first: first.min(i) as u8, keeps, moved, carried, change })
+                .push(Row {
+                    index: i as u8,
+                    first: first.min(i) as u8,
+                    keeps,
+                    moved,
+                    carried,
+                    change,
+                })
                 .ok();
         }
         is_kept && (is_triangular || is_dominant)
@@ -157,9 +171,9 @@ impl<const N: usize, T: Real> Transform<N, T> {
         }
         // Column i has had all its changes once the rows above it have.
         for row in rolled(&self.rows) {
-            if row.index < N {
+            if row.index() < N {
                 factor.add_to_row(row);
-                self.leaves[row.index] = self.leaves[row.index] || !factor.stays(row);
+                self.leaves[row.index()] = self.leaves[row.index()] || !factor.stays(row);
             }
         }
         if self.leaves.iter().fold(false, |any, leaves| any | leaves) {
@@ -188,11 +202,11 @@ impl<const N: usize, T: Real> Transform<N, T> {
             }
             column[k] = T::ONE;
             for row in
-                rolled(&self.rows).filter(|row| usize::from(row.first) <= k && k <= row.index)
+                rolled(&self.rows).filter(|row| usize::from(row.first) <= k && k <= row.index())
             {
-                let kept = if row.keeps { column.at(row.index) } else { T::ZERO };
-                column.set(row.index, kept + row.change[k]);
-                last = row.index;
+                let kept = if row.keeps { column.at(row.index()) } else { T::ZERO };
+                column.set(row.index(), kept + row.change[k]);
+                last = row.index();
             }
             taken.push((column, last, k, d[k], u[k][k])).ok();
             (d[k], u[k][k]) = (T::ZERO, T::ZERO);
@@ -250,7 +264,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// One row of U ← J·U + E·U, right of the diagonal.
     #[inline(always)]
     fn add_to_row(&mut self, Row { index: i, keeps, change, .. }: &Row<N, T>) {
-        let (Self { u, precision, .. }, i) = (self, *i);
+        let (Self { u, precision, .. }, i) = (self, usize::from(*i));
         if !keeps {
             for k in rolled(i + 1..N) {
                 (u[k][i], u[i][k]) = (T::ZERO, T::ZERO);
@@ -275,7 +289,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// d ← d·p², each as a small addition, so that a slow decay is not rounded away.
     #[inline(always)]
     fn stays(&mut self, Row { index: k, keeps, change, .. }: &Row<N, T>) -> bool {
-        let (Self { u, d, .. }, k, delta) = (&mut *self, *k, change[*k]);
+        let (Self { u, d, .. }, k) = (&mut *self, usize::from(*k));
+        let delta = change[k];
         if *keeps && delta.is_nil() {
             return true;
         }

@@ -115,13 +115,6 @@ impl<'a, T: Real> FactorRef<'a, T> {
         self.u.at(j * self.stride + i)
     }
 
-    /// Column j, whole.
-    pub fn copy_column(&self, j: usize, column: &mut [T]) {
-        column.fill(T::ZERO);
-        copy(column, self.above(j));
-        column.set(j, T::ONE);
-    }
-
     #[inline]
     pub fn rank(&self) -> usize {
         self.d.iter().filter(|d| !d.is_nil()).count()

@@ -97,9 +97,9 @@ fn moved<const N: usize, T: Real>(
     }
     let mut moved = mean.compensated();
     for row in rolled(transform.rows()) {
-        moved.set_carry(row.index, row.carried);
+        moved.set_carry(row.index(), row.carried);
         if let NewMean::Linear = new_mean {
-            moved.step(row.index, row.keeps, row.moved);
+            moved.step(row.index(), row.keeps, row.moved);
         }
     }
     match new_mean {

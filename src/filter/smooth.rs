@@ -83,14 +83,16 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     where
         Steps: IntoIterator<Item = &'a Mvn<N, N, T>, IntoIter: DoubleEndedIterator>,
     {
-        let earlier = steps.into_iter().rev().scan(Some(Pass::new(self)), |pass, step| {
-            let earlier = pass.as_mut()?.step_back(step);
-            if earlier.is_err() {
-                *pass = None;
-            }
+        let (mut pass, mut has_failed) = (Pass::new(self), false);
+        let mut steps = iter::once(None).chain(steps.into_iter().rev().map(Some));
+        iter::from_fn(move || {
+            let Some(step) = steps.next().filter(|_| !has_failed)? else {
+                return Some(Ok(pass.later));
+            };
+            let earlier = pass.step_back(step);
+            has_failed = earlier.is_err();
             Some(earlier)
-        });
-        iter::once(Ok(*self)).chain(earlier)
+        })
     }
 }
 
@@ -177,7 +179,7 @@ impl<const N: usize, T: Real> Pass<N, T> {
         *factor = Factor::cleared();
         factor.fill(&conditional);
         let spread = self.later.factor().view();
-        factor.add_image(&columns, &spread);
+        factor.add_image(&columns, &spread, None);
         if !new_mean.is_finite() || factor.check_overflow().is_err() {
             return Err(Error::Overflow);
         }
