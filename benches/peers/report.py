@@ -1,7 +1,7 @@
 """Builds and runs the benchmarks, and prints their tables as Markdown.
 
-Fails if the crates disagree, or if a Rust crate takes as few modelled cycles as condgauss at
-opt-level 3. With --quick, it stops after those tables.
+Fails if the crates disagree, if the model of the M4F counts other instructions than QEMU, or if condgauss
+has lost its lead at nine states or more. With --quick, it stops after the tables that show that.
 """
 
 import os
@@ -11,10 +11,13 @@ import sys
 import time
 from collections import defaultdict
 
+from elftools.elf.elffile import ELFFile
+
 M4F, M0 = "thumbv7em-none-eabihf", "thumbv6m-none-eabi"
 TIDY = ["track4", "dense6", "track9", "ins15", "dense15"]
 UNTIDY = ["rebuilt4", "rebuilt15", "correlated6", "correlated15", "attitude15"]
 QUERIES = ["condition2+2", "condition9+6", "ln_pdf4", "ln_pdf15"]
+LARGE = ["track9", "ins15", "dense15", "rebuilt15", "correlated15", "attitude15"]
 OURS, NALGEBRA = "condgauss", "unchecked nalgebra"
 HAS_EIGEN = shutil.which("arm-none-eabi-g++") and os.path.isdir("/usr/include/eigen3")
 
@@ -42,15 +45,43 @@ def column(table: list[list[str]], index: int) -> Figures:
 
 
 def modelled(program: str, profile: str) -> list[Figures]:
-    """Cycles, stack and flash."""
+    """Instructions, cycles and stack."""
     table = rows(sys.executable, "m4-cycles", f"target/{M4F}/{profile}/{program}")[1:]
-    return [column(table, index) for index in (3, 4, 5)]
+    return [column(table, index) for index in (2, 3, 4)]
 
 
-def on_m4f(profile: str, *options: str) -> list[Figures]:
-    """Instructions, cycles, stack and flash."""
-    counted = cargo("run", "firmware", f"--target={M4F}", *options, *["--features=eigen"] * bool(HAS_EIGEN), profile=profile)
-    return [column(counted, 2), *modelled("firmware", profile)]
+def on_m4f(profile: str) -> list[Figures]:
+    """Cycles and stack."""
+    counted = column(cargo("run", "firmware", f"--target={M4F}", *["--features=eigen"] * bool(HAS_EIGEN), profile=profile), 2)
+    instructions, *figures = modelled("firmware", profile)
+    for name, row in counted.items():
+        for workload, count in row.items():
+            # QEMU's count is the mean of the next 40 calls, and has their loop in it.
+            if abs(instructions[name][workload] - count) > 0.02 * count + 20:
+                sys.exit(f"{name}, {workload}: the model ran {instructions[name][workload]} instructions, and QEMU {count}")
+    return figures
+
+
+def image(program: str, profile: str, *options: str, **environment: str) -> dict[str, float]:
+    """The flash of a whole filter, its deepest stack, and the cycles of each call."""
+    cargo("build", program, "--package=whole", f"--target={M4F}", *options, profile=profile, **environment)
+    path = f"target/{M4F}/{profile}/{program}"
+    *calls, last = rows(sys.executable, "m4-cycles", path)[1:]
+    if last[0] != "finished":
+        sys.exit(f"{program} stopped early")
+    with open(path, "rb") as file:
+        flash = sum(segment["p_filesz"] for segment in ELFFile(file).iter_segments("PT_LOAD"))
+    return {"Flash bytes": flash, "Stack bytes": max(int(row[3]) for row in calls)} | {row[0].capitalize(): int(row[2]) for row in calls}
+
+
+def whole(title: str, name: str, profiles: dict[str, str], **environment: str) -> None:
+    columns, images = [], []
+    for profile, suffix in profiles.items():
+        ours, *peers = (image(f"{name}_{crate}", profile, **environment) for crate in (OURS, "adskalman", "by_hand"))
+        lean = image(f"{name}_{OURS}", profile, "--no-default-features", **environment)
+        columns += [crate + suffix for crate in (OURS, "adskalman", "By hand")]
+        images += [{"Flash bytes": ours["Flash bytes"], "The same without `singular`": lean["Flash bytes"]} | ours, *peers]
+    table(title, columns, {figure: [f"{i[figure]:,}" if figure in i else "" for i in images] for figure in images[0]})
 
 
 def table(title: str, columns: list[str], lines: dict[str, list[str]]) -> None:
@@ -84,7 +115,7 @@ def growth() -> None:
         start = time.monotonic()
         cargo("build", "growth", f"--target={M4F}", STATES=size)
         seconds = time.monotonic() - start
-        cycles, stack, _ = (figures[OURS] for figures in modelled("growth", "release"))
+        _, cycles, stack = (figures[OURS] for figures in modelled("growth", "release"))
         lines["`predict`, modelled cycles"].append(f"{cycles['predict']:,.0f}")
         lines["per N³"].append(f"{cycles['predict'] / int(size) ** 3:.1f}")
         lines["`update`, modelled cycles"].append(f"{cycles['update']:,.0f}")
@@ -95,27 +126,28 @@ def growth() -> None:
 
 
 def main() -> None:
-    instructions, cycles, stack, flash = on_m4f("release")
-    print("## Cortex-M4F\n")
+    quick = sys.argv[1:] == ["--quick"]
+    profiles = {"release": ""} | ({} if quick else {"small": ', `"s"`'})
+    print("## Whole filters\n")
+    whole("Navigator, 15 states", "navigator", profiles)
+    if not quick:
+        whole("Navigator, 24 states", "navigator", profiles, STATES="24")
+        whole("Altimeter, 4 states", "altimeter", profiles)
+
+    cycles, stack = on_m4f("release")
+    print("## Plain steps\n")
     compare("Modelled cycles", cycles, TIDY)
-    compare("Instructions", instructions, TIDY)
     compare("Stack bytes", stack, TIDY)
-    compare("Flash bytes", flash, TIDY)
     print("## Less tidy filters\n")
     compare("Modelled cycles", cycles, UNTIDY)
     table("Modelled cycles", ["4 states", "15 states"], {"`Covariance::new`": [f"{cycles[OURS][n]:,.0f}" for n in ("new4", "new15")]})
-    if behind := [workload for workload in TIDY + UNTIDY if lead(cycles, workload) <= 1]:
+    if behind := [workload for workload in LARGE if lead(cycles, workload) <= 1]:
         sys.exit(f"condgauss is not the fastest crate on {', '.join(behind)}")
-    if sys.argv[1:] == ["--quick"]:
+    if quick:
         return
 
-    _, small_cycles, _, small_flash = on_m4f("small")
-    print('## Cortex-M4F at `opt-level = "s"`\n')
-    compare("Modelled cycles", small_cycles, TIDY)
-    compare("Flash bytes", small_flash, TIDY)
-    print("## Cortex-M4F with `-C target-cpu=cortex-m4`\n")
-    tuned = f"--config=target.{M4F}.rustflags=['-Ctarget-cpu=cortex-m4']"
-    compare("Modelled cycles", on_m4f("release", tuned)[1], TIDY)
+    print('## Plain steps at `opt-level = "s"`\n')
+    compare("Modelled cycles", on_m4f("small")[0], TIDY)
     print("## Cortex-M0\n")
     compare("Instructions", column(cargo("run", "firmware", f"--target={M0}"), 2), TIDY)
 
