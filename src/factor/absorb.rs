@@ -5,7 +5,7 @@
 
 use super::rotation::Rotation;
 use super::{Factor, FactorMut};
-use crate::number::loops::{descend, keep_rolled, map_below, rarely, rolled};
+use crate::number::loops::{descend, keep_rolled_unless_small, map_below, rarely, rolled};
 use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -76,7 +76,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline]
     pub(super) fn add(&mut self, other: &Self) {
         for j in 0..N {
-            keep_rolled();
+            keep_rolled_unless_small::<N>();
             if !other.d[j].is_positive_zero() {
                 self.absorb(other.d[j], &other.u[j], j, T::ONE);
             }

@@ -12,6 +12,7 @@ mod jacobi;
 mod mask;
 mod observe;
 mod pivoted;
+mod rebuild;
 mod rotation;
 mod scale;
 mod scatter;
@@ -27,7 +28,7 @@ pub use image::Image;
 pub use scatter::Scatter;
 pub use scratch::{Lender, lend, lender, split};
 pub use singular::Upkeep;
-pub use transform::Transform;
+pub use transform::{Transform, keeps};
 pub use undo::Undo;
 pub use view::{FactorMut, FactorRef, MatrixRef};
 

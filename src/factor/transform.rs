@@ -77,7 +77,7 @@ impl<const N: usize, T: Real> Transform<N, T> {
             if start >= N {
                 continue;
             }
-            let keeps = diagonal >= T::narrowed(0.5) && diagonal <= T::narrowed(2.0);
+            let keeps = keeps(diagonal);
             let (own, mut carried) =
                 if keeps { (diagonal - T::ONE, carry[i]) } else { (diagonal, T::ZERO) };
             let (mut change, mut moved, mut weight) = ([T::ZERO; N], T::ZERO, T::ZERO);
@@ -133,9 +133,7 @@ impl<const N: usize, T: Real> Transform<N, T> {
     /// A bound on the variances of F Σ Fᵀ + Q. It is not moderate unless F is finite.
     #[inline]
     pub fn ceiling(&self, factor: &Factor<N, T>, q: Option<&Factor<N, T>>) -> T {
-        // The 1 keeps E·U in range too, where the variances are tiny.
-        let moved = self.norm * self.norm * factor.ceiling.at_least(T::ONE);
-        q.map_or(moved, |q| moved + q.ceiling)
+        factor.ceiling_after(self.norm, q)
     }
 
     /// Prepares for a factor that may have zero pivots, and tells whether the structure of F and Q shows
@@ -224,6 +222,12 @@ impl<const N: usize, T: Real> Transform<N, T> {
     }
 }
 
+/// Whether a row of F with this diagonal entry keeps its component.
+#[inline(always)]
+pub fn keeps<T: Real>(diagonal: T) -> bool {
+    diagonal >= T::narrowed(0.5) && diagonal <= T::narrowed(2.0)
+}
+
 /// Raises the start of each row to a column left of which F is the identity. It is N if the whole row is.
 #[inline(never)]
 fn find_starts<const N: usize, T: Real>(f: &[[T; N]; N], starts: &mut [u8; N]) {
@@ -247,9 +251,17 @@ fn find_starts<const N: usize, T: Real>(f: &[[T; N]; N], starts: &mut [u8; N]) {
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
+    /// A bound on the variances of F Σ Fᵀ + Q, given one on the sum of absolute values in a row of F.
+    #[inline(always)]
+    pub(super) fn ceiling_after(&self, norm: T, q: Option<&Self>) -> T {
+        // The 1 keeps F·U in range too, where the variances are tiny.
+        let moved = norm * norm * self.ceiling.at_least(T::ONE);
+        q.map_or(moved, |q| moved + q.ceiling)
+    }
+
     /// Marks the columns that the noise `q` renews, and drops their carries.
     #[inline(always)]
-    fn renew(&mut self, q: &Self) {
+    pub(super) fn renew(&mut self, q: &Self) {
         self.precision.credit = CREDIT;
         for j in 0..N {
             let renewed = q.d[j] > tolerance::renewal::<T>() * self.d[j];

@@ -4,10 +4,10 @@ use nalgebra::SMatrix;
 
 use crate::distribution::{Compensated, Covariance, Gaussian, Mean};
 use crate::error::Error;
-use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep};
+use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep, keeps};
 use crate::model::{Motion, NewMean};
-use crate::number::loops::rolled;
-use crate::number::{Real, check_rows, tolerance};
+use crate::number::loops::{keep_rolled_unless_small, rolled};
+use crate::number::{Real, Scalar, check_rows, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Moves the state one step, x ← F x + noise: μ ← Fμ and Σ ← FΣFᵀ + Q. F and Q may be singular.
@@ -48,8 +48,60 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     ///
     /// Nearly always it is clear beforehand that nothing can overflow and no rank needs deciding, and the
     /// step then runs in place with no way back.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn propagate(
+        &mut self,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+        q: Option<&Factor<N, T>>,
+    ) -> Result<(), Error> {
+        match q {
+            Some(q) if cfg!(optimised_for = "speed") && self.propagate_plainly(new_mean, f, q) => {
+                Ok(())
+            }
+            _ => self.propagate_by_rows(new_mean, f, q),
+        }
+    }
+
+    /// For a small or dense F. False, with nothing changed, if that does not apply or might fail.
+    #[inline(never)]
+    fn propagate_plainly(
+        &mut self,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+        q: &Factor<N, T>,
+    ) -> bool {
+        let (mean, factor, lineage) = self.parts_mut();
+        if !factor.is_better_rebuilt(f, q) {
+            return false;
+        }
+        let (mut moved, mut norm) = (mean.compensated(), T::ZERO);
+        for i in 0..N {
+            keep_rolled_unless_small::<N>();
+            let (keeps, mut step, mut carried, mut weight) =
+                (keeps(f[i][i]), -T::ZERO, -T::ZERO, -T::ZERO);
+            let own = if keeps { f[i][i] - T::ONE } else { f[i][i] };
+            for j in 0..N {
+                step += if j == i { own } else { f[j][i] } * mean.value()[j];
+                (carried, weight) =
+                    (carried + f[j][i] * mean.carry()[j], weight + f[j][i].absolute());
+            }
+            move_row(&mut moved, new_mean, (i, keeps), step, carried);
+            // A NaN stays, and no bound is then moderate.
+            norm = norm.at_least(weight) + weight * T::ZERO;
+        }
+        finish_moving(&mut moved, new_mean);
+        let is_done = moved.is_finite() && factor.rebuild(f, norm, q);
+        if is_done {
+            mean.set_reach(None);
+            mean.assign(&moved);
+            lineage.count_change();
+        }
+        is_done
+    }
+
+    #[inline(never)]
+    fn propagate_by_rows(
         &mut self,
         new_mean: NewMean<N, T>,
         f: &[[T; N]; N],
@@ -97,17 +149,34 @@ fn moved<const N: usize, T: Real>(
     }
     let mut moved = mean.compensated();
     for row in rolled(transform.rows()) {
-        moved.set_carry(row.index(), row.carried);
-        if let NewMean::Linear = new_mean {
-            moved.step(row.index(), row.keeps, row.moved);
-        }
+        move_row(&mut moved, new_mean, (row.index(), row.keeps), row.moved, row.carried);
     }
+    finish_moving(&mut moved, new_mean);
+    Some(moved)
+}
+
+/// For row i of F, which adds `step` to its component or to zero, and makes `carried` of the carry.
+#[inline(always)]
+fn move_row<const N: usize, T: Real>(
+    mean: &mut Compensated<N, T>,
+    new_mean: NewMean<N, T>,
+    (i, keeps): (usize, bool),
+    step: T,
+    carried: T,
+) {
+    mean.set_carry(i, carried);
+    if let NewMean::Linear = new_mean {
+        mean.step(i, keeps, step);
+    }
+}
+
+#[inline(always)]
+fn finish_moving<const N: usize, T: Real>(mean: &mut Compensated<N, T>, new_mean: NewMean<N, T>) {
     match new_mean {
-        NewMean::Changed(change) => moved.add(change),
-        NewMean::Given(given) => moved.replace(given),
+        NewMean::Changed(change) => mean.add(change),
+        NewMean::Given(given) => mean.replace(given),
         NewMean::Linear | NewMean::Kept => {}
     }
-    Some(moved)
 }
 
 /// The same kernel, with a copy to go back to, and the checks afterwards.

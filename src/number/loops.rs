@@ -14,6 +14,7 @@
 
 use core::hint::black_box;
 use core::iter;
+use core::ops::Range;
 
 use super::{Real, Scalar};
 
@@ -22,6 +23,11 @@ const UNROLLED: usize = 24;
 
 pub const fn is_unrolled(size: usize) -> bool {
     cfg!(optimised_for = "speed") && size <= UNROLLED
+}
+
+/// Whether a filter is so small that calls and loops would take longer than its arithmetic.
+pub const fn is_small(size: usize) -> bool {
+    is_unrolled(size) && size <= 8
 }
 
 /// Only there is flash short. A host has no need to hold the compiler back.
@@ -76,6 +82,32 @@ pub fn ascend<const N: usize>(first: usize, mut body: impl FnMut(usize) -> bool)
         while i < N && body(i) {
             i += 1;
         }
+    }
+}
+
+/// A loop over the indices that are `needed`, for a sum in which the others that are `allowed` would add
+/// zero. Unrolled, it runs through those too, and looks for the end only at every third.
+#[inline(always)]
+pub fn each_needed<const N: usize>(
+    needed: Range<usize>,
+    allowed: Range<usize>,
+    mut body: impl FnMut(usize),
+) {
+    if const { is_unrolled(N) } {
+        ascend::<N>(
+            allowed.start,
+            #[inline(always)]
+            |i| {
+                let looks = i == allowed.start || i % 3 == 0 && !is_small(N);
+                let goes_on = i < allowed.end && !(looks && i >= needed.end);
+                if goes_on {
+                    body(i);
+                }
+                goes_on
+            },
+        );
+    } else {
+        (needed.start.max(allowed.start)..needed.end.min(allowed.end).min(N)).for_each(body);
     }
 }
 
@@ -142,6 +174,14 @@ pub fn keep_rolled() {
     }
 }
 
+/// [`keep_rolled`], in a loop over the N states.
+#[inline(always)]
+pub fn keep_rolled_unless_small<const N: usize>() {
+    if const { !is_small(N) } {
+        keep_rolled();
+    }
+}
+
 /// The same items, for a loop whose length is known only at run time.
 #[inline(always)]
 pub fn rolled<I: IntoIterator>(items: I) -> impl Iterator<Item = I::Item> {
@@ -163,7 +203,7 @@ pub fn counted(mut first: usize, end: usize) -> impl Iterator<Item = usize> {
 /// `memclr`, which takes three times as long.
 #[inline(always)]
 pub fn zeros<const N: usize, T: Real>() -> [T; N] {
-    [if IS_FIRMWARE && is_unrolled(N) && N > 8 { black_box(T::ZERO) } else { T::ZERO }; N]
+    [if IS_FIRMWARE && is_unrolled(N) && !is_small(N) { black_box(T::ZERO) } else { T::ZERO }; N]
 }
 
 /// Keeps the branch that calls it out of the way of the usual one.

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::loops::{keep_rolled, rarely};
+use super::loops::{each_needed, rarely};
 use super::{Real, Scalar};
 
 /// The span outside which `x` is zero.
@@ -22,9 +22,6 @@ pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
 #[inline(always)]
 pub fn dot<const N: usize, T: Real>(h: &[T; N], span: &Range<usize>, x: &[T; N]) -> T {
     let mut sum = T::ZERO;
-    for k in span.start..span.end.min(N) {
-        keep_rolled();
-        sum += h[k] * x[k];
-    }
+    each_needed::<N>(span.clone(), 0..N, |k| sum += h[k] * x[k]);
     sum
 }
