@@ -4,7 +4,7 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::error::Error;
 use crate::factor::Factor;
-use crate::number::loops::rolled;
+use crate::number::loops::counted;
 use crate::number::{Real, Scalar, built_in_place, check_rows, entries, tolerance};
 
 /// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.
@@ -170,7 +170,8 @@ impl<const N: usize, T: Real> Covariance<N, T> {
 /// Turns variances or standard deviations into pivots, and returns their sum. `None` for a fault.
 #[inline(never)]
 fn into_pivots<T: Real>(spreads: &mut [T], are_std_devs: bool) -> Option<T> {
-    rolled(spreads).try_fold(T::ZERO, |sum, spread| {
+    counted(0, spreads.len()).try_fold(T::ZERO, |sum, i| {
+        let spread = &mut spreads[i];
         let variance = if are_std_devs { *spread * *spread } else { *spread };
         let is_valid = *spread >= T::ZERO && variance <= T::MAX;
         *spread = tolerance::unless_underflown(variance);

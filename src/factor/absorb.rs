@@ -5,7 +5,9 @@
 
 use super::rotation::Rotation;
 use super::{Factor, FactorMut};
-use crate::number::loops::{descend, keep_rolled_unless_small, map_below, rarely, rolled};
+use crate::number::loops::{
+    descend, each_shared, has_own_loop, keep_rolled_unless_small, map_below, rarely, rolled,
+};
 use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -22,54 +24,68 @@ impl<const N: usize, T: Real> Factor<N, T> {
         &mut self,
         mut w: T,
         column: &[T; N],
-        (len, mut next): (usize, T),
+        (mut len, mut next): (usize, T),
         mut watch: impl FnMut(usize, T, T),
     ) {
         let Self { u, d, precision, .. } = self;
         let mut g = *column;
-        descend::<N>(
-            len,
-            #[inline(always)]
-            |j| {
-                let mut p = next;
-                if let Some((rotation, added)) = Rotation::new(d[j], &mut w, p) {
-                    watch(j, d[j], added);
-                    if let Some(scale) = rotation.exchange {
-                        for i in 0..j {
-                            (u[j][i], g[i], u[i][j]) = (g[i] * scale, u[j][i], T::ZERO);
+        loop {
+            let mut postponed = None;
+            descend::<N>(
+                len,
+                #[inline(always)]
+                |j| {
+                    let mut p = next;
+                    if let Some((Rotation { exchange, beta }, added)) =
+                        Rotation::new(d[j], &mut w, p)
+                    {
+                        watch(j, d[j], added);
+                        if let Some(scale) = exchange {
+                            for i in 0..j {
+                                (u[j][i], g[i], u[i][j]) = (g[i] * scale, u[j][i], T::ZERO);
+                            }
+                            if w.is_positive_zero() {
+                                d[j] += added;
+                                return false;
+                            }
+                            p = T::ONE;
                         }
-                        if w.is_positive_zero() {
+                        if precision.renewed[j] {
                             d[j] += added;
-                            return false;
-                        }
-                        p = T::ONE;
-                    }
-                    if precision.renewed[j] {
-                        d[j] += added;
-                        map_below(
-                            j,
-                            &mut u[j],
-                            #[inline(always)]
-                            |i, u| {
-                                let left = g[i] - p * u;
-                                let u = u + rotation.beta * left;
-                                g[i] = left;
-                                u
-                            },
-                        );
-                    } else {
-                        rarely();
-                        d[j] = add_compensated(d[j], added, &mut u[j][j]);
-                        for i in 0..j {
-                            g[i] -= p * u[j][i];
-                            u[j][i] = add_compensated(u[j][i], rotation.beta * g[i], &mut u[i][j]);
+                            map_below(
+                                j,
+                                &mut u[j],
+                                #[inline(always)]
+                                |i, u| {
+                                    let left = g[i] - p * u;
+                                    let u = u + beta * left;
+                                    g[i] = left;
+                                    u
+                                },
+                            );
+                        } else {
+                            rarely();
+                            d[j] = add_compensated(d[j], added, &mut u[j][j]);
+                            if !has_own_loop::<N>(j) {
+                                (postponed, next) =
+                                    (Some((j, p, beta)), g[j - 1] - p * u[j][j - 1]);
+                                return false;
+                            }
+                            (0..j).for_each(|i| rotate_with_carry(u, (i, j), &mut g[i], p, beta));
                         }
                     }
-                }
-                next = g.at(j.wrapping_sub(1));
-                true
-            },
-        );
+                    next = g.at(j.wrapping_sub(1));
+                    true
+                },
+            );
+            let Some((j, p, beta)) = postponed.filter(|&(j, ..)| j < N) else { return };
+            each_shared::<N>(
+                j,
+                #[inline(always)]
+                |i| rotate_with_carry(u, (i, j), &mut g[i], p, beta),
+            );
+            len = j;
+        }
     }
 
     /// Adds `other`, column by column. The rank is left unsettled, and the caller sees to the ceiling.
@@ -82,6 +98,19 @@ impl<const N: usize, T: Real> Factor<N, T> {
             }
         }
     }
+}
+
+/// Entry i of a [`Rotation`] against column j.
+#[inline(always)]
+fn rotate_with_carry<const N: usize, T: Real>(
+    u: &mut [[T; N]; N],
+    (i, j): (usize, usize),
+    g: &mut T,
+    p: T,
+    beta: T,
+) {
+    *g -= p * u[j][i];
+    u[j][i] = add_compensated(u[j][i], beta * *g, &mut u[i][j]);
 }
 
 impl<T: Real> FactorMut<'_, T> {

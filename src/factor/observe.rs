@@ -13,9 +13,10 @@ use core::ops::Range;
 
 use super::{Factor, FactorRef};
 use crate::number::loops::{
-    ascend, counted, descend, in_registers, is_unrolled, map_below, rarely,
+    ascend, counted, descend, each_shared, has_own_loop, in_registers, is_unrolled, map_below,
+    rarely,
 };
-use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
+use crate::number::{Entries, Real, Scalar, Sum, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Conditions on the row h, which is zero outside `span`, for r > 0. Replaces h by the gain, and
@@ -37,63 +38,70 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// The recurrence, from column `first` on. Entry k of `gain` is fₖ until its turn comes.
     #[inline(always)]
-    fn take_in(&mut self, gain: &mut [T; N], first: usize, mut alpha: T) -> T {
+    fn take_in(&mut self, gain: &mut [T; N], mut first: usize, mut alpha: T) -> T {
         let Self { u, d, precision, .. } = self;
-        ascend::<N>(
-            first,
-            #[inline(always)]
-            |k| {
-                let (f, before) = (gain[k], alpha);
-                let v = d[k] * f;
-                if v.is_nil() {
+        loop {
+            let mut postponed = None;
+            ascend::<N>(
+                first,
+                #[inline(always)]
+                |k| {
+                    let (f, before) = (gain[k], alpha);
+                    let v = d[k] * f;
+                    if v.is_nil() {
+                        rarely();
+                        gain[k] = v;
+                        return true;
+                    }
+                    let added = v * f;
+                    alpha += added;
+                    let own = v / alpha;
+                    gain[k] = own;
+                    if added < before && precision.renewed[k] {
+                        d[k] -= own * v;
+                        map_below(
+                            k,
+                            &mut u[k],
+                            #[inline(always)]
+                            |i, u| {
+                                let u = u - f * gain[i];
+                                gain[i] += own * u;
+                                u
+                            },
+                        );
+                        return true;
+                    }
+                    // The pivot and the gain so far both shrink to the share α/α′. Where that is near 1 it
+                    // is a small correction, and elsewhere a product, so that neither cancels.
                     rarely();
-                    gain[k] = v;
-                    return true;
-                }
-                let added = v * f;
-                alpha += added;
-                let own = v / alpha;
-                gain[k] = own;
-                if added < before && precision.renewed[k] {
-                    d[k] -= own * v;
-                    map_below(
-                        k,
-                        &mut u[k],
-                        #[inline(always)]
-                        |i, u| {
-                            let u = u - f * gain[i];
-                            gain[i] += own * u;
-                            u
-                        },
-                    );
-                    return true;
-                }
-                // The pivot and the gain so far both shrink to the share α/α′. Where that is near 1 it
-                // is a small correction, and elsewhere a product, so that neither cancels.
-                rarely();
-                let (mut kept, mut carries) = (T::ONE - own * f, T::ONE);
-                if added < before {
-                    d[k] = add_compensated(d[k], -own * v, &mut u[k][k]);
-                } else {
-                    let inverse = T::ONE / alpha;
-                    (kept, carries) = (before * inverse, T::ZERO);
-                    (d[k], u[k][k]) = (d[k] * inverse * before, T::ZERO);
-                }
-                for i in 0..k {
-                    let (old, mut carry) = (u[k][i], u[i][k]);
-                    u[k][i] = add_compensated(old, -f * gain[i], &mut carry);
-                    (gain[i], u[i][k]) = (gain[i] * kept + own * old, carry * carries);
-                }
-                true
-            },
-        );
-        alpha
+                    let (mut kept, mut carries) = (T::ONE - own * f, T::ONE);
+                    if added < before {
+                        d[k] = add_compensated(d[k], -own * v, &mut u[k][k]);
+                    } else {
+                        let inverse = T::ONE / alpha;
+                        (kept, carries) = (before * inverse, T::ZERO);
+                        (d[k], u[k][k]) = (d[k] * inverse * before, T::ZERO);
+                    }
+                    let step = Step { f, own, kept, carries };
+                    if !has_own_loop::<N>(k) {
+                        postponed = Some((k, step));
+                        return false;
+                    }
+                    (0..k).for_each(|i| step.apply(u, (i, k), &mut gain[i]));
+                    true
+                },
+            );
+            let Some((k, step)) = postponed.filter(|&(k, _)| k < N) else { return alpha };
+            each_shared::<N>(
+                k,
+                #[inline(always)]
+                |i| step.apply(u, (i, k), &mut gain[i]),
+            );
+            first = k + 1;
+        }
     }
 
     /// Replaces h by f = Uᵀh, skipping its zeros. `first` is its entry at the start of `span`.
-    ///
-    /// An entry that is only what rounding has left of a zero tells nothing, and is dropped. It must have
-    /// kept more of its terms where its variance would swamp the noise r, as for a nearly exact reading.
     #[inline(always)]
     fn project(&self, f: &mut [T; N], span: &Range<usize>, first: T, r: T) {
         // One term alone cannot cancel.
@@ -128,10 +136,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         for k in if is_unrolled(N) { 1 } else { span.start }..N {
             if f[k].absolute() < tolerance::accumulated::<T>() * terms[k] {
                 rarely();
-                let swamps = self.d[k] * f[k] * f[k] > tolerance::dominance::<T>() * r;
-                if swamps || f[k].absolute() < tolerance::rounding::<T>() * terms[k] {
-                    f[k] = T::ZERO;
-                }
+                f[k] = unless_rounding(Sum { value: f[k], terms: terms[k] }, self.d[k], r);
             }
         }
     }
@@ -150,5 +155,37 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 }
             }
         }
+    }
+}
+
+/// An entry f of Uᵀh that has cancelled, or zero if it is only what rounding has left, and tells nothing. It
+/// needs more to count where its variance would swamp the noise r, as for a nearly exact reading.
+#[cfg_attr(optimised_for = "speed", inline(never))]
+fn unless_rounding<T: Real>(f: Sum<T>, pivot: T, r: T) -> T {
+    let swamps = pivot * f.value * f.value > tolerance::dominance::<T>() * r;
+    if swamps || f.value.absolute() < tolerance::rounding::<T>() * f.terms {
+        T::ZERO
+    } else {
+        f.value
+    }
+}
+
+/// The recurrence for a column that keeps carries, or whose pivot shrinks by half or more.
+#[derive(Clone, Copy)]
+struct Step<T> {
+    f: T,
+    own: T,
+    /// α/α′.
+    kept: T,
+    /// 1 to keep the carries, or 0 to drop them.
+    carries: T,
+}
+
+impl<T: Real> Step<T> {
+    #[inline(always)]
+    fn apply<const N: usize>(self, u: &mut [[T; N]; N], (i, k): (usize, usize), gain: &mut T) {
+        let (old, mut carry) = (u[k][i], u[i][k]);
+        u[k][i] = add_compensated(old, -self.f * *gain, &mut carry);
+        (*gain, u[i][k]) = (*gain * self.kept + self.own * old, carry * self.carries);
     }
 }

@@ -65,7 +65,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
         let inverse = T::ONE / scale;
         (self.d[i], self.u[i][i]) = (self.d[i] * scale * scale, T::ZERO);
-        for k in 0..N {
+        for k in counted(0, N) {
             if k < i {
                 (self.u[i][k], self.u[k][i]) = (self.u[i][k] * inverse, T::ZERO);
             } else if k > i {

@@ -2,7 +2,7 @@
 
 use super::view::add_scaled;
 use super::{Factor, FactorRef};
-use crate::number::loops::descend;
+use crate::number::loops::{descend, rolled};
 use crate::number::{Real, Scalar};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -43,7 +43,7 @@ impl<T: Real> FactorRef<'_, T> {
 
     /// Σ wⱼ²/dⱼ, over the positive pivots.
     pub fn squared_length_of_coordinates(&self, w: &[T]) -> T {
-        let terms = w.iter().zip(self.d).filter(|(_, d)| !d.is_nil());
+        let terms = rolled(w.iter().zip(self.d)).filter(|(_, d)| !d.is_nil());
         terms.fold(T::ZERO, |sum, (&w, &d)| sum + w / d * w)
     }
 }

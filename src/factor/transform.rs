@@ -260,7 +260,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Marks the columns that the noise `q` renews, and drops their carries.
-    #[inline(always)]
+    #[cfg_attr(optimised_for = "speed", inline(never))]
     pub(super) fn renew(&mut self, q: &Self) {
         self.precision.credit = CREDIT;
         for j in 0..N {

@@ -117,12 +117,12 @@ impl<'a, T: Real> FactorRef<'a, T> {
 
     #[inline]
     pub fn rank(&self) -> usize {
-        self.d.iter().filter(|d| !d.is_nil()).count()
+        rolled(self.d).filter(|d| !d.is_nil()).count()
     }
 
     #[inline]
     pub fn is_full_rank(&self) -> bool {
-        self.d.iter().all(|d| !d.is_nil())
+        rolled(self.d).all(|d| !d.is_nil())
     }
 
     /// Σᵢⱼ = Σₖ dₖUᵢₖUⱼₖ, with the same bits as Σⱼᵢ.

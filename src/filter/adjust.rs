@@ -5,6 +5,7 @@ use nalgebra::{SMatrix, SVector};
 use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::model::NewMean;
+use crate::number::loops::counted;
 use crate::number::{Entries, Real, Scalar, check_finite, check_indices, entries, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
@@ -102,6 +103,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 #[inline(always)]
 fn scaling<const N: usize, T: Real>(entry: impl Fn(usize) -> T) -> [[T; N]; N] {
     let mut matrix = [[T::ZERO; N]; N];
-    (0..N).for_each(|i| matrix[i][i] = entry(i));
+    counted(0, N).for_each(|i| matrix[i][i] = entry(i));
     matrix
 }

@@ -75,7 +75,7 @@ fn attempt<const N: usize, T: Real>(
 ) -> Result<Outcome<T>, Obstacle> {
     let m = components.len();
     factor.spend_credit(m);
-    let (mut h, mut nis, mut is_sharp) = (*mean.value(), T::ZERO, false);
+    let (mut h, mut nis, mut is_sharp) = (zeros(), T::ZERO, false);
     for (i, found) in components.iter_mut().enumerate().rev() {
         let noise = reading.r.d.at(i);
         if noise.is_positive_zero() {
@@ -97,7 +97,7 @@ fn attempt<const N: usize, T: Real>(
                 (0..N).for_each(|k| h[k] -= entry * row[k]);
                 (span, subtracted) = (0..N, subtracted + later.pivot * entry * entry);
             }
-            entry += dot(&h, &span, &later.gain);
+            entry += dot(&h, span.clone(), &later.gain);
             s.set(later.index * m + i, entry);
             (news, explained) =
                 (news - entry * later.news, explained + later.pivot * entry * entry);

@@ -57,8 +57,8 @@ impl<const N: usize, T: Real> Reading<'_, N, T> {
     #[inline(always)]
     pub fn residual(&self, j: usize, h: &[T; N], span: &Range<usize>, mean: &Mean<N, T>) -> T {
         // The caller's residual is from the mean that it can see, which lacks the carry.
-        let predicted = if self.is_residual { T::ZERO } else { dot(h, span, mean.value()) };
-        (self.value.at(j) - predicted) - dot(h, span, mean.carry())
+        let predicted = if self.is_residual { T::ZERO } else { dot(h, span.clone(), mean.value()) };
+        (self.value.at(j) - predicted) - dot(h, span.clone(), mean.carry())
     }
 
     /// Names the first component whose value is not finite, or else the first whose row of H is not.

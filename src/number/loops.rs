@@ -85,6 +85,27 @@ pub fn ascend<const N: usize>(first: usize, mut body: impl FnMut(usize) -> bool)
     }
 }
 
+/// Whether the loop over column j for a less usual case has a copy of its own. The long ones share one,
+/// which [`each_shared`] runs outside the loop over the pivots.
+pub const fn has_own_loop<const N: usize>(j: usize) -> bool {
+    !is_unrolled(N) || is_small(N) || j < 5
+}
+
+/// Each index below `len` < N, in any order.
+#[inline(always)]
+pub fn each_shared<const N: usize>(len: usize, mut body: impl FnMut(usize)) {
+    ladder::<N>(
+        len,
+        #[inline(always)]
+        |i| {
+            if i + 1 < N {
+                body(i);
+            }
+            true
+        },
+    );
+}
+
 /// A loop over the indices that are `needed`, for a sum in which the others that are `allowed` would add
 /// zero. Unrolled, it runs through those too, and looks for the end only at every third.
 #[inline(always)]
@@ -133,15 +154,10 @@ pub fn map_below<const N: usize, T: Copy>(
         }
         in_groups!([0 1 2 3] [4 5 6 7] [8 9 10 11] [12 13 14 15] [16 17 18 19] [20 21 22 23]);
     } else if const { cfg!(any(optimised_for = "speed", optimised_for = "size")) } {
-        ladder::<N>(
+        each_shared::<N>(
             len,
             #[inline(always)]
-            |i| {
-                if i + 1 < N {
-                    column[i] = body(i, column[i]);
-                }
-                true
-            },
+            |i| column[i] = body(i, column[i]),
         );
     } else {
         for i in 0..len.min(N) {

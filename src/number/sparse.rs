@@ -6,8 +6,7 @@ use super::loops::{each_needed, rarely};
 use super::{Real, Scalar};
 
 /// The span outside which `x` is zero.
-#[cfg_attr(optimised_for = "size", inline(never))]
-#[cfg_attr(not(optimised_for = "size"), inline(always))]
+#[inline(never)]
 pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
     let is_used = |&k: &usize| {
         !x[k].is_positive_zero() && {
@@ -19,9 +18,9 @@ pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
 }
 
 /// hᵀx, where h is zero outside `span`.
-#[inline(always)]
-pub fn dot<const N: usize, T: Real>(h: &[T; N], span: &Range<usize>, x: &[T; N]) -> T {
+#[cfg_attr(optimised_for = "speed", inline(never))]
+pub fn dot<const N: usize, T: Real>(h: &[T; N], span: Range<usize>, x: &[T; N]) -> T {
     let mut sum = T::ZERO;
-    each_needed::<N>(span.clone(), 0..N, |k| sum += h[k] * x[k]);
+    each_needed::<N>(span, 0..N, |k| sum += h[k] * x[k]);
     sum
 }

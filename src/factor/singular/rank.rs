@@ -51,7 +51,7 @@ pub fn settle<T: Real>(sum: &mut FactorMut<T>, image: &Image<T>, first: usize, s
             }
             if limit.is_met(&image.source, of_source, h, terms, spare) {
                 let h = n.after(image.first_noisy());
-                terms.iter_mut().zip(h).for_each(|(terms, h)| *terms = h.absolute());
+                rolled(terms.iter_mut().zip(h)).for_each(|(terms, h)| *terms = h.absolute());
                 if limit.is_met(&image.noise, of_noise, h, terms, spare) {
                     impose(sum, j, n, spread.at(j), spare);
                     break;
