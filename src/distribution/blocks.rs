@@ -5,7 +5,7 @@ use nalgebra::SMatrix;
 use super::normal::{Map, Normal};
 use super::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
-use crate::factor::singular::room_to_settle;
+use crate::factor::singular::{room_to_settle, settle};
 use crate::factor::{Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, split};
 use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, built_in_place, copy, tolerance};
@@ -83,10 +83,15 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         (self.conditional.mean, self.conditional.lineage) = (state.mean, state.lineage);
         let (next, source) = (&mut self.marginal2.covariance.factor, state.factor().view());
         let image = Image { copies: D1, noise: q.view(), ..Image::new(MatrixRef::of(f), source) };
-        let upkeep = (!next.is_full_rank()).then_some(Upkeep::Step);
         lend((D1 + D2) * (D1 + D2 + 1) + room_to_settle(D1 + D2, D1), |scratch| {
             let (mut joint, scratch) = FactorMut::zero_in(scratch, D1 + D2);
-            joint.set_to_image(&image, true, upkeep, scratch)?;
+            joint.add_image(&image, true, scratch);
+            if !next.is_full_rank() {
+                settle(&mut joint, &image, Upkeep::Step, scratch)?;
+            }
+            if !(state.factor().is_moderate() && next.is_moderate()) {
+                joint.check_overflow()?;
+            }
             let (first, u12, second) = joint.as_ref().blocks(D1);
             self.conditional.covariance.factor.fill(&first);
             counted(0, D2).for_each(|j| copy(&mut self.u12[j], u12.column(j)));

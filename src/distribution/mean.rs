@@ -34,11 +34,15 @@ pub struct Compensated<const N: usize, T> {
 }
 
 impl<const N: usize, T: Real> Compensated<N, T> {
+    /// Returns the sum of the carries, which are tiny: it is finite if they all are.
     #[inline(always)]
-    pub fn add(&mut self, step: &[T; N]) {
+    pub fn add(&mut self, step: &[T; N]) -> T {
+        let mut carries = -T::ZERO;
         for i in 0..N {
             self.value[i] = add_compensated(self.value[i], step[i], &mut self.carry[i]);
+            carries += self.carry[i];
         }
+        carries
     }
 
     #[inline(always)]
@@ -136,12 +140,11 @@ impl<const N: usize, T: Real> Mean<N, T> {
         Compensated { value: *self.value(), carry: self.carry }
     }
 
-    /// The mean plus `step`.
+    /// The mean plus `step`, unless that overflows.
     #[inline(always)]
-    pub fn plus(&self, step: &[T; N]) -> Compensated<N, T> {
+    pub fn plus(&self, step: &[T; N]) -> Option<Compensated<N, T>> {
         let mut sum = self.compensated();
-        sum.add(step);
-        sum
+        (sum.add(step).absolute() <= T::MAX).then_some(sum)
     }
 
     /// The same in place, where an overflow can be undone.

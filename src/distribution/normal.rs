@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::factor::singular::room_to_settle;
-use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, Upkeep, split};
+use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::number::loops::rolled;
 use crate::number::{Entries, Real, Scalar, Sum, check_overflow, check_rows, copy};
 
@@ -55,7 +55,7 @@ impl<T: Real> Normal<'_, T> {
         mean.after_mut(map.copies).iter_mut().zip(map.b).for_each(|(mean, &b)| *mean += b);
         check_overflow(mean)?;
 
-        factor.set_to_image(&image, map.is_joint, Some(Upkeep::State), scratch)?;
+        factor.set_to_image(&image, map.is_joint, scratch)?;
 
         let factor = factor.into_ref();
         if factor.is_full_rank() {

@@ -71,10 +71,12 @@ impl<const N: usize, T: Real> Factor<N, T> {
                                     (Some((j, p, beta)), g[j - 1] - p * u[j][j - 1]);
                                 return false;
                             }
-                            (0..j).for_each(|i| rotate_with_carry(u, (i, j), &mut g[i], p, beta));
+                            for i in 0..j {
+                                rotate_with_carry(u, (i, j), &mut g[i], p, beta);
+                            }
                         }
                     }
-                    next = g.at(j.wrapping_sub(1));
+                    next = g[j.saturating_sub(1)];
                     true
                 },
             );
@@ -136,14 +138,13 @@ impl<T: Real> FactorMut<'_, T> {
                 }
                 p = T::ONE;
             }
-            for (u, g) in column.iter_mut().zip(&mut *g) {
-                let least = least * g.absolute();
-                *g -= p * *u;
-                if g.absolute() < least {
+            for (u, g) in rolled(column.iter_mut().zip(&mut *g)) {
+                let (old, mut left) = (*g, *g - p * *u);
+                if left.absolute() < least * old.absolute() {
                     rarely();
-                    *g = T::ZERO;
+                    left = T::ZERO;
                 }
-                *u += rotation.beta * *g;
+                (*u, *g) = (*u + rotation.beta * left, left);
             }
         }
     }

@@ -32,16 +32,22 @@ impl<const N: usize, T: Real> Factor<N, T> {
             #[inline(always)]
             |j| {
                 let (mut column, mut d) = (matrix[j], matrix[j][j]);
-                for i in (0..j).filter(|&i| matrix[i][j] != matrix[j][i]) {
-                    column[i] = symmetric_entry(matrix, i, j);
+                for i in 0..j {
+                    if matrix[i][j] != column[i] {
+                        column[i] = symmetric_entry(matrix, i, j);
+                    }
                 }
                 for k in j + 1..N {
                     keep_rolled();
                     let multiple = self.d[k] * self.u[k][j];
                     d -= multiple * self.u[k][j];
-                    (0..j).for_each(|i| column[i] -= multiple * self.u[k][i]);
+                    for i in 0..j {
+                        column[i] -= multiple * self.u[k][i];
+                    }
                 }
-                (0..j).for_each(|i| self.u[j][i] = column[i] / d);
+                for i in 0..j {
+                    self.u[j][i] = column[i] / d;
+                }
                 (self.d[j], trace) = (d, trace + matrix[j][j]);
                 determinant *= d / matrix[j][j];
                 is_sound = d >= T::MIN_POSITIVE;

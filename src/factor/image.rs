@@ -66,26 +66,21 @@ impl<'a, T: Real> Image<'a, T> {
 }
 
 impl<T: Real> FactorMut<'_, T> {
-    /// Makes a zero factor the image, and settles its rank unless `upkeep` is `None`. `cleans` is that of
-    /// [`absorb`](Self::absorb).
+    /// Makes a zero factor the image, with its rank settled. `cleans` is that of [`absorb`](Self::absorb).
     #[inline(never)]
     pub fn set_to_image(
         &mut self,
         image: &Image<T>,
         cleans: bool,
-        upkeep: Option<Upkeep>,
         scratch: &mut [T],
     ) -> Result<(), Error> {
         self.add_image(image, cleans, scratch);
         self.check_overflow()?;
-        match upkeep {
-            Some(upkeep) if settle(self, image, upkeep, scratch)? => self.check_overflow(),
-            _ => Ok(()),
-        }
+        if settle(self, image, Upkeep::State, scratch)? { self.check_overflow() } else { Ok(()) }
     }
 
     /// Absorbs the columns of A·U into the noise. `scratch` holds two vectors.
-    pub(super) fn add_image(&mut self, image: &Image<T>, cleans: bool, scratch: &mut [T]) {
+    pub fn add_image(&mut self, image: &Image<T>, cleans: bool, scratch: &mut [T]) {
         self.place(image.first_noisy(), &image.noise);
         self.coarse |= image.source.coarse;
         for k in counted(0, image.source.len()) {
@@ -104,7 +99,8 @@ impl<T: Real> FactorMut<'_, T> {
                     continue;
                 }
                 let (column, mut i) = (image.a.column(j), 0);
-                while let Some(zeros) = column.after(i).iter().position(|a| !a.is_positive_zero()) {
+                while let Some(zeros) = rolled(column.after(i)).position(|a| !a.is_positive_zero())
+                {
                     i += zeros;
                     let term = column.at(i) * u;
                     if let (Some(g), Some(terms)) = (mapped.get_mut(i), terms.get_mut(i)) {

@@ -171,7 +171,13 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
     #[inline]
     pub fn check_overflow(&mut self) -> Result<(), Error> {
-        if tolerance::is_moderate(self.ceiling) { Ok(()) } else { self.lower_ceiling() }
+        if self.is_moderate() { Ok(()) } else { self.lower_ceiling() }
+    }
+
+    /// Whether the variances are known to be [far from overflow](tolerance::is_moderate).
+    #[inline]
+    pub fn is_moderate(&self) -> bool {
+        tolerance::is_moderate(self.ceiling)
     }
 
     #[cold]

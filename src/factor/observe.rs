@@ -87,7 +87,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
                         postponed = Some((k, step));
                         return false;
                     }
-                    (0..k).for_each(|i| step.apply(u, (i, k), &mut gain[i]));
+                    for i in 0..k {
+                        step.apply(u, (i, k), &mut gain[i]);
+                    }
                     true
                 },
             );

@@ -61,7 +61,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
         // The square of a sum of 64 terms is at most 64 times the sum of their squares.
         self.ceiling = total * T::narrowed(64.0);
-        if is_clear && !source.coarse && tolerance::is_moderate(self.ceiling) {
+        if is_clear && !source.coarse && self.is_moderate() {
             return Ok(());
         }
         rarely();

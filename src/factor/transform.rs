@@ -9,7 +9,7 @@
 use heapless::Vec;
 
 use super::Factor;
-use crate::number::loops::{ascend, counted, keep_rolled, rarely, rolled, zeros};
+use crate::number::loops::{ascend, counted, is_unrolled, keep_rolled, rarely, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, add_compensated, is_carry_of, tolerance};
 
 /// How many readings and resets a column may take without a carry, after noise has renewed it.
@@ -169,9 +169,10 @@ impl<const N: usize, T: Real> Transform<N, T> {
         }
         // Column i has had all its changes once the rows above it have.
         for row in rolled(&self.rows) {
-            if row.index() < N {
-                factor.add_to_row(row);
-                self.leaves[row.index()] = self.leaves[row.index()] || !factor.stays(row);
+            let i = row.index();
+            if i < N {
+                factor.add_to_row(i, row);
+                self.leaves[i] = self.leaves[i] || !factor.stays(i, row);
             }
         }
         if self.leaves.iter().fold(false, |any, leaves| any | leaves) {
@@ -236,7 +237,10 @@ fn find_starts<const N: usize, T: Real>(f: &[[T; N]; N], starts: &mut [u8; N]) {
         #[inline(always)]
         |i| {
             if T::all_nil((0..i).map(|j| f[j][i])) {
-                let is_idle = T::all_nil((i + 1..N).map(|j| f[j][i]));
+                let mut right = (i + 1..N).map(|j| f[j][i]);
+                // A loop does better to stop at the first entry.
+                let is_idle =
+                    if is_unrolled(N) { T::all_nil(right) } else { right.all(T::is_positive_zero) };
                 starts[i] = if f[i][i] != T::ONE {
                     i
                 } else if is_idle {
@@ -275,8 +279,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// One row of U ← J·U + E·U, right of the diagonal.
     #[inline(always)]
-    fn add_to_row(&mut self, Row { index: i, keeps, change, .. }: &Row<N, T>) {
-        let (Self { u, precision, .. }, i) = (self, usize::from(*i));
+    fn add_to_row(&mut self, i: usize, Row { keeps, change, .. }: &Row<N, T>) {
+        let Self { u, precision, .. } = self;
         if !keeps {
             for k in rolled(i + 1..N) {
                 (u[k][i], u[i][k]) = (T::ZERO, T::ZERO);
@@ -300,9 +304,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Leaves a triangular column in its place if its diagonal entry p = 1 + δ is near 1. Then u ← u/p and
     /// d ← d·p², each as a small addition, so that a slow decay is not rounded away.
     #[inline(always)]
-    fn stays(&mut self, Row { index: k, keeps, change, .. }: &Row<N, T>) -> bool {
-        let (Self { u, d, .. }, k) = (&mut *self, usize::from(*k));
-        let delta = change[k];
+    fn stays(&mut self, k: usize, Row { keeps, change, .. }: &Row<N, T>) -> bool {
+        let (Self { u, d, .. }, delta) = (&mut *self, change[k]);
         if *keeps && delta.is_nil() {
             return true;
         }

@@ -6,7 +6,7 @@
 use super::innovation::{Component, Outcome};
 use crate::distribution::{Gaussian, reach_given};
 use crate::error::Error;
-use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, Upkeep, split};
+use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::model::Reading;
 use crate::number::loops::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, check_rows, copy};
@@ -47,7 +47,7 @@ pub fn update<const N: usize, T: Real>(
     let h = MatrixRef::new(h, m);
     let (mut joint, scratch) = FactorMut::zero_in(scratch, N + m);
     let image = Image { copies: N, noise: reading.r, ..Image::new(h, prior) };
-    joint.set_to_image(&image, true, Some(Upkeep::State), scratch)?;
+    joint.set_to_image(&image, true, scratch)?;
     let (conditional, gains, s) = joint.as_ref().blocks(N);
     let mut freedom = 0;
     for j in counted(0, m) {
@@ -123,10 +123,5 @@ fn give_back<T: Real>(
         rolled(held).for_each(|&index| columns.set(j * n + index, gains.at(index, j)));
     }
     let lost = Image::new(MatrixRef::new(columns, n), FactorRef::diagonal(variances));
-    factor.set_to_image(
-        &Image { noise: optimal.as_ref(), ..lost },
-        false,
-        Some(Upkeep::State),
-        scratch,
-    )
+    factor.set_to_image(&Image { noise: optimal.as_ref(), ..lost }, false, scratch)
 }

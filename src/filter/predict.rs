@@ -173,7 +173,7 @@ fn move_row<const N: usize, T: Real>(
 #[inline(always)]
 fn finish_moving<const N: usize, T: Real>(mean: &mut Compensated<N, T>, new_mean: NewMean<N, T>) {
     match new_mean {
-        NewMean::Changed(change) => mean.add(change),
+        NewMean::Changed(change) => _ = mean.add(change),
         NewMean::Given(given) => mean.replace(given),
         NewMean::Linear | NewMean::Kept => {}
     }

@@ -15,7 +15,7 @@ use crate::distribution::{Gaussian, Mean};
 use crate::factor::{Factor, FactorRef, Undo};
 use crate::model::Reading;
 use crate::number::loops::{counted, rarely, rolled, zeros};
-use crate::number::{Entries, Real, Scalar, dot, span_of, tolerance};
+use crate::number::{Entries, Real, Scalar, dot, tolerance};
 
 /// Why a reading needs the general update, or is refused.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +75,7 @@ fn attempt<const N: usize, T: Real>(
 ) -> Result<Outcome<T>, Obstacle> {
     let m = components.len();
     factor.spend_credit(m);
-    let (mut h, mut nis, mut is_sharp) = (zeros(), T::ZERO, false);
+    let (mut h, mut nis, mut is_sharp) = (*mean.value(), T::ZERO, false);
     for (i, found) in components.iter_mut().enumerate().rev() {
         let noise = reading.r.d.at(i);
         if noise.is_positive_zero() {
@@ -83,8 +83,7 @@ fn attempt<const N: usize, T: Real>(
         } else if !reading.is_present(i) {
             continue;
         }
-        reading.h.copy_row(i, &mut h);
-        let mut span = span_of(&h);
+        let mut span = reading.h.copy_row(i, &mut h);
         found.residual = reading.residual(i, &h, &span, mean);
 
         // The variances of what the later rows predict of this one, and of what is subtracted from it.
@@ -106,8 +105,10 @@ fn attempt<const N: usize, T: Real>(
             decorrelated.push(h).ok();
         }
 
-        let pivot = factor.observe(&mut h, span, noise);
-        taken.push(Taken { index: i, news, pivot, gain: h }).ok();
+        taken.push(Taken { index: i, news, pivot: T::ZERO, gain: h }).ok();
+        let Some(row) = taken.last_mut() else { break };
+        let pivot = factor.observe(&mut row.gain, span, noise);
+        row.pivot = pivot;
         if pivot > tolerance::inflation::<T>() * noise {
             rarely();
             is_sharp = true;
@@ -135,10 +136,7 @@ fn attempt<const N: usize, T: Real>(
     }
     let mut shift = weighted_gains(taken);
     rolled(held).for_each(|&index| shift.set(index, T::ZERO));
-    let new_mean = mean.plus(&shift);
-    if !new_mean.is_finite() {
-        return Err(Obstacle::Range);
-    }
+    let new_mean = mean.plus(&shift).ok_or(Obstacle::Range)?;
     let is_singular = factor.pivots().iter().any(|&d| tolerance::underflows(d));
     if is_singular {
         keep_constraints(factor, &prior.view(), is_sharp, held.is_empty())?;

@@ -10,7 +10,7 @@ use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Image, Upkeep, lend};
 use crate::model::{Motion, NewMean};
-use crate::number::loops::counted;
+use crate::number::loops::rolled;
 use crate::number::{Real, Scalar, built_in_place};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
@@ -166,23 +166,20 @@ impl<const N: usize, T: Real> Pass<N, T> {
         let ((conditional, u12, _), (mean, factor, _)) = (joint.blocks(N), earlier.parts_mut());
         let mut columns = Vec::<[T; N], N>::new();
         let (mut moved, mut reach) = ([T::ZERO; N], mean.magnitude());
-        for (j, column) in
-            counted(0, N).filter_map(|j| Some((j, u12.column(j).first_chunk::<N>()?)))
-        {
+        for (j, &w) in rolled(w.iter().enumerate()) {
+            let Some(column) = u12.column(j).first_chunk::<N>() else { break };
             columns.push(*column).ok();
             for i in 0..N {
-                moved[i] += column[i] * w[j];
-                reach[i] = reach[i].at_least((column[i] * w[j]).absolute());
+                moved[i] += column[i] * w;
+                reach[i] = reach[i].at_least((column[i] * w).absolute());
             }
         }
-        let new_mean = mean.plus(&moved);
+        let new_mean = mean.plus(&moved).ok_or(Error::Overflow)?;
         *factor = Factor::cleared();
         factor.fill(&conditional);
         let spread = self.later.factor().view();
         factor.add_image(&columns, &spread, None);
-        if !new_mean.is_finite() || factor.check_overflow().is_err() {
-            return Err(Error::Overflow);
-        }
+        factor.check_overflow()?;
         mean.set_reach(was_singular.then_some(reach));
         mean.assign(&new_mean);
         if !was_singular {

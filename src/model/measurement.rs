@@ -11,7 +11,7 @@ use super::sigma::{Linearised, linearise};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::Factor;
-use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries};
+use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries, product};
 
 /// A reading with `M` components of a state with `N`, for [`Gaussian::update`].
 ///
@@ -131,7 +131,7 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
         }
         let (h, r, residual): (&dyn Rows<N, T>, _, _) = match &self.model {
             Model::Linear(h) => {
-                (*h, self.r, self.difference.map(|_| self.minus(&(*h * state.mean()))))
+                (*h, self.r, self.difference.map(|_| self.minus(&product(h, state.mean()))))
             }
             Model::Components(indices) => {
                 check_indices(indices, N)?;

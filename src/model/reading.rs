@@ -8,7 +8,7 @@ use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::FactorRef;
 use crate::number::loops::{counted, zeros};
-use crate::number::{Entries, Real, Scalar, all_finite, check_rows, dot};
+use crate::number::{Entries, Real, Scalar, all_finite, check_rows, dot, span_of};
 
 /// z = H x + noise, with any number of components.
 pub struct Reading<'a, const N: usize, T> {
@@ -28,22 +28,26 @@ pub struct Reading<'a, const N: usize, T> {
 
 /// The matrix H, whatever its number of rows.
 pub trait Rows<const N: usize, T> {
-    fn copy_row(&self, j: usize, row: &mut [T; N]);
+    /// Also returns the span outside which the row is zero. Sensors seldom see many states.
+    fn copy_row(&self, j: usize, row: &mut [T; N]) -> Range<usize>;
 }
 
 impl<const M: usize, const N: usize, T: Real> Rows<N, T> for SMatrix<T, M, N> {
-    fn copy_row(&self, j: usize, row: &mut [T; N]) {
+    fn copy_row(&self, j: usize, row: &mut [T; N]) -> Range<usize> {
         if j < M {
             (0..N).for_each(|k| row[k] = self.data.0[k][j]);
         }
+        span_of(row)
     }
 }
 
 /// Row j picks the component at the j-th index.
 impl<const M: usize, const N: usize, T: Real> Rows<N, T> for [usize; M] {
-    fn copy_row(&self, j: usize, row: &mut [T; N]) {
+    fn copy_row(&self, j: usize, row: &mut [T; N]) -> Range<usize> {
         *row = zeros();
-        row.set(self.get(j).copied().unwrap_or(N), T::ONE);
+        let index = self.get(j).copied().unwrap_or(N);
+        row.set(index, T::ONE);
+        index..index + 1
     }
 }
 
@@ -67,7 +71,7 @@ impl<const N: usize, T: Real> Reading<'_, N, T> {
     pub fn check_finite(&self) -> Result<(), Error> {
         let (mut row, mut fault) = ([T::ZERO; N], Ok(()));
         for component in counted(0, self.value.len()).filter(|&j| self.is_present(j)) {
-            if !all_finite(&[self.value[component]]) {
+            if !all_finite(&[self.value.at(component)]) {
                 return Err(Error::NotFinite { component });
             }
             self.h.copy_row(component, &mut row);

@@ -3,7 +3,7 @@
 //! Indexing a slice can panic, and the compiler seldom sees that an index is in range. So code that
 //! serves every size goes through these, for which a list is followed by zeros that stay zero.
 
-use nalgebra::SVector;
+use nalgebra::{SMatrix, SVector};
 
 use super::{Real, Scalar};
 
@@ -53,4 +53,18 @@ pub fn copy<T: Real>(to: &mut [T], from: &[T]) {
 pub fn entries<const N: usize, T>(vector: &SVector<T, N>) -> &[T; N] {
     let [column] = &vector.data.0;
     column
+}
+
+/// A·B. nalgebra's own product links a panic at `opt-level = "z"`.
+pub fn product<const R: usize, const K: usize, const C: usize, T: Real>(
+    a: &SMatrix<T, R, K>,
+    b: &SMatrix<T, K, C>,
+) -> SMatrix<T, R, C> {
+    let mut product = [[T::ZERO; R]; C];
+    for (product, b) in product.iter_mut().zip(&b.data.0) {
+        for (a, &b) in a.data.0.iter().zip(b) {
+            product.iter_mut().zip(a).for_each(|(product, &a)| *product += a * b);
+        }
+    }
+    product.into()
 }

@@ -14,7 +14,6 @@
 
 use core::hint::black_box;
 use core::iter;
-use core::ops::Range;
 
 use super::{Real, Scalar};
 
@@ -104,32 +103,6 @@ pub fn each_shared<const N: usize>(len: usize, mut body: impl FnMut(usize)) {
             true
         },
     );
-}
-
-/// A loop over the indices that are `needed`, for a sum in which the others that are `allowed` would add
-/// zero. Unrolled, it runs through those too, and looks for the end only at every third.
-#[inline(always)]
-pub fn each_needed<const N: usize>(
-    needed: Range<usize>,
-    allowed: Range<usize>,
-    mut body: impl FnMut(usize),
-) {
-    if const { is_unrolled(N) } {
-        ascend::<N>(
-            allowed.start,
-            #[inline(always)]
-            |i| {
-                let looks = i == allowed.start || i % 3 == 0 && !is_small(N);
-                let goes_on = i < allowed.end && !(looks && i >= needed.end);
-                if goes_on {
-                    body(i);
-                }
-                goes_on
-            },
-        );
-    } else {
-        (needed.start.max(allowed.start)..needed.end.min(allowed.end).min(N)).for_each(body);
-    }
 }
 
 /// The loop that takes most of a step's time: `column[i] = body(i, column[i])` for each i below `len` < N,

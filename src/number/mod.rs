@@ -12,7 +12,7 @@ pub mod tolerance;
 
 pub use checks::{all_finite, check_finite, check_indices, check_overflow, check_rows};
 pub use chi_squared::{as_unlikely, chi_squared_cdf, chi_squared_quantile};
-pub use entries::{Entries, copy, entries};
+pub use entries::{Entries, copy, entries, product};
 pub use place::built_in_place;
 pub use real::{Real, Scalar};
 pub use sparse::{dot, span_of};

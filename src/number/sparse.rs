@@ -2,14 +2,14 @@
 
 use core::ops::Range;
 
-use super::loops::{each_needed, rarely};
-use super::{Real, Scalar};
+use super::loops::{ascend, is_unrolled, rarely};
+use super::{Entries, Real, Scalar};
 
 /// The span outside which `x` is zero.
 #[inline(never)]
 pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
     let is_used = |&k: &usize| {
-        !x[k].is_positive_zero() && {
+        !x.at(k).is_positive_zero() && {
             rarely();
             true
         }
@@ -21,6 +21,14 @@ pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
 #[cfg_attr(optimised_for = "speed", inline(never))]
 pub fn dot<const N: usize, T: Real>(h: &[T; N], span: Range<usize>, x: &[T; N]) -> T {
     let mut sum = T::ZERO;
-    each_needed::<N>(span, 0..N, |k| sum += h[k] * x[k]);
+    // Unrolled, it is faster to run through the leading zeros, and to look for the end only now and then.
+    ascend::<N>(
+        if is_unrolled(N) { 0 } else { span.start },
+        #[inline(always)]
+        |k| {
+            sum += h[k] * x[k];
+            k + 1 < span.end || is_unrolled(N) && k % 3 != 2
+        },
+    );
     sum
 }

@@ -5,7 +5,7 @@ use core::array;
 use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::Gaussian;
-use crate::number::{Real, Scalar, tolerance};
+use crate::number::{Real, Scalar, product, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// The eigenvectors and eigenvalues of the covariance. Costs O(N³), with many square roots.
@@ -91,12 +91,12 @@ impl<const N: usize, T: Real> PrincipalAxes<N, T> {
     /// # Ok::<(), condgauss::Error>(())
     /// ```
     pub fn project<const K: usize>(&self, x: &SVector<T, N>) -> SVector<T, K> {
-        self.first::<K>().transpose() * (x - self.mean)
+        product(&self.first::<K>().transpose(), &(x - self.mean))
     }
 
     /// The point with these coordinates along the first `K` axes, and 0 along the others.
     pub fn reconstruct<const K: usize>(&self, coordinates: &SVector<T, K>) -> SVector<T, N> {
-        self.mean + self.first::<K>() * coordinates
+        self.mean + product(&self.first::<K>(), coordinates)
     }
 
     /// The coordinates of `x` − μ in standard deviations, and 0 along the axes that have none. For

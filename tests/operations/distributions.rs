@@ -4,13 +4,13 @@ use approx::{AbsDiffEq, RelativeEq, UlpsEq};
 use condgauss::nalgebra::{SMatrix, SVector};
 use condgauss::{Covariance, Gaussian, Mvn};
 
-use super::rig::is_nan;
+use super::rig::{is_nan, times};
 use super::{Rig, Scalar, World};
 
 /// Mostly of the form G Gᵀ, or nearly all would be refused.
 fn square<const N: usize, T: Scalar>(rig: &mut impl Rig<T>) -> SMatrix<T, N, N> {
     let g = rig.matrix::<N, N>();
-    if rig.below(4) == 3 { g } else { g * g.transpose() }
+    if rig.below(4) == 3 { g } else { times(&g, &g.transpose()) }
 }
 
 #[inline(never)]

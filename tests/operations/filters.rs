@@ -5,7 +5,7 @@ use core::array;
 use condgauss::nalgebra::{SMatrix, SVector};
 use condgauss::{Error, Gate, Gaussian, Innovation, Measurement, Motion, wrap_angle};
 
-use super::rig::is_nan;
+use super::rig::{is_nan, times};
 use super::{Rig, Scalar, World};
 
 fn wrapped<const M: usize, T: Scalar>(a: &SVector<T, M>, b: &SVector<T, M>) -> SVector<T, M> {
@@ -43,7 +43,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
     pub fn advance(&mut self, rig: &mut impl Rig<T>) {
         let f = if rig.flag() { rig.matrix() } else { rig.matrix() + SMatrix::identity() };
         let bend = rig.number();
-        let curved = |x: &SVector<T, N>| f * x + x.component_mul(x) * bend;
+        let curved = |x: &SVector<T, N>| times(&f, x) + x.component_mul(x) * bend;
         let kind = rig.below(6);
         let motion = match kind {
             0 => Motion::linear(&f, &self.q),
@@ -70,8 +70,8 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
     pub fn update(&mut self, rig: &mut impl Rig<T>) {
         let (h, bend) = (rig.matrix::<M, N>(), rig.number());
         // A reading that agrees with the state gets past the check of an exact one.
-        let z = if rig.flag() { rig.matrix() } else { h * self.state.mean() };
-        let curved = |x: &SVector<T, N>| h * (x + x.component_mul(x) * bend);
+        let z = if rig.flag() { rig.matrix() } else { times(&h, self.state.mean()) };
+        let curved = |x: &SVector<T, N>| times(&h, &(x + x.component_mul(x) * bend));
         let (gate, held) = (gate(rig), rig.indices::<1>(0, N));
         let is_corrupt = !h.iter().chain(&z).all(T::is_finite);
         let outcome = self.state.innovation(&Measurement::extended(&h, z, &self.r));

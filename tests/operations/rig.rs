@@ -2,7 +2,7 @@
 
 use core::array;
 
-use condgauss::nalgebra::{SMatrix, convert};
+use condgauss::nalgebra::{SMatrix, SVector, convert};
 use condgauss::{Error, Real};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -71,4 +71,15 @@ pub trait Rig<T: Real>: Sized {
 
 pub fn is_nan<T: Real>(x: T) -> bool {
     x.partial_cmp(&x).is_none()
+}
+
+/// A·B. nalgebra's own product links a panic at `opt-level = "z"`.
+pub fn times<const R: usize, const K: usize, const C: usize, T: Real>(
+    a: &SMatrix<T, R, K>,
+    b: &SMatrix<T, K, C>,
+) -> SMatrix<T, R, C> {
+    let column = |b: [T; K]| {
+        a.data.0.iter().zip(b).fold(SVector::zeros(), |sum, (&a, b)| sum + SVector::from(a) * b)
+    };
+    b.data.0.map(|b| column(b).into()).into()
 }

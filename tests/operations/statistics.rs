@@ -7,6 +7,7 @@ use condgauss::{
 };
 
 use super::rig::is_nan;
+use super::rig::times;
 use super::{Rig, Scalar, World};
 
 impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T> {
@@ -37,7 +38,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
     #[inline(never)]
     pub fn axes_and_ellipsoids(&self, rig: &mut impl Rig<T>) {
         let (state, axes, x) = (&self.state, self.state.principal_axes(), rig.matrix());
-        let overlaps = axes.axes().transpose() * axes.axes() - SMatrix::identity();
+        let overlaps = times(&axes.axes().transpose(), axes.axes()) - SMatrix::identity();
         rig.expect("axes are orthonormal", overlaps.iter().all(|x| x.abs() < convert(1e-4)));
         rig.finite("standard deviations are finite", axes.std_devs());
         rig.finite("shares are finite", &axes.explained());

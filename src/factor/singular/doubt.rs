@@ -59,7 +59,8 @@ impl Doubt {
                 };
                 cfg!(feature = "singular") && (tidies || counted(j + 1, sum.len()).any(is_faint))
             } else {
-                if !(d > rounding || is_independent(image, j)) {
+                // With the feature, looking closer comes to the same.
+                if !(d > rounding || !cfg!(feature = "singular") && is_independent(image, j)) {
                     return Self::Rank;
                 }
                 cfg!(feature = "singular")

@@ -3,7 +3,6 @@
 //! An update rounds each row of U at the size of the prior. A row that has shrunk to nearly nothing
 //! then misses its constraint by as much as it holds, and a repeat of the constraint passes for news.
 
-use super::Upkeep;
 use crate::error::Error;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::number::loops::{counted, rolled};
@@ -53,7 +52,7 @@ impl<T: Real> FactorMut<'_, T> {
         old.place(0, &self.as_ref());
         self.clear();
         let image = Image::new(MatrixRef::new(a, n), old.as_ref());
-        self.set_to_image(&image, false, Some(Upkeep::State), scratch)?;
+        self.set_to_image(&image, false, scratch)?;
         self.nudge(&rows, scratch);
         Ok(())
     }

@@ -9,7 +9,7 @@ use nalgebra::SMatrix;
 
 use crate::error::Error;
 use crate::factor::{MatrixRef, lend, split};
-use crate::number::{Entries, Real, Scalar, all_finite, check_overflow};
+use crate::number::{Entries, Real, Scalar, all_finite, check_overflow, product};
 use lu::Lu;
 
 /// A square matrix [E F; G H], not necessarily symmetric, whose diagonal blocks have `D1` and `D2`
@@ -109,7 +109,7 @@ impl<const D1: usize, const D2: usize, T: Real> BlockMatrix<D1, D2, T> {
     fn eliminate(&self) -> Result<(SMatrix<T, D1, D1>, SMatrix<T, D2, D1>), Error> {
         self.check_finite()?;
         let solved = solve(&self.m22, &self.m21)?;
-        let complement = self.m11 - self.m12 * solved;
+        let complement = self.m11 - product(&self.m12, &solved);
         check_overflow(complement.data.0.as_flattened()).map(|()| (complement, solved))
     }
 

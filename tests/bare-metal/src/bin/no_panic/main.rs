@@ -18,6 +18,6 @@ fn main() -> ! {
         link_all::<15, 6, 21, f32>();
         link_all::<3, 3, 6, f64>();
         // Beyond the sizes that are unrolled.
-        link_all::<17, 1, 18, f64>();
+        link_all::<25, 1, 26, f64>();
     }
 }
