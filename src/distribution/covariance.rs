@@ -170,13 +170,15 @@ impl<const N: usize, T: Real> Covariance<N, T> {
 /// Turns variances or standard deviations into pivots, and returns their sum. `None` for a fault.
 #[inline(never)]
 fn into_pivots<T: Real>(spreads: &mut [T], are_std_devs: bool) -> Option<T> {
-    counted(0, spreads.len()).try_fold(T::ZERO, |sum, i| {
-        let spread = &mut spreads[i];
-        let variance = if are_std_devs { *spread * *spread } else { *spread };
-        let is_valid = *spread >= T::ZERO && variance <= T::MAX;
-        *spread = tolerance::unless_underflown(variance);
-        is_valid.then_some(sum + variance)
-    })
+    let mut sum = T::ZERO;
+    for i in counted(0, spreads.len()) {
+        let variance = if are_std_devs { spreads[i] * spreads[i] } else { spreads[i] };
+        if !(spreads[i] >= T::ZERO && variance <= T::MAX) {
+            return None;
+        }
+        (spreads[i], sum) = (tolerance::unless_underflown(variance), sum + variance);
+    }
+    Some(sum)
 }
 
 /// Why variances or standard deviations were refused.
