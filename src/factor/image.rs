@@ -32,7 +32,7 @@ impl<'a, T: Real> Image<'a, T> {
     }
 
     /// The first component that has noise.
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub(super) fn first_noisy(&self) -> usize {
         self.len().saturating_sub(self.noise.len())
     }

@@ -33,7 +33,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
 impl<T: Real> FactorRef<'_, T> {
     /// x ← U⁻¹x.
-    #[inline(never)]
     pub fn solve(&self, mut x: &mut [T]) {
         while let Some((&mut w, above)) = x.split_last_mut() {
             add_scaled(above, -w, self.above(above.len()));

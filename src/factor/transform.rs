@@ -230,7 +230,6 @@ pub fn keeps<T: Real>(diagonal: T) -> bool {
 }
 
 /// Raises the start of each row to a column left of which F is the identity. It is N if the whole row is.
-#[inline(never)]
 fn find_starts<const N: usize, T: Real>(f: &[[T; N]; N], starts: &mut [u8; N]) {
     ascend::<N>(
         0,

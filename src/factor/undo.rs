@@ -33,8 +33,8 @@ impl<const N: usize, T: Real> Undo<N, T> {
             },
         );
         let result = step(factor, &old);
-        if !stands(&result) {
-            factor.u.iter_mut().zip(&old.u).for_each(|(column, old)| *column = *old);
+        if let (false, Some(u)) = (stands(&result), old.u.first_chunk()) {
+            factor.u = *u;
             (factor.d, factor.ceiling, factor.precision) = (old.d, old.ceiling, old.precision);
         }
         result

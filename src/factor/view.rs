@@ -26,7 +26,7 @@ impl<'a, T: Real> MatrixRef<'a, T> {
         Self::new(columns.as_flattened(), R)
     }
 
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn column(&self, j: usize) -> &'a [T] {
         self.entries.after(j * self.stride).get(..self.rows).unwrap_or_default()
     }
@@ -38,7 +38,6 @@ impl<'a, T: Real> MatrixRef<'a, T> {
 
     /// Raises each of `largest` to the largest term in its row of A·x, the size at which that row
     /// is rounded.
-    #[inline(never)]
     pub fn raise_to_largest_terms(&self, x: &[T], largest: &mut [T]) {
         for (j, &x) in x.iter().enumerate() {
             for (largest, &a) in rolled(largest.iter_mut().zip(self.column(j))) {
@@ -110,7 +109,7 @@ impl<'a, T: Real> FactorRef<'a, T> {
     }
 
     /// Uᵢⱼ, for i < j.
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn above_diagonal(&self, i: usize, j: usize) -> T {
         self.u.at(j * self.stride + i)
     }
@@ -228,7 +227,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
     }
 
     /// The entries of column j above the diagonal.
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn above_mut(&mut self, j: usize) -> &mut [T] {
         self.u.after_mut(j * self.d.len()).get_mut(..j).unwrap_or_default()
     }

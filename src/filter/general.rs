@@ -76,8 +76,8 @@ pub fn update<const N: usize, T: Real>(
     new_mean.set_reach(Some(reach));
 
     // Each constraint of R is a combination of the readings that is free of noise: an exact row.
-    let (mut count, travel) = (0, &mut reach);
-    counted(0, N).for_each(|k| travel[k] = prior.variance(k).sqrt() * nis.sqrt());
+    let (mut count, travel, distance) = (0, &mut reach, nis.sqrt());
+    counted(0, N).for_each(|k| travel[k] = prior.variance(k).sqrt() * distance);
     for j in counted(0, m).filter(|&j| reading.r.d.at(j).is_positive_zero()) {
         reading.r.constraint(j, n);
         counted(0, N).for_each(|k| row[k] = Sum::dot(n, h.column(k)).cleaned());

@@ -105,7 +105,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Hands what could not be taken row by row to the general update.
     #[cfg(feature = "singular")]
     #[cold]
-    #[inline(never)]
     fn overcome(
         &mut self,
         _: Obstacle,

@@ -52,7 +52,7 @@ impl<const M: usize, const N: usize, T: Real> Rows<N, T> for [usize; M] {
 }
 
 impl<const N: usize, T: Real> Reading<'_, N, T> {
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn is_present(&self, j: usize) -> bool {
         self.present.get(j).is_none_or(|&present| present)
     }

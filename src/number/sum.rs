@@ -38,7 +38,7 @@ impl<T: Real> Sum<T> {
     }
 
     /// The value, or exactly zero where the terms have cancelled to rounding.
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn cleaned(self) -> T {
         if self.is_below(tolerance::residue()) { T::ZERO } else { self.value }
     }
