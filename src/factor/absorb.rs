@@ -6,7 +6,7 @@
 use super::rotation::Rotation;
 use super::{Factor, FactorMut};
 use crate::number::loops::{
-    descend, each_shared, has_own_loop, keep_rolled_unless_small, map_below, rarely, rolled,
+    descend, each_shared, has_own_loop, keep_rolled, map_below, rarely, rolled,
 };
 use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
@@ -94,7 +94,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline]
     pub(super) fn add(&mut self, other: &Self) {
         for j in 0..N {
-            keep_rolled_unless_small::<N>();
+            keep_rolled();
             if !other.d[j].is_positive_zero() {
                 self.absorb(other.d[j], &other.u[j], j, T::ONE);
             }

@@ -91,10 +91,11 @@ impl<T: Real> FactorMut<'_, T> {
             let ([g], scratch) = split(scratch, self.len());
             let ([terms], _) = split(scratch, image.a.rows);
             let Some((copied, mapped)) = g.split_at_mut_checked(image.copies) else { return };
-            copy(copied, image.source.above(k));
+            let above = image.source.above(k);
+            copy(copied, above);
             copied.set(k, T::ONE);
             for j in rolled((0..k + 1).rev()) {
-                let u = image.source.at(j, k);
+                let u = if j == k { T::ONE } else { above.at(j) };
                 if u.is_positive_zero() {
                     continue;
                 }

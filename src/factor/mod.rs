@@ -165,7 +165,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         let mut view = self.view_mut();
         change(&mut view)?;
         (self.precision.coarse, self.ceiling) = view.tidy();
-        if self.ceiling < T::INFINITY { Ok(()) } else { Err(Error::Overflow) }
+        if self.ceiling <= T::MAX { Ok(()) } else { Err(Error::Overflow) }
     }
 
     /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
@@ -184,7 +184,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(never)]
     fn lower_ceiling(&mut self) -> Result<(), Error> {
         self.ceiling = self.view().largest_variance();
-        if self.ceiling < T::INFINITY { Ok(()) } else { Err(Error::Overflow) }
+        if self.ceiling <= T::MAX { Ok(()) } else { Err(Error::Overflow) }
     }
 
     /// Zeroes the carries of column j and of its pivot.

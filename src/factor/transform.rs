@@ -25,14 +25,13 @@ pub struct Transform<const N: usize, T> {
     rows: Vec<Row<N, T>, N>,
     /// The columns of F·U that cannot stay in their places.
     leaves: [bool; N],
+    any_leaves: bool,
     /// The largest sum of absolute values in a row of F, or more. Not finite unless F is.
     norm: T,
 }
 
 pub struct Row<const N: usize, T> {
     index: u8,
-    /// The first column in which this row of F has an entry, or its diagonal if that comes sooner.
-    first: u8,
     pub keeps: bool,
     /// This row of E·μ.
     pub moved: T,
@@ -53,7 +52,7 @@ impl<const N: usize, T: Real> Transform<N, T> {
     /// That of F = I.
     #[inline]
     pub fn identity() -> Self {
-        Self { rows: Vec::new(), leaves: [false; N], norm: T::ONE }
+        Self { rows: Vec::new(), leaves: [false; N], any_leaves: false, norm: T::ONE }
     }
 
     /// Turns [`identity`](Self::identity) into the transform of F, skipping F's zeros.
@@ -67,7 +66,7 @@ impl<const N: usize, T: Real> Transform<N, T> {
         factor: &Factor<N, T>,
         [mean, carry]: [&[T; N]; 2],
     ) -> bool {
-        let (mut is_kept, mut is_triangular, mut is_dominant) = (true, true, true);
+        let (mut is_kept, mut is_dominant) = (true, true);
         let mut starts = [0; N];
         find_starts(f, &mut starts);
         for i in 0..N {
@@ -102,21 +101,12 @@ impl<const N: usize, T: Real> Transform<N, T> {
             is_kept &= !tolerance::underflows(factor.d[i] * diagonal * diagonal);
             is_dominant &= weight - own.absolute() < T::narrowed(0.75) * diagonal.absolute();
             for k in rolled(first..i) {
-                (self.leaves[k], is_triangular) = (true, false);
+                (self.leaves[k], self.any_leaves) = (true, true);
             }
             self.norm += weight;
-            self.rows
-                .push(Row {
-                    index: i as u8,
-                    first: first.min(i) as u8,
-                    keeps,
-                    moved,
-                    carried,
-                    change,
-                })
-                .ok();
+            self.rows.push(Row { index: i as u8, keeps, moved, carried, change }).ok();
         }
-        is_kept && (is_triangular || is_dominant)
+        is_kept && (!self.any_leaves || is_dominant)
     }
 
     #[inline]
@@ -156,6 +146,7 @@ impl<const N: usize, T: Real> Transform<N, T> {
             was_left = self.leaves[j];
             self.leaves[j] |= factor.d[j].is_positive_zero();
         }
+        self.any_leaves = true;
         is_safe
     }
 
@@ -172,10 +163,12 @@ impl<const N: usize, T: Real> Transform<N, T> {
             let i = row.index();
             if i < N {
                 factor.add_to_row(i, row);
-                self.leaves[i] = self.leaves[i] || !factor.stays(i, row);
+                if !self.leaves[i] && !factor.stays(i, row) {
+                    (self.leaves[i], self.any_leaves) = (true, true);
+                }
             }
         }
-        if self.leaves.iter().fold(false, |any, leaves| any | leaves) {
+        if self.any_leaves {
             self.reorder(factor);
         }
         if let Some(q) = q {
@@ -200,9 +193,9 @@ impl<const N: usize, T: Real> Transform<N, T> {
                 (column[i], u[k][i], u[i][k]) = (u[k][i], T::ZERO, T::ZERO);
             }
             column[k] = T::ONE;
-            for row in
-                rolled(&self.rows).filter(|row| usize::from(row.first) <= k && k <= row.index())
-            {
+            for row in rolled(&self.rows).filter(|row| {
+                row.index() == k || row.index() > k && !row.change[k].is_positive_zero()
+            }) {
                 let kept = if row.keeps { column.at(row.index()) } else { T::ZERO };
                 column.set(row.index(), kept + row.change[k]);
                 last = row.index();

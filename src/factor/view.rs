@@ -158,7 +158,7 @@ impl<'a, T: Real> FactorRef<'a, T> {
     #[cold]
     #[inline(never)]
     pub fn largest_variance(&self) -> T {
-        let finite = |x: T| if x < T::INFINITY { x } else { T::INFINITY };
+        let finite = |x: T| if x <= T::MAX { x } else { T::INFINITY };
         counted(0, self.len()).fold(T::ZERO, |most, i| most.at_least(finite(self.variance(i))))
     }
 
@@ -227,7 +227,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
     }
 
     /// The entries of column j above the diagonal.
-    #[inline(never)]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn above_mut(&mut self, j: usize) -> &mut [T] {
         self.u.after_mut(j * self.d.len()).get_mut(..j).unwrap_or_default()
     }

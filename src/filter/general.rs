@@ -27,7 +27,6 @@ pub fn update<const N: usize, T: Real>(
     for j in counted(0, m).filter(|&j| reading.is_present(j)) {
         reading.h.copy_row(j, &mut row);
         let (value, predicted) = (reading.value.at(j), Sum::dot(&row, mean.value()).value);
-        check_range(&[predicted])?;
         // The residual was rounded at the size of z, and at that of the terms of Hμ.
         let (own, mut largest) = if reading.is_residual {
             (value + predicted, value.absolute())
@@ -65,8 +64,8 @@ pub fn update<const N: usize, T: Real>(
     if reading.is_trial || reading.is_judged() && !accepted {
         return Ok(Outcome { nis, accepted });
     }
-    support?;
-    check_range(&[nis])?;
+    // Without a gate, only a NIS that has overflowed is not admitted.
+    support.and(if accepted { Ok(()) } else { Err(Error::Overflow) })?;
 
     let (mut posterior, mut step) = (*state, [T::ZERO; N]);
     let (new_mean, factor, _) = posterior.parts_mut();

@@ -118,7 +118,7 @@ fn attempt<const N: usize, T: Real>(
         }
         // Doubled, so that S stays finite in whatever order it is summed.
         let variance = explained + explained + pivot;
-        if !(variance < T::INFINITY) {
+        if !(variance <= T::MAX) {
             return Err(Obstacle::Range);
         }
         // A precise row has swamped this one, and cancelling that has cost too many digits.
@@ -130,7 +130,7 @@ fn attempt<const N: usize, T: Real>(
 
     if !reading.admits(nis, taken.len()) {
         // So far off that the square overflows: a gate rejects it, as long as it is a number.
-        let is_outlier = nis < T::INFINITY || reading.is_judged() && reading.check_finite().is_ok();
+        let is_outlier = nis <= T::MAX || reading.is_judged() && reading.check_finite().is_ok();
         let rejected = Outcome { nis: T::INFINITY.at_most(nis), accepted: false };
         return if is_outlier { Ok(rejected) } else { Err(Obstacle::Range) };
     }

@@ -60,7 +60,7 @@ fn chain<const ORDER: usize, const N: usize, T: Real>(
     density: T,
 ) -> Result<(SMatrix<T, N, N>, Covariance<N, T>), Error> {
     const { assert!(N.is_multiple_of(ORDER), "each axis needs all its derivatives") };
-    if !(dt >= T::ZERO && dt < T::INFINITY) {
+    if !(dt >= T::ZERO && dt <= T::MAX) {
         return Err(Error::InvalidTimeStep);
     }
     let axes = N / ORDER;

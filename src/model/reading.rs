@@ -85,8 +85,7 @@ impl<const N: usize, T: Real> Reading<'_, N, T> {
     /// Whether a NIS with this many degrees of freedom passes the gate, if there is one.
     #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn admits(&self, nis: T, freedom: usize) -> bool {
-        nis < T::INFINITY
-            && self.limits.get(freedom.wrapping_sub(1)).is_none_or(|&most| nis <= most)
+        nis <= T::MAX && self.limits.get(freedom.wrapping_sub(1)).is_none_or(|&most| nis <= most)
     }
 
     /// Whether an impossible reading is to be reported as rejected, and not as an error.

@@ -33,12 +33,12 @@ impl<T: Real> Sum<T> {
     pub fn is_below(self, limit: T) -> bool {
         self.value.absolute() < limit * self.terms && {
             rarely();
-            self.terms < T::INFINITY
+            self.terms <= T::MAX
         }
     }
 
     /// The value, or exactly zero where the terms have cancelled to rounding.
-    #[inline(never)]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn cleaned(self) -> T {
         if self.is_below(tolerance::residue()) { T::ZERO } else { self.value }
     }

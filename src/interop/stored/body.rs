@@ -255,7 +255,7 @@ fn check_factor<T: Real>(factor: &FactorRef<T>) -> Checked<()> {
         let has_column = factor.above(j).iter().any(|u| !u.is_nil());
         require(!(d.is_nil() && has_column), "a zero pivot has a column")?;
     }
-    require(factor.largest_variance() < T::INFINITY, "the covariance is not finite")
+    require(factor.largest_variance() <= T::MAX, "the covariance is not finite")
 }
 
 fn first<const N: usize, T>(len: usize, entries: [T; N]) -> Vec<T, N> {
