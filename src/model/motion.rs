@@ -54,6 +54,9 @@ pub enum NewMean<'a, const N: usize, T> {
     Kept,
 }
 
+/// The new mean, F and Q.
+type Step<'a, const N: usize, T> = (NewMean<'a, N, T>, &'a SMatrix<T, N, N>, &'a Covariance<N, T>);
+
 impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     /// x ← F x + noise.
     pub fn linear(f: &'a SMatrix<T, N, N>, q: &'a Covariance<N, T>) -> Self {
@@ -115,14 +118,14 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         Self { difference: Some(difference), ..self }
     }
 
-    /// The new mean, F and Q that this comes to for `state`. Sigma points leave theirs in `fitted`.
+    /// The linear step that this comes to for `state`. Sigma points leave theirs in `fitted`.
     // Inlined, so that the models that a caller does not use are not linked.
     #[inline(always)]
     pub(crate) fn reduce<'r>(
         &'r self,
         state: &Gaussian<N, T>,
         fitted: &'r mut Option<Linearised<N, N, T>>,
-    ) -> Result<(NewMean<'r, N, T>, &'r SMatrix<T, N, N>, &'r Covariance<N, T>), Error> {
+    ) -> Result<Step<'r, N, T>, Error> {
         Ok(match &self.model {
             Model::Linear(f) => (NewMean::Linear, f, self.q),
             Model::Extended(f, mean) => (NewMean::Given(entries(mean)), f, self.q),

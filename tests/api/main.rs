@@ -21,6 +21,7 @@ mod ellipsoids;
 mod errors;
 mod extremes;
 mod fitting;
+mod fractions;
 mod given_matrices;
 mod history;
 mod hostile;
@@ -29,6 +30,7 @@ mod long_runs;
 mod measurements;
 #[path = "../operations/mod.rs"]
 mod operations;
+mod paths;
 mod properties;
 mod sampling;
 mod sigma_points;

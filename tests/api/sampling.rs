@@ -46,7 +46,7 @@ fn a_joint_draws_like_the_whole<T: Real>() {
     for_all(any_moments::<5>(), |(mean, p)| {
         let whole = gaussian::<T, 5>(mean, p);
         let joint = Mvn::split(&whole, [0, 1], [2, 3, 4]).unwrap();
-        let (x1, x2) = joint.sample(&mut StdRng::seed_from_u64(1));
+        let (x1, x2) = joint.sample(&mut StdRng::seed_from_u64(seed()));
         assert_entries(draws(&whole, 1)[0], stacked(x1.map(wide), x2.map(wide)));
     });
 }

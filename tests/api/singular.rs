@@ -175,11 +175,11 @@ fn coefficients_at_rounding_level_act_like_zeros<T: Real>() {
         if (h * h.transpose()).try_inverse().is_none_or(|inverse| inverse.amax() > 10.0) {
             return;
         }
-        let (expected, _) = joseph(prior, (h, z, Matrix::zeros()), Vector::repeat(1.0));
         for size in [1e-3, 0.3, 10.0] {
-            let mut state = gaussian::<T, 3>(prior.0, prior.1);
+            let (mut state, h) =
+                (gaussian::<T, 3>(prior.0, prior.1), h + dust * size * epsilon::<T>());
+            let (expected, _) = joseph(prior, (h, z, Matrix::zeros()), Vector::repeat(1.0));
             for told in [2, 0] {
-                let h = h + dust * size * epsilon::<T>();
                 let report = update(&mut state, h, z, Matrix::zeros()).unwrap();
                 assert_eq!((report.degrees_of_freedom(), state.covariance().rank()), (told, 1));
                 assert_entries(*state.mean(), expected.0);

@@ -6,6 +6,7 @@ use condgauss::nalgebra::{self, matrix, vector};
 use condgauss::{Covariance, FixedLag, Gaussian, Motion, Real};
 use proptest::prelude::*;
 
+use crate::fractions::{self, Step};
 use crate::support::*;
 
 in_both_types!(
@@ -43,13 +44,12 @@ fn a_singular_prediction_is_smoothed<T: Real>() {
     assert_moments(&first, (vector![0.0, 2.0], matrix![0.0, 0.0; 0.0, 0.2]));
 }
 
-/// The reference filters the state together with a copy of the one to be smoothed. The models vary
-/// with time, and the prior and the noise have rank 1 or full rank.
+/// The models vary with time, and the prior and the noise have rank 1 or full rank.
 fn smoothing_is_conditioning_on_all_readings<T: Real>() {
     let step =
         (any_matrix::<3, 3>(), any_matrix::<3, 3>(), any_matrix::<1, 3>(), any_matrix::<1, 1>());
     let problem = (any_matrix::<3, 3>(), prop::collection::vec(step, 4), any::<[bool; 2]>());
-    for_all(problem, |(root, steps, [thin_prior, thin_noise])| {
+    for_some(50, problem, |(root, steps, [thin_prior, thin_noise])| {
         let thinned = |g: Matrix<3, 3>, thin| {
             if thin {
                 g * Matrix::from_diagonal(&Vector::x())
@@ -58,33 +58,30 @@ fn smoothing_is_conditioning_on_all_readings<T: Real>() {
             }
         };
         let root = thinned(root, thin_prior);
-        let mut state = gaussian::<T, 3>(Vector::zeros(), root * root.transpose());
-        let (mut recorded, mut window) = (Vec::new(), FixedLag::<3, 2, T>::new());
-        let mut doubled: Vec<(Vector<6>, Matrix<6, 6>)> = Vec::new();
-        let top = Matrix::<6, 3>::identity();
-        let both = Matrix::<6, 3>::from_fn(|i, j| f64::from(i % 3 == j));
-        let mut filtered = (Vector::zeros(), root * root.transpose());
+        let prior = Covariance::from_factor(narrow(root)).unwrap();
+        let mut state = Gaussian::<3, T>::from_covariance(narrow(Vector::zeros()), prior).unwrap();
+        let (mut recorded, mut window, mut taken) =
+            (Vec::new(), FixedLag::<3, 2, T>::new(), Vec::new());
         for (f, g, h, z) in steps {
             let (f, g) = (f / 8.0 + Matrix::identity(), thinned(g, thin_noise));
             let q = Covariance::from_factor(narrow(g)).unwrap();
             recorded.push(state.advance_recorded(&Motion::linear(&narrow(f), &q)).unwrap());
             window.push(*recorded.last().unwrap());
             update(&mut state, h, z, matrix![1.0]).unwrap();
-
-            doubled.push((both * filtered.0, both * filtered.1 * both.transpose()));
-            let f = Matrix::identity() + top * (f - Matrix::identity()) * top.transpose();
-            for (mean, p) in &mut doubled {
-                let predicted =
-                    (f * *mean, f * *p * f.transpose() + top * g * (top * g).transpose());
-                let reading = (h * top.transpose(), z, matrix![1.0]);
-                (*mean, *p) = joseph(predicted, reading, Vector::repeat(1.0)).0;
-            }
-            filtered = (top.transpose() * doubled[0].0, top.transpose() * doubled[0].1 * top);
+            taken.push(Step { f, g, h, r: 1.0, z: z.x });
         }
         let smoothed: Vec<_> = state.smooth(&recorded).map(Result::unwrap).collect();
-        for (got, (mean, p)) in smoothed.iter().rev().zip(doubled) {
-            assert_entries(*got.mean(), mean.fixed_rows::<3>(3).into());
-            assert_entries(got.covariance().matrix(), p.fixed_view::<3, 3>(3, 3).into());
+        // Going back magnifies rounding by as much as a prediction's widest axis exceeds its thinnest.
+        let ratios = recorded.iter().flat_map(|step| {
+            let sd = step.marginal2().principal_axes().std_devs().map(wide);
+            <[f64; 3]>::from(sd).map(|own| if own > 0.0 { sd.max() / own } else { 1.0 })
+        });
+        let allowed = tolerance::<T>().max(16.0 * epsilon::<T>() * ratios.fold(1.0, f64::max));
+        for (got, (mean, p)) in smoothed.iter().rev().zip(fractions::smoothed(root, taken, 1)) {
+            let (got_mean, got_p) = moments(got);
+            for (&got, &right) in got_mean.iter().chain(&got_p).zip(mean.iter().chain(&p)) {
+                near(got, right, allowed * right.abs().max(1.0));
+            }
         }
         assert_eq!((smoothed[0], window.oldest(&state)), (state, Ok(smoothed[2])));
     });

@@ -1,10 +1,10 @@
 //! Smoothing over hundreds of steps in which a direction grows thin, and the gain would amplify rounding.
 
-use condgauss::nalgebra::{Matrix2, SMatrix, SVector, Vector2, convert, matrix, vector};
+use condgauss::nalgebra::{Matrix2, Vector2, convert, matrix, vector};
 use condgauss::{Covariance, Gaussian, Measurement, Motion, Real};
-use dashu_ratio::RBig;
 use proptest::prelude::*;
 
+use crate::fractions::{Step, smoothed};
 use crate::support::*;
 
 /// Two temperatures cool without noise, so the first state is a plain regression on the readings.
@@ -98,14 +98,16 @@ fn any_problem<const N: usize>() -> impl Strategy<Value = Problem<N>> {
         prop::collection::vec((-most..=most).prop_map(|n| f64::from(n) / 4.0), count)
     };
     let kind = prop::sample::select(&[(0.0, 0.25), (1.0, 0.25), (1.0, 0.0)]);
-    let parts = (quarters(N * N, 3), quarters(N, 4), quarters(N, 4), kind, quarters(STEPS, 8));
-    parts
-        .prop_map(|(f, g, h, (noise, r), readings)| Problem {
-            f: Matrix::from_iterator(f),
-            g: Vector::from_iterator(g) * noise,
-            h: Matrix::from_iterator(h),
-            r,
-            readings,
+    let draws = (quarters(N, 6), quarters(STEPS, 6), quarters(STEPS, 6));
+    (quarters(N * N, 3), quarters(N, 4), quarters(N, 4), kind, draws)
+        .prop_map(|(f, g, h, (noise, r), (start, pushes, errors))| {
+            let (f, h) = (Matrix::<N, N>::from_iterator(f), Matrix::<1, N>::from_iterator(h));
+            let (g, mut x) = (Vector::from_iterator(g) * noise, Vector::from_iterator(start));
+            let read = |(push, error): (f64, f64)| {
+                x = f * x + g * push;
+                (((h * x).x + error * f64::sqrt(r)) * 64.0).round() / 64.0
+            };
+            Problem { f, g, h, r, readings: pushes.into_iter().zip(errors).map(read).collect() }
         })
         .prop_filter(
             "F is stable, and any exact reading is possible",
@@ -117,37 +119,10 @@ fn any_problem<const N: usize>() -> impl Strategy<Value = Problem<N>> {
 }
 
 impl<const N: usize> Problem<N> {
-    /// Every `EVERY`-th smoothed state in exact fractions, by the adjoint smoother of Bryson and Frazier.
-    /// It shares no step with ours, and inverts only the innovation variance.
     fn exactly(&self) -> Vec<(Vector<N>, Matrix<N, N>)> {
-        let exact = |x: f64| RBig::try_from(x).unwrap();
-        let (f, g, h) = (self.f.map(exact), self.g.map(exact), self.h.map(exact));
-        let (mut mean, mut p) = (SVector::<RBig, N>::zeros(), SMatrix::<RBig, N, N>::identity());
-        let mut forward = Vec::new();
-        for &z in &self.readings {
-            let before = (mean.clone(), p.clone());
-            (mean, p) = (&f * &mean, &f * &p * f.transpose() + &g * g.transpose());
-            let cross = &p * h.transpose();
-            let (s, y) = (&(&h * &cross)[0] + exact(self.r), exact(z) - &(&h * &mean)[0]);
-            let gain = &cross / s.clone();
-            (mean, p) = (mean + &gain * y.clone(), p - &gain * cross.transpose());
-            forward.push((before, gain, s, y));
-        }
-        let (mut pull, mut weight) = (SVector::<RBig, N>::zeros(), SMatrix::<RBig, N, N>::zeros());
-        let mut smoothed = Vec::new();
-        for (t, ((mean, p), gain, s, y)) in forward.into_iter().enumerate().rev() {
-            let (seen, passed) = (&h * &f, &f - &gain * (&h * &f));
-            pull = passed.transpose() * pull + seen.transpose() * (y / &s);
-            weight = passed.transpose() * weight * passed + seen.transpose() * seen / s;
-            if t % EVERY == 0 {
-                let rounded = |x: RBig| x.to_f64().value();
-                smoothed.push((
-                    (mean + &p * &pull).map(rounded),
-                    (&p - &p * &weight * &p).map(rounded),
-                ));
-            }
-        }
-        smoothed.into_iter().rev().collect()
+        let Self { f, g, h, r, .. } = *self;
+        let steps = self.readings.iter().map(|&z| Step { f, g, h, r, z });
+        smoothed(Matrix::identity(), steps, EVERY)
     }
 
     /// Half the digits of the filtered standard deviations, or of the means where those are larger.

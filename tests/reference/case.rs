@@ -4,7 +4,7 @@ use alloc::string::{String, ToString};
 use alloc::{format, vec::Vec};
 
 use condgauss::nalgebra::{SMatrix, SVector, convert, convert_unchecked};
-use condgauss::{Error, Gaussian, Real};
+use condgauss::{Covariance, Error, Gaussian, Real};
 use serde_json::Value;
 
 /// What went wrong, if anything.
@@ -25,24 +25,41 @@ pub struct Suite {
 }
 
 impl Suite {
-    /// Panics unless all pass, and returns how many did.
-    pub fn run(&self) -> usize {
+    /// Panics unless all pass. Returns how many did, and how many of those by naming the feature
+    /// `singular`, where that is missing and the case has an exact reading.
+    pub fn run(&self) -> (usize, usize) {
         let cases: Vec<Value> = serde_json::from_str(self.json).unwrap();
-        let (mut runs, mut failures) = (0, Vec::new());
+        let (mut runs, mut refused, mut failures) = (0, 0, Vec::new());
         for input in &cases {
             for (kind, run) in [("f32", self.in_f32), ("f64", self.in_f64)] {
                 let Some(tolerance) = input["tolerance"][kind].as_f64() else { continue };
                 runs += 1;
-                if let Err(fault) = run(&Case { input, expect: &input["expect"], tolerance }) {
-                    failures.push(format!("{} in {kind}: {fault}", input["name"]));
+                match run(&Case { input, expect: &input["expect"], tolerance }) {
+                    Ok(()) => {}
+                    Err(fault)
+                        if may_need_singular(input) && fault.contains("feature `singular`") =>
+                    {
+                        refused += 1
+                    }
+                    Err(fault) => failures.push(format!("{} in {kind}: {fault}", input["name"])),
                 }
             }
         }
         assert!(runs >= cases.len() && runs > 0);
         let (name, failed) = (self.name, failures.len());
         assert!(failed == 0, "{name}: {failed} of {runs} failed\n{}", failures.join("\n"));
-        runs
+        (runs, refused)
     }
+}
+
+/// Without the feature, a case may be refused if it has a singular R.
+fn may_need_singular(input: &Value) -> bool {
+    let is_exact = |r: &Value| {
+        let entry = |i: usize, j: usize| r[i].get(j).map_or(f64::from(i == j), number);
+        Covariance::new(SMatrix::<f64, 3, 3>::from_fn(entry)).is_ok_and(|r| r.rank() < 3)
+    };
+    let steps = input["steps"].as_array().into_iter().flatten();
+    !cfg!(feature = "singular") && steps.map(|step| &step["r"]).any(is_exact)
 }
 
 pub fn number(value: &Value) -> f64 {
@@ -80,7 +97,10 @@ impl Case<'_> {
         match (result, self.expect["error"].as_str()) {
             (Ok(value), None) => Ok(Some(value)),
             (Err(error), Some(cause)) if error.to_string().contains(cause) => Ok(None),
-            (result, cause) => Err(format!("error is {:?}, not {cause:?}", result.err())),
+            (result, cause) => Err(format!(
+                "error is {:?}, not {cause:?}",
+                result.err().map(|error| error.to_string())
+            )),
         }
     }
 

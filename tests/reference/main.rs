@@ -8,6 +8,7 @@ mod runs;
 #[test]
 fn every_case_passes() {
     for suite in runs::SUITES {
-        println!("{}: {} runs pass", suite.name, suite.run());
+        let (runs, refused) = suite.run();
+        println!("{}: {runs} runs pass, {refused} of them by asking for `singular`", suite.name);
     }
 }

@@ -75,13 +75,27 @@ impl Doubt {
     }
 }
 
-/// Whether the pattern of zeros shows that the later components cannot determine component j: it takes
-/// some xₖ that they do not, and which the rest of x does not determine either.
+/// Whether the pattern of zeros shows that the later components cannot determine component j.
+///
+/// A component that alone takes some xₖ can have no part in a constraint, so long as x itself has none.
+/// Setting it aside may leave another alone in turn, as in any triangular matrix.
 #[cold]
 fn is_independent<T: Real>(image: &Image<T>, j: usize) -> bool {
-    let is_own = |k: usize| {
-        !image.source.d.at(k).is_nil()
-            && counted(j, image.len()).all(|i| image.coefficient(i, k).is_nil() == (i > j))
-    };
-    counted(0, image.source.len()).any(is_own) && !image.source.has_constraints()
+    let mut is_set_aside = [false; 128];
+    let mut goes_on = !image.source.has_constraints();
+    while core::mem::take(&mut goes_on) {
+        for k in counted(0, image.source.len()).filter(|&k| !image.source.d.at(k).is_nil()) {
+            let takes = |&i: &usize| {
+                is_set_aside.get(i) == Some(&false) && !image.coefficient(i, k).is_nil()
+            };
+            let mut takers = counted(j, image.len()).filter(takes);
+            if let (Some(i), None) = (takers.next(), takers.next()) {
+                if i == j {
+                    return true;
+                }
+                (is_set_aside[i % 128], goes_on) = (true, true);
+            }
+        }
+    }
+    false
 }

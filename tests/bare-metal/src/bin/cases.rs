@@ -27,7 +27,7 @@ fn main() -> ! {
         embedded_alloc::init!(HEAP, 3 << 20);
     }
     for suite in runs::SUITES {
-        println!("{}: {} runs pass", suite.name, suite.run());
+        println!("{}: {} runs pass", suite.name, suite.run().0);
     }
     process::exit(0)
 }
