@@ -4,7 +4,7 @@ use heapless::Vec;
 
 use super::{Factor, FactorRef, Precision};
 use crate::number::Real;
-use crate::number::loops::{ascend, keep_rolled_unless_small};
+use crate::number::loops::{ascend, copied, keep_rolled_unless_small};
 
 /// A factor as it was. Saving one column at a time takes half as long as a plain copy.
 pub struct Undo<const N: usize, T> {
@@ -29,7 +29,7 @@ impl<const N: usize, T: Real> Undo<N, T> {
             #[inline(always)]
             |j| {
                 keep_rolled_unless_small::<N>();
-                old.u.push(factor.u[j]).is_ok()
+                old.u.push(copied(&factor.u[j])).is_ok()
             },
         );
         let result = step(factor, &old);

@@ -195,6 +195,24 @@ pub fn zeros<const N: usize, T: Real>() -> [T; N] {
     [if IS_FIRMWARE && is_unrolled(N) && !is_small(N) { black_box(T::ZERO) } else { T::ZERO }; N]
 }
 
+/// In the same way, N loads and stores. Above 64 bytes a plain copy would be a call of `memcpy`.
+#[inline(always)]
+pub fn copied<const N: usize, T: Real>(vector: &[T; N]) -> [T; N] {
+    if const { !(IS_FIRMWARE && is_unrolled(N) && size_of::<[T; N]>() > 64) } {
+        return *vector;
+    }
+    let mut copy = [T::ZERO; N];
+    descend::<N>(
+        N,
+        #[inline(always)]
+        |i| {
+            copy[i] = vector[i];
+            true
+        },
+    );
+    copy
+}
+
 /// Keeps the branch that calls it out of the way of the usual one.
 #[cold]
 #[inline(always)]
