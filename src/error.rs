@@ -65,8 +65,9 @@ pub enum Error {
     /// A smoother's steps do not lead to the state: it was changed between them, or after the last,
     /// by something other than an update or [`set_mean`](crate::Gaussian::set_mean).
     UnrecordedChange,
-    /// The step has to decide a rank or keep a constraint, and the crate was built without its
-    /// default feature `singular`.
+    /// The crate was built without its default feature `singular`, and the step has an exact reading, or
+    /// has to decide a rank or keep a constraint. In such a build, any operation that makes a covariance can
+    /// fail so, beside the errors that it lists.
     NeedsSingular,
     /// An index is not below the dimension.
     IndexOutOfRange {

@@ -7,7 +7,7 @@ use super::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
 use crate::factor::singular::{room_to_settle, settle};
 use crate::factor::{Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, split};
-use crate::number::loops::{counted, rolled};
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, built_in_place, copy, tolerance};
 
 /// Writes `first`, and `second` after it.

@@ -4,7 +4,7 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::error::Error;
 use crate::factor::Factor;
-use crate::number::loops::counted;
+use crate::number::hints::counted;
 use crate::number::{Real, Scalar, built_in_place, check_rows, entries, tolerance};
 
 /// An N×N covariance: symmetric, positive semidefinite and finite. It may be singular.
@@ -23,6 +23,12 @@ use crate::number::{Real, Scalar, built_in_place, check_rows, entries, tolerance
 /// // Units do not decide the rank.
 /// assert_eq!(Covariance::<2, f32>::from_variances(vector![1e4, 1e-8])?.rank(), 2);
 /// # Ok::<(), condgauss::Error>(())
+/// ```
+///
+/// More than 64 components do not build:
+///
+/// ```compile_fail,E0080
+/// let _ = condgauss::Covariance::<65>::zero();
 /// ```
 #[derive(Clone, Copy)]
 #[must_use]

@@ -170,5 +170,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         };
         self.mean = Mean::new(first(normal.mean), normal.reach.map(first));
         self.covariance.factor.fill(&normal.factor);
+        // That cannot fail here, and it spares each later step the check.
+        _ = self.covariance.factor.check_overflow();
     }
 }

@@ -7,9 +7,9 @@ use nalgebra::{ArrayStorage, SVector};
 use crate::error::Error;
 #[cfg(feature = "singular")]
 use crate::factor::singular::correction;
-use crate::number::loops::counted;
+use crate::number::hints::counted;
 #[cfg(feature = "singular")]
-use crate::number::loops::rolled;
+use crate::number::hints::rolled;
 use crate::number::{
     Entries, Real, Scalar, add_compensated, all_finite, check_overflow, entries, is_carry_of,
     tolerance,

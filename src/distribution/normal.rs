@@ -3,7 +3,7 @@
 use crate::error::Error;
 use crate::factor::singular::room_to_settle;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
-use crate::number::loops::rolled;
+use crate::number::hints::rolled;
 use crate::number::{Entries, Real, Scalar, Sum, check_overflow, check_rows, copy};
 
 /// A view of either type.

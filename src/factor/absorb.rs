@@ -5,9 +5,8 @@
 
 use super::rotation::Rotation;
 use super::{Factor, FactorMut};
-use crate::number::loops::{
-    descend, each_shared, has_own_loop, keep_rolled, map_below, rarely, rolled,
-};
+use crate::number::hints::{keep_rolled, rarely, rolled};
+use crate::number::loops::{descend, each_shared, has_own_loop, map_below};
 use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -28,7 +27,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
         mut watch: impl FnMut(usize, T, T),
     ) {
         let Self { u, d, precision, .. } = self;
+        // `next` is the entry of g in the row of the next pivot.
         let mut g = *column;
+        // It goes round again only after a column whose loop is shared.
         loop {
             let mut postponed = None;
             descend::<N>(
@@ -44,6 +45,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
                             for i in 0..j {
                                 (u[j][i], g[i], u[i][j]) = (g[i] * scale, u[j][i], T::ZERO);
                             }
+                            // An empty place has taken all the weight.
                             if w.is_positive_zero() {
                                 d[j] += added;
                                 return false;

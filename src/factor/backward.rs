@@ -10,7 +10,7 @@
 //! of x₂. At that width rounding and news are equal, so the result keeps half the digits.
 
 use super::{Factor, FactorMut};
-use crate::number::loops::{keep_rolled, rolled};
+use crate::number::hints::{keep_rolled, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {

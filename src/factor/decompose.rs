@@ -10,7 +10,8 @@
 
 use super::{Factor, FactorMut, MatrixRef, lend};
 use crate::error::Error;
-use crate::number::loops::{descend, keep_rolled};
+use crate::number::hints::keep_rolled;
+use crate::number::loops::descend;
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {

@@ -3,7 +3,7 @@
 use super::singular::{Upkeep, settle};
 use super::{FactorMut, FactorRef, MatrixRef, split};
 use crate::error::Error;
-use crate::number::loops::{counted, rolled};
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, copy};
 
 /// A sum of columns as it was asked for: the first `copies` components of x, then A·x, with the noise

@@ -4,7 +4,7 @@ use super::{Factor, FactorMut};
 #[cfg(feature = "singular")]
 use super::{FactorRef, Image, MatrixRef, Upkeep, lend, singular, split};
 use crate::error::Error;
-use crate::number::loops::counted;
+use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar};
 
 impl<const N: usize, T: Real> Factor<N, T> {

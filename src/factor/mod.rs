@@ -5,6 +5,7 @@
 
 mod absorb;
 mod backward;
+mod carries;
 mod decompose;
 mod determinant;
 mod image;
@@ -24,6 +25,7 @@ mod transform;
 mod undo;
 mod view;
 
+pub use carries::Precision;
 pub use image::Image;
 pub use scatter::Scatter;
 pub use scratch::{Lender, lend, lender, split};
@@ -33,7 +35,7 @@ pub use undo::Undo;
 pub use view::{FactorMut, FactorRef, MatrixRef};
 
 use crate::error::Error;
-use crate::number::loops::{keep_rolled, zeros};
+use crate::number::hints::zeros;
 use crate::number::{Entries, Real, Scalar, copy, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
@@ -42,30 +44,13 @@ use crate::number::{Entries, Real, Scalar, copy, tolerance};
 /// zero pivot is that of the identity.
 #[derive(Clone, Copy)]
 pub struct Factor<const N: usize, T> {
-    /// For i < j, `u[j][i]` is Uᵢⱼ. The other half holds the carries, which are what additions have
-    /// rounded away: that of Uᵢⱼ in its mirror image `u[i][j]`, and that of dⱼ in `u[j][j]`.
+    /// For i < j, `u[j][i]` is Uᵢⱼ. The other half holds the carries (see `carries.rs`):
+    /// that of Uᵢⱼ in its mirror image `u[i][j]`, and that of dⱼ in `u[j][j]`.
     u: [[T; N]; N],
     d: [T; N],
     /// No variance is above this, up to rounding. It spares most steps a check for overflow.
     ceiling: T,
     precision: Precision<N>,
-}
-
-/// How the rounding of a factor is handled, beside the carries.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Precision<const N: usize> {
-    /// The columns that keep no carry, because the last prediction's noise [renewed] them.
-    ///
-    /// [renewed]: tolerance::renewal
-    pub renewed: [bool; N],
-    /// How many more readings that renewal covers.
-    pub credit: u8,
-    /// Whether the constraints were cast from `f32`, and hold only to its digits.
-    pub coarse: bool,
-}
-
-impl<const N: usize> Precision<N> {
-    pub const FRESH: Self = Self { renewed: [false; N], credit: 0, coarse: false };
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -187,24 +172,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
         if self.ceiling <= T::MAX { Ok(()) } else { Err(Error::Overflow) }
     }
 
-    /// Zeroes the carries of column j and of its pivot.
-    #[inline(never)]
-    fn clear_carries(&mut self, j: usize) {
-        for mirror in self.u.iter_mut().take(j + 1) {
-            keep_rolled();
-            mirror.set(j, T::ZERO);
-        }
-    }
-
-    /// Counts steps that add no noise. After many, no column can be trusted to forget its rounding.
-    #[inline]
-    pub fn spend_credit(&mut self, steps: usize) {
-        self.precision.credit = usize::from(self.precision.credit).saturating_sub(steps) as u8;
-        if self.precision.credit == 0 {
-            self.precision.renewed = [false; N];
-        }
-    }
-
     /// The same factor in another type, or the component whose pivot underflows there.
     pub fn cast<U: Real>(&self) -> Result<Factor<N, U>, Error> {
         let cast = |x: T| U::narrowed(x.widened());
@@ -225,20 +192,5 @@ impl<const N: usize, T: Real> Factor<N, T> {
             Ok(())
         })?;
         Ok(factor)
-    }
-
-    /// Whether each carry lies below the last digit of its number, in a column that keeps carries.
-    #[cfg(feature = "serde")]
-    pub fn has_valid_carries(&self) -> bool {
-        let number = |i: usize, j: usize| if i == j { self.d[j] } else { self.u[j][i] };
-        let mut valid = true;
-        for j in 0..N {
-            for i in 0..j + 1 {
-                let carry = self.u[i][j];
-                valid &= crate::number::is_carry_of(number(i, j), carry);
-                valid &= carry.is_nil() || !self.precision.renewed[j];
-            }
-        }
-        valid
     }
 }

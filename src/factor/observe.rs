@@ -12,9 +12,9 @@
 use core::ops::Range;
 
 use super::{Factor, FactorRef};
+use crate::number::hints::{counted, rarely};
 use crate::number::loops::{
-    ascend, counted, descend, each_shared, has_own_loop, in_registers, is_unrolled, map_below,
-    rarely,
+    ascend, descend, each_shared, has_own_loop, in_registers, is_unrolled, map_below,
 };
 use crate::number::{Entries, Real, Scalar, Sum, add_compensated, tolerance};
 
@@ -40,6 +40,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(always)]
     fn take_in(&mut self, gain: &mut [T; N], mut first: usize, mut alpha: T) -> T {
         let Self { u, d, precision, .. } = self;
+        // It goes round again only after a column whose loop is shared.
         loop {
             let mut postponed = None;
             ascend::<N>(

@@ -100,7 +100,7 @@ impl<'a, T: Real> Given<'a, T> {
     }
 }
 
-/// The matrix as Σₚ pivots[p]·columns[p]·columns[p]ᵀ plus a remainder.
+/// The matrix as a sum of pivot·column·columnᵀ, plus a remainder.
 struct Elimination<'a, T> {
     given: Given<'a, T>,
     columns: &'a mut [T],

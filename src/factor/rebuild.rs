@@ -6,7 +6,8 @@
 use heapless::Vec;
 
 use super::Factor;
-use crate::number::loops::{is_small, keep_rolled_unless_small};
+use crate::number::hints::keep_rolled_unless_small;
+use crate::number::loops::is_small;
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -24,9 +25,14 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// unless that rules out an overflow.
     #[inline(always)]
     pub fn rebuild(&mut self, f: &[[T; N]; N], norm: T, q: &Self) -> bool {
-        let ceiling = self.ceiling_after(norm, Some(q));
+        let mut ceiling = self.ceiling_after(norm, Some(q));
         if !tolerance::is_moderate(ceiling) {
-            return false;
+            // So the way taken, and with it the last bits, depend on the numbers and not on their past.
+            _ = self.lower_ceiling();
+            ceiling = self.ceiling_after(norm, Some(q));
+            if !tolerance::is_moderate(ceiling) {
+                return false;
+            }
         }
         let mut columns = Vec::<[T; N], N>::new();
         for k in 0..N {

@@ -10,7 +10,7 @@
 //! The heavier column stays and the lighter one goes on. Either way the rotation is then a small
 //! correction, which neither cancels nor drains the weight.
 
-use crate::number::loops::rarely;
+use crate::number::hints::rarely;
 use crate::number::{Real, Scalar, tolerance};
 
 /// g ← g − p·u, and then u ← u + `beta`·g.

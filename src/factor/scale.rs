@@ -2,7 +2,7 @@
 
 use super::Factor;
 use crate::error::Error;
-use crate::number::loops::counted;
+use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {

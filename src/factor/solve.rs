@@ -2,7 +2,8 @@
 
 use super::view::add_scaled;
 use super::{Factor, FactorRef};
-use crate::number::loops::{descend, rolled};
+use crate::number::hints::rolled;
+use crate::number::loops::descend;
 use crate::number::{Real, Scalar};
 
 impl<const N: usize, T: Real> Factor<N, T> {

@@ -2,7 +2,7 @@
 
 use super::{Factor, FactorRef, Image, MatrixRef, Upkeep};
 use crate::error::Error;
-use crate::number::loops::{keep_rolled, rarely, rolled, zeros};
+use crate::number::hints::{keep_rolled, rarely, rolled, zeros};
 use crate::number::{Real, Scalar, check_rows, span_of, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {

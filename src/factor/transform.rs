@@ -9,11 +9,9 @@
 use heapless::Vec;
 
 use super::Factor;
-use crate::number::loops::{ascend, counted, is_unrolled, keep_rolled, rarely, rolled, zeros};
+use crate::number::hints::{counted, keep_rolled, rarely, rolled, zeros};
+use crate::number::loops::{ascend, is_unrolled};
 use crate::number::{Entries, Real, Scalar, add_compensated, is_carry_of, tolerance};
-
-/// How many readings and resets a column may take without a carry, after noise has renewed it.
-const CREDIT: u8 = 32;
 
 /// What F does to a factor and to a mean. Working it out changes neither.
 ///
@@ -253,20 +251,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
         // The 1 keeps F·U in range too, where the variances are tiny.
         let moved = norm * norm * self.ceiling.at_least(T::ONE);
         q.map_or(moved, |q| moved + q.ceiling)
-    }
-
-    /// Marks the columns that the noise `q` renews, and drops their carries.
-    #[cfg_attr(optimised_for = "speed", inline(never))]
-    pub(super) fn renew(&mut self, q: &Self) {
-        self.precision.credit = CREDIT;
-        for j in 0..N {
-            let renewed = q.d[j] > tolerance::renewal::<T>() * self.d[j];
-            if renewed != self.precision.renewed[j] {
-                rarely();
-                self.precision.renewed[j] = renewed;
-                self.clear_carries(j);
-            }
-        }
     }
 
     /// One row of U ← J·U + E·U, right of the diagonal.

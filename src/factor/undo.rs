@@ -4,7 +4,8 @@ use heapless::Vec;
 
 use super::{Factor, FactorRef, Precision};
 use crate::number::Real;
-use crate::number::loops::{ascend, copied, keep_rolled_unless_small};
+use crate::number::hints::{copied, keep_rolled_unless_small};
+use crate::number::loops::ascend;
 
 /// A factor as it was. Saving one column at a time takes half as long as a plain copy.
 pub struct Undo<const N: usize, T> {

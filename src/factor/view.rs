@@ -4,7 +4,7 @@
 
 use super::split;
 use crate::error::Error;
-use crate::number::loops::{counted, rolled};
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, check_overflow, copy, is_carry_of};
 
 /// A matrix that is stored column by column, `stride` entries apart.

@@ -5,7 +5,7 @@ use nalgebra::{SMatrix, SVector};
 use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::model::NewMean;
-use crate::number::loops::counted;
+use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, check_finite, check_indices, entries, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

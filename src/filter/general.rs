@@ -8,7 +8,7 @@ use crate::distribution::{Gaussian, reach_given};
 use crate::error::Error;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::model::Reading;
-use crate::number::loops::{counted, rolled};
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, check_rows, copy};
 
 /// All or nothing, for a finite reading. It writes the `components`, and the U of S.

@@ -6,7 +6,7 @@ use crate::distribution::{Compensated, Covariance, Gaussian, Mean};
 use crate::error::Error;
 use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep, keeps};
 use crate::model::{Motion, NewMean};
-use crate::number::loops::{keep_rolled_unless_small, rolled};
+use crate::number::hints::{keep_rolled_unless_small, rolled};
 use crate::number::{Real, Scalar, check_rows, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
@@ -16,7 +16,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// [`Error::NotFinite`] with the row of F, or [`Error::Overflow`]. The state is then unchanged.
     ///
     /// # Cost
-    /// O(N³). Zeros in F are skipped, and an upper triangular F saves about two thirds of the rest.
+    /// O(N³). Zeros in F are skipped, and an upper triangular F saves about half of the rest.
     /// So put each state before those that drive it: position, velocity, attitude, biases.
     ///
     /// ```
@@ -45,9 +45,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     }
 
     /// Σ ← FΣFᵀ + Q, and μ as `mean` says. All or nothing.
-    ///
-    /// Nearly always it is clear beforehand that nothing can overflow and no rank needs deciding, and the
-    /// step then runs in place with no way back.
     #[inline(always)]
     pub(super) fn propagate(
         &mut self,
@@ -100,6 +97,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         is_done
     }
 
+    /// Nearly always it is clear beforehand that nothing can overflow and no rank needs deciding, and the
+    /// step then runs in place with no way back.
     #[inline(never)]
     fn propagate_by_rows(
         &mut self,

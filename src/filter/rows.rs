@@ -14,7 +14,7 @@ use super::innovation::{Component, Outcome};
 use crate::distribution::{Gaussian, Mean};
 use crate::factor::{Factor, FactorRef, Undo};
 use crate::model::Reading;
-use crate::number::loops::{counted, rarely, rolled, zeros};
+use crate::number::hints::{counted, rarely, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, dot, tolerance};
 
 /// Why a reading needs the general update, or is refused.

@@ -10,7 +10,7 @@ use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Image, Upkeep, lend};
 use crate::model::{Motion, NewMean};
-use crate::number::loops::rolled;
+use crate::number::hints::rolled;
 use crate::number::{Real, Scalar, built_in_place};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {

@@ -4,7 +4,7 @@ use nalgebra::SVector;
 
 use crate::distribution::Gaussian;
 use crate::error::Error;
-use crate::number::loops::{keep_rolled, rolled, zeros};
+use crate::number::hints::{keep_rolled, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, check_finite, check_overflow, entries, tolerance};
 
 pub type Function<'a, const M: usize, const N: usize, T> =

@@ -7,7 +7,7 @@ use nalgebra::SMatrix;
 use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::FactorRef;
-use crate::number::loops::{counted, zeros};
+use crate::number::hints::{counted, zeros};
 use crate::number::{Entries, Real, Scalar, all_finite, check_rows, dot, span_of};
 
 /// z = H x + noise, with any number of components.

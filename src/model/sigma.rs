@@ -20,7 +20,7 @@ use super::probe::{Difference, Function, Pair, Probe};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef};
-use crate::number::loops::counted;
+use crate::number::hints::counted;
 use crate::number::{Real, Scalar, Sum, check_finite, check_overflow, entries, tolerance};
 
 const SQRT_3: f64 = 1.732_050_807_568_877_2;

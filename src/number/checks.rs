@@ -2,7 +2,7 @@
 
 use nalgebra::SMatrix;
 
-use super::loops::counted;
+use super::hints::counted;
 use super::{Real, Scalar};
 use crate::error::Error;
 

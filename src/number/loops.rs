@@ -1,4 +1,4 @@
-//! Loops, shaped by the build's `opt-level`.
+//! The loops of the hot kernels, shaped by the build's `opt-level`.
 //!
 //! A triangular kernel has short inner loops, on which a Cortex-M4 spends as many cycles counting as
 //! computing. So the same source takes one of three forms:
@@ -8,14 +8,6 @@
 //! | 2 and 3, up to [`UNROLLED`] states | unrolled | unrolled, in registers | N² |
 //! | `"s"`, and larger N at 2 and 3 | a loop | unrolled once, and entered part-way | N |
 //! | `"z"`, 0 and 1 | a loop | a loop | 1 |
-//!
-//! Code that seldom runs has the opposite need. At 3 the compiler would unroll it all, to four times its
-//! size or more, so its loops are [`rolled`] or [`counted`].
-
-use core::hint::black_box;
-use core::iter;
-
-use super::{Real, Scalar};
 
 /// A vector of this many numbers fits in the 32 registers of a Cortex-M4F, beside a few scalars.
 const UNROLLED: usize = 24;
@@ -28,9 +20,6 @@ pub const fn is_unrolled(size: usize) -> bool {
 pub const fn is_small(size: usize) -> bool {
     is_unrolled(size) && size <= 8
 }
-
-/// Only there is flash short. A host has no need to hold the compiler back.
-const IS_FIRMWARE: bool = cfg!(target_os = "none");
 
 /// Calls `body` with `len` − 1, … 1, 0 for as long as it returns true, given that `len` ≤ N.
 #[inline(always)]
@@ -153,67 +142,3 @@ pub fn in_registers<const N: usize, T: Copy, R>(
     *vector = copy;
     result
 }
-
-/// Emits no instruction. But the compiler neither unrolls a loop that holds it, nor turns one into a call
-/// of `memcpy`, which takes five cycles a word.
-#[inline(always)]
-pub fn keep_rolled() {
-    if IS_FIRMWARE {
-        black_box(());
-    }
-}
-
-/// [`keep_rolled`], in a loop over the N states.
-#[inline(always)]
-pub fn keep_rolled_unless_small<const N: usize>() {
-    if const { !is_small(N) } {
-        keep_rolled();
-    }
-}
-
-/// The same items, for a loop whose length is known only at run time.
-#[inline(always)]
-pub fn rolled<I: IntoIterator>(items: I) -> impl Iterator<Item = I::Item> {
-    items.into_iter().inspect(|_| keep_rolled())
-}
-
-/// `first`, … `end` − 1, for a rare loop whose length the compiler knows. That is hidden from it, at
-/// four cycles a turn.
-#[inline(always)]
-pub fn counted(mut first: usize, end: usize) -> impl Iterator<Item = usize> {
-    iter::from_fn(move || {
-        let i = (first < end).then_some(first)?;
-        first = if IS_FIRMWARE && cfg!(optimised_for = "speed") { black_box(i + 1) } else { i + 1 };
-        Some(i)
-    })
-}
-
-/// Where loops are unrolled, these are N stores. Zeros that the compiler can see would be a call of
-/// `memclr`, which takes three times as long.
-#[inline(always)]
-pub fn zeros<const N: usize, T: Real>() -> [T; N] {
-    [if IS_FIRMWARE && is_unrolled(N) && !is_small(N) { black_box(T::ZERO) } else { T::ZERO }; N]
-}
-
-/// In the same way, N loads and stores. Above 64 bytes a plain copy would be a call of `memcpy`.
-#[inline(always)]
-pub fn copied<const N: usize, T: Real>(vector: &[T; N]) -> [T; N] {
-    if const { !(IS_FIRMWARE && is_unrolled(N) && size_of::<[T; N]>() > 64) } {
-        return *vector;
-    }
-    let mut copy = [T::ZERO; N];
-    descend::<N>(
-        N,
-        #[inline(always)]
-        |i| {
-            copy[i] = vector[i];
-            true
-        },
-    );
-    copy
-}
-
-/// Keeps the branch that calls it out of the way of the usual one.
-#[cold]
-#[inline(always)]
-pub fn rarely() {}

@@ -1,8 +1,9 @@
-//! Scalars and lists of them: the two types, their tolerances, careful sums, and χ².
+//! Scalars and lists of them: the two types, their tolerances, careful sums, χ², and the shape of loops.
 
 mod checks;
 mod chi_squared;
 mod entries;
+pub mod hints;
 pub mod loops;
 mod place;
 mod real;

@@ -2,7 +2,8 @@
 
 use core::ops::Range;
 
-use super::loops::{ascend, is_unrolled, rarely};
+use super::hints::rarely;
+use super::loops::{ascend, is_unrolled};
 use super::{Entries, Real, Scalar};
 
 /// The span outside which `x` is zero.

@@ -1,6 +1,6 @@
 //! Sums and products that mind their rounding and their range.
 
-use super::loops::{rarely, rolled};
+use super::hints::{rarely, rolled};
 use super::{Real, Scalar, tolerance};
 
 /// A sum, and the sum of the absolute values of its terms. Its rounding error is about ε·`terms`, so

@@ -108,7 +108,9 @@ fn a_restored_filter_goes_on_with_the_same_bits<T: Scalar>() {
         let restored = postcard::from_bytes(&postcard::to_allocvec(&state).unwrap()).unwrap();
         let [expected, got] = [state, restored].map(|mut state| {
             let rank = state.covariance().rank();
-            state.predict(&narrow(f), &Covariance::zero()).unwrap();
+            for q in [Matrix::zeros(), p * 1e-12, p * 1e9].map(covariance) {
+                state.predict(&narrow(f), &q).unwrap();
+            }
             (rank, postcard::to_allocvec(&state).unwrap())
         });
         assert_eq!(got, expected);

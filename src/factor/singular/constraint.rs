@@ -1,7 +1,7 @@
 //! Reading the constraints off a factor.
 
 use crate::factor::FactorRef;
-use crate::number::loops::counted;
+use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
 impl<T: Real> FactorRef<'_, T> {

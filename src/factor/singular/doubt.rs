@@ -3,7 +3,7 @@
 
 use super::Upkeep;
 use crate::factor::{FactorRef, Image};
-use crate::number::loops::counted;
+use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 #[derive(Clone, Copy, PartialEq)]

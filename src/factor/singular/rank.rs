@@ -4,7 +4,7 @@
 //! and is zero only if every column that went into the sum obeys it.
 
 use crate::factor::{FactorMut, FactorRef, Image, split};
-use crate::number::loops::{counted, rolled};
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
 
 /// Zeroes the pivots from `first` on that hold only rounding, given that `sum` holds `image`.

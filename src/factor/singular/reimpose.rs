@@ -5,7 +5,7 @@
 
 use crate::error::Error;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
-use crate::number::loops::{counted, rolled};
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
 
 const REFINEMENTS: usize = 2;

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::factor::FactorRef;
-use crate::number::loops::rolled;
+use crate::number::hints::rolled;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<T: Real> FactorRef<'_, T> {

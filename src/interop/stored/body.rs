@@ -14,7 +14,8 @@ use crate::number::{Entries, Real, Scalar, all_finite, tolerance};
 pub type Checked<V> = Result<V, &'static str>;
 
 const WRONG_SIZE: &str = "it was stored with another dimension";
-const WRONG_CARRY: &str = "a carry is not below the last digit of its number";
+const NOT_FINITE: &str = "the covariance is not finite";
+const WRONG_CARRY: &str = "a carry is too large for its number";
 
 /// Shows `visit` each number, in the order in which they are stored.
 pub trait Numbers {
@@ -180,8 +181,9 @@ impl<const N: usize, T: Real> Body for CovarianceBody<N, T> {
             require(*renewed || stored.len() == j + 1, WRONG_SIZE)?;
             u.iter_mut().zip(stored).for_each(|(mirror, &stored)| mirror.set(j, stored));
         }
-        let factor = Factor::from_parts(u, *whole(&self.d)?, T::INFINITY, precision);
+        let mut factor = Factor::from_parts(u, *whole(&self.d)?, T::INFINITY, precision);
         check_factor(&factor.view())?;
+        factor.check_overflow().or(Err(NOT_FINITE))?;
         require(factor.has_valid_carries(), WRONG_CARRY).map(|()| Covariance::of(factor))
     }
 }
@@ -255,7 +257,7 @@ fn check_factor<T: Real>(factor: &FactorRef<T>) -> Checked<()> {
         let has_column = factor.above(j).iter().any(|u| !u.is_nil());
         require(!(d.is_nil() && has_column), "a zero pivot has a column")?;
     }
-    require(factor.largest_variance() <= T::MAX, "the covariance is not finite")
+    require(factor.largest_variance() <= T::MAX, NOT_FINITE)
 }
 
 fn first<const N: usize, T>(len: usize, entries: [T; N]) -> Vec<T, N> {

@@ -1,0 +1,79 @@
+//! Which columns of a factor keep carries.
+//!
+//! In `f32`, a variance of 1 does not grow by 1e-8, however often that is added. So each pivot and each
+//! entry of U has a *carry*, which collects what additions round away until it shows. That doubles the cost
+//! of a column. It is spared where noise *renews* the column, by adding so much to its pivot that the filter
+//! forgets the rounding long before it could build up.
+
+use super::Factor;
+use crate::number::hints::{keep_rolled, rarely};
+use crate::number::{Entries, Real, Scalar, tolerance};
+
+/// How many readings and resets a column may take without a carry, after noise has renewed it.
+const CREDIT: u8 = 32;
+
+/// How the rounding of a factor is handled, beside the carries.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Precision<const N: usize> {
+    /// The columns that keep no carry, because the last prediction's noise [renewed] them.
+    ///
+    /// [renewed]: tolerance::renewal
+    pub renewed: [bool; N],
+    /// How many more readings that renewal covers.
+    pub credit: u8,
+    /// Whether the constraints were cast from `f32`, and hold only to its digits.
+    pub coarse: bool,
+}
+
+impl<const N: usize> Precision<N> {
+    pub const FRESH: Self = Self { renewed: [false; N], credit: 0, coarse: false };
+}
+
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// Marks the columns that the noise `q` renews, and drops their carries.
+    #[cfg_attr(optimised_for = "speed", inline(never))]
+    pub(super) fn renew(&mut self, q: &Self) {
+        self.precision.credit = CREDIT;
+        for j in 0..N {
+            let renewed = q.d[j] > tolerance::renewal::<T>() * self.d[j];
+            if renewed != self.precision.renewed[j] {
+                rarely();
+                self.precision.renewed[j] = renewed;
+                self.clear_carries(j);
+            }
+        }
+    }
+
+    /// Zeroes the carries of column j and of its pivot.
+    #[inline(never)]
+    pub(super) fn clear_carries(&mut self, j: usize) {
+        for mirror in self.u.iter_mut().take(j + 1) {
+            keep_rolled();
+            mirror.set(j, T::ZERO);
+        }
+    }
+
+    /// Counts steps that add no noise. After many, no column can be trusted to forget its rounding.
+    #[inline]
+    pub fn spend_credit(&mut self, steps: usize) {
+        self.precision.credit = usize::from(self.precision.credit).saturating_sub(steps) as u8;
+        if self.precision.credit == 0 {
+            self.precision.renewed = [false; N];
+        }
+    }
+
+    /// Whether each carry fits its number, in a column that keeps carries.
+    #[cfg(feature = "serde")]
+    pub fn has_valid_carries(&self) -> bool {
+        let number = |i: usize, j: usize| if i == j { self.d[j] } else { self.u[j][i] };
+        let mut valid = true;
+        for j in 0..N {
+            for i in 0..j + 1 {
+                let carry = self.u[i][j];
+                valid &= crate::number::is_carry_of(number(i, j), carry);
+                valid &= carry.is_nil() || !self.precision.renewed[j];
+            }
+        }
+        valid
+    }
+}

@@ -1,0 +1,77 @@
+//! Hints that change no result, only the code that the compiler makes for firmware.
+//!
+//! At `opt-level` 3 it unrolls every loop that it can, to four times the size or more, even in code that
+//! seldom runs. And it turns plain copies into calls of routines that take several cycles a word.
+
+use core::hint::black_box;
+use core::iter;
+
+use super::loops::{descend, is_small, is_unrolled};
+use super::{Real, Scalar};
+
+/// Only there is flash short. A host has no need to hold the compiler back.
+const IS_FIRMWARE: bool = cfg!(target_os = "none");
+
+/// Emits no instruction. But the compiler neither unrolls a loop that holds it, nor turns one into a call
+/// of `memcpy`, which takes five cycles a word.
+#[inline(always)]
+pub fn keep_rolled() {
+    if IS_FIRMWARE {
+        black_box(());
+    }
+}
+
+/// [`keep_rolled`], in a loop over the N states.
+#[inline(always)]
+pub fn keep_rolled_unless_small<const N: usize>() {
+    if const { !is_small(N) } {
+        keep_rolled();
+    }
+}
+
+/// The same items, for a loop whose length is known only at run time.
+#[inline(always)]
+pub fn rolled<I: IntoIterator>(items: I) -> impl Iterator<Item = I::Item> {
+    items.into_iter().inspect(|_| keep_rolled())
+}
+
+/// `first`, … `end` − 1, for a rare loop whose length the compiler knows. That is hidden from it, at
+/// four cycles a turn.
+#[inline(always)]
+pub fn counted(mut first: usize, end: usize) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let i = (first < end).then_some(first)?;
+        first = if IS_FIRMWARE && cfg!(optimised_for = "speed") { black_box(i + 1) } else { i + 1 };
+        Some(i)
+    })
+}
+
+/// Where loops are unrolled, these are N stores. Zeros that the compiler can see would be a call of
+/// `memclr`, which takes three times as long.
+#[inline(always)]
+pub fn zeros<const N: usize, T: Real>() -> [T; N] {
+    [if IS_FIRMWARE && is_unrolled(N) && !is_small(N) { black_box(T::ZERO) } else { T::ZERO }; N]
+}
+
+/// In the same way, N loads and stores. Above 64 bytes a plain copy would be a call of `memcpy`.
+#[inline(always)]
+pub fn copied<const N: usize, T: Real>(vector: &[T; N]) -> [T; N] {
+    if const { !(IS_FIRMWARE && is_unrolled(N) && size_of::<[T; N]>() > 64) } {
+        return *vector;
+    }
+    let mut copy = [T::ZERO; N];
+    descend::<N>(
+        N,
+        #[inline(always)]
+        |i| {
+            copy[i] = vector[i];
+            true
+        },
+    );
+    copy
+}
+
+/// Keeps the branch that calls it out of the way of the usual one.
+#[cold]
+#[inline(always)]
+pub fn rarely() {}
