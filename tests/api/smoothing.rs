@@ -71,12 +71,9 @@ fn smoothing_is_conditioning_on_all_readings<T: Real>() {
             taken.push(Step { f, g, h, r: 1.0, z: z.x });
         }
         let smoothed: Vec<_> = state.smooth(&recorded).map(Result::unwrap).collect();
-        // Going back magnifies rounding by as much as a prediction's widest axis exceeds its thinnest.
-        let ratios = recorded.iter().flat_map(|step| {
-            let sd = step.marginal2().principal_axes().std_devs().map(wide);
-            <[f64; 3]>::from(sd).map(|own| if own > 0.0 { sd.max() / own } else { 1.0 })
-        });
-        let allowed = tolerance::<T>().max(16.0 * epsilon::<T>() * ratios.fold(1.0, f64::max));
+        // Where a thin prior and thin noise nearly coincide, the gain is large, and magnifies rounding.
+        let gain = recorded.iter().map(|step| wide(step.gain().amax())).fold(0.0, f64::max);
+        let allowed = tolerance::<T>().max(8.0 * epsilon::<T>() * gain);
         for (got, (mean, p)) in smoothed.iter().rev().zip(fractions::smoothed(root, taken, 1)) {
             let (got_mean, got_p) = moments(got);
             for (&got, &right) in got_mean.iter().chain(&got_p).zip(mean.iter().chain(&p)) {
