@@ -21,8 +21,9 @@ impl<const M: usize, const N: usize> Model<M, N> {
     where
         Const<M>: DimMin<Const<M>, Output = Const<M>>,
     {
-        let update = <Self as ObservationModel<f32, Const<N>, Const<M>>>::update;
-        *state = sure(update(self, state, &z, CovarianceUpdateMethod::OptimalKalman));
+        // Clippy 1.95 crashes if `&z` is written in the call.
+        let (update, z) = (<Self as ObservationModel<f32, Const<N>, Const<M>>>::update, &z);
+        *state = sure(update(self, state, z, CovarianceUpdateMethod::OptimalKalman));
     }
 }
 

@@ -13,6 +13,6 @@ use condgauss::Covariance;
 #[cortex_m_rt::entry]
 fn main() -> ! {
     loop {
-        black_box(Covariance::<1, f32>::from_variances(black_box([1.0].into())).unwrap());
+        _ = black_box(Covariance::<1, f32>::from_variances(black_box([1.0].into())).unwrap());
     }
 }
