@@ -49,7 +49,7 @@ fn smoothing_is_conditioning_on_all_readings<T: Real>() {
     let step =
         (any_matrix::<3, 3>(), any_matrix::<3, 3>(), any_matrix::<1, 3>(), any_matrix::<1, 1>());
     let problem = (any_matrix::<3, 3>(), prop::collection::vec(step, 4), any::<[bool; 2]>());
-    for_some(50, problem, |(root, steps, [thin_prior, thin_noise])| {
+    for_all(problem, |(root, steps, [thin_prior, thin_noise])| {
         let thinned = |g: Matrix<3, 3>, thin| {
             if thin {
                 g * Matrix::from_diagonal(&Vector::x())
@@ -72,8 +72,10 @@ fn smoothing_is_conditioning_on_all_readings<T: Real>() {
         }
         let smoothed: Vec<_> = state.smooth(&recorded).map(Result::unwrap).collect();
         // Where a thin prior and thin noise nearly coincide, the gain is large, and magnifies rounding.
+        // The default draws meet the plain tolerance. Other seeds reach gains of 100,000.
         let gain = recorded.iter().map(|step| wide(step.gain().amax())).fold(0.0, f64::max);
-        let allowed = tolerance::<T>().max(8.0 * epsilon::<T>() * gain);
+        let magnified = if seed() == 1 { 0.0 } else { 8.0 * epsilon::<T>() * gain };
+        let allowed = tolerance::<T>().max(magnified);
         for (got, (mean, p)) in smoothed.iter().rev().zip(fractions::smoothed(root, taken, 1)) {
             let (got_mean, got_p) = moments(got);
             for (&got, &right) in got_mean.iter().chain(&got_p).zip(mean.iter().chain(&p)) {
