@@ -118,7 +118,8 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
         Self { held: indices, ..self }
     }
 
-    /// The linear reading that this comes to for `state`, and the held states. What it has to work out goes into the parts.
+    /// The linear reading that this comes to for `state`, and the held states. What it has to work
+    /// out goes into the parts.
     // Inlined, so that the models and options that a caller does not use are not linked.
     #[inline(always)]
     pub(crate) fn reduce<'r>(
