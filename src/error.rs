@@ -58,9 +58,14 @@ pub enum Error {
     InvalidThreshold,
     /// A time step is negative, NaN or infinite.
     InvalidTimeStep,
-    /// An event is older than all that a [`History`](crate::History) can replay.
+    /// An event is older than all that a [`History`](crate::History) can replay, or than the state of a
+    /// [`Horizon`](crate::Horizon).
     TooLate,
-    /// A [`History`](crate::History) has not been given a state to start from.
+    /// A tick is further ahead of the newest than the longest gap.
+    TimeJump,
+    /// A [`Horizon`](crate::Horizon) has no room for another event.
+    QueueFull,
+    /// A [`History`](crate::History) or a [`Horizon`](crate::Horizon) has not been given a state to start from.
     NotStarted,
     /// A smoother's steps do not lead to the state: it was changed between them, or after the last,
     /// by something other than an update or [`set_mean`](crate::Gaussian::set_mean).
@@ -110,6 +115,8 @@ impl fmt::Display for Error {
             Self::InvalidThreshold => f.write_str("the threshold is negative or NaN"),
             Self::InvalidTimeStep => f.write_str("the time step is negative or not finite"),
             Self::TooLate => f.write_str("the event is older than the history"),
+            Self::TimeJump => f.write_str("the tick is further ahead than the longest gap"),
+            Self::QueueFull => f.write_str("the queue of events is full"),
             Self::NotStarted => f.write_str("the history has not been started"),
             Self::UnrecordedChange => {
                 f.write_str("a change of the state was not recorded among the smoother's steps")

@@ -20,11 +20,21 @@ mod interop;
 
 pub use distribution::{Covariance, Density, Gaussian, Mvn};
 pub use error::Error;
-pub use filter::{FixedLag, History, Innovation};
-pub use model::{Gate, Measurement, Motion, constant_acceleration, constant_velocity, wrap_angle};
+pub use filter::{ErrorState, FixedLag, History, Horizon, Innovation, RecordedStep, Sensor, Tick};
+pub use model::{
+    Angle, Dynamics, Gate, Manifold, Measurement, Motion, constant_acceleration, constant_velocity,
+    jacobian, rotation_exp, rotation_log, wrap_angle,
+};
 pub use nalgebra;
-pub use number::{Real, chi_squared_cdf, chi_squared_quantile};
+pub use number::{Dual, Number, Real, chi_squared_cdf, chi_squared_quantile, sin_cos};
 pub use statistics::{Accumulator, BlockFactors, BlockMatrix, Ellipsoid, PrincipalAxes};
+
+/// For the expansion of [`manifold!`].
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::model::Part;
+    pub use crate::model::point::{flat, named};
+}
 
 /// The code in these pages runs as tests.
 #[cfg(doctest)]

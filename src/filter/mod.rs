@@ -1,15 +1,25 @@
 //! Kalman filters and smoothers, whose state is a `Gaussian`.
 
 mod adjust;
+mod error_state;
+mod error_steps;
 #[cfg(feature = "singular")]
 mod general;
 mod history;
+mod horizon;
 mod innovation;
+mod iterate;
 mod predict;
 mod rows;
 mod smooth;
+mod time;
 mod update;
 
+pub use error_state::ErrorState;
+pub use error_steps::RecordedStep;
 pub use history::History;
+pub use horizon::Horizon;
 pub use innovation::Innovation;
 pub use smooth::FixedLag;
+pub use time::Tick;
+pub use update::Sensor;

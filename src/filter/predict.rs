@@ -1,11 +1,11 @@
 //! The time update.
 
-use nalgebra::SMatrix;
+use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::{Compensated, Covariance, Gaussian, Mean};
 use crate::error::Error;
 use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep, keeps};
-use crate::model::{Motion, NewMean};
+use crate::model::{Dynamics, Motion, NewMean};
 use crate::number::hints::{keep_rolled_unless_small, rolled};
 use crate::number::{Real, Scalar, check_rows, tolerance};
 
@@ -38,9 +38,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// [`Error::NotFinite`] with the component of the new mean or the row of F, or
     /// [`Error::Overflow`]. The state is then unchanged.
     #[inline(always)]
-    pub fn advance(&mut self, motion: &Motion<'_, N, T>) -> Result<(), Error> {
-        let mut fitted = None;
-        let (mean, f, q) = motion.reduce(self, &mut fitted)?;
+    pub fn advance(
+        &mut self,
+        motion: &Motion<'_, N, T, impl Dynamics<SVector<T, N>, N, T>>,
+    ) -> Result<(), Error> {
+        let mut room = None;
+        let (mean, f, q) = Dynamics::reduce(motion, self, &mut { *self.mean() }, &mut room)?;
         self.propagate(mean, &f.data.0, Some(q.factor()))
     }
 

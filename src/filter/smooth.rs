@@ -4,12 +4,12 @@
 use core::iter;
 
 use heapless::{Deque, Vec};
-use nalgebra::SMatrix;
+use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Image, Upkeep, lend};
-use crate::model::{Motion, NewMean};
+use crate::model::{Dynamics, Motion, NewMean};
 use crate::number::hints::rolled;
 use crate::number::{Real, Scalar, built_in_place};
 
@@ -20,14 +20,17 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// # Errors
     /// Those of `advance`. The state is then unchanged.
     #[inline(always)]
-    pub fn advance_recorded(&mut self, motion: &Motion<'_, N, T>) -> Result<Mvn<N, N, T>, Error> {
-        let mut fitted = None;
-        let (mean, f, q) = motion.reduce(self, &mut fitted)?;
+    pub fn advance_recorded(
+        &mut self,
+        motion: &Motion<'_, N, T, impl Dynamics<SVector<T, N>, N, T>>,
+    ) -> Result<Mvn<N, N, T>, Error> {
+        let mut room = None;
+        let (mean, f, q) = Dynamics::reduce(motion, self, &mut { *self.mean() }, &mut room)?;
         Mvn::built(|step| self.record(mean, f, q, step))
     }
 
     #[inline(never)]
-    fn record(
+    pub(super) fn record(
         &mut self,
         mean: NewMean<N, T>,
         f: &SMatrix<T, N, N>,
@@ -83,36 +86,46 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     where
         Steps: IntoIterator<Item = &'a Mvn<N, N, T>, IntoIter: DoubleEndedIterator>,
     {
-        let (mut pass, mut has_failed) = (Pass::new(self), false);
-        let mut steps = iter::once(None).chain(steps.into_iter().rev().map(Some));
-        iter::from_fn(move || {
-            let Some(step) = steps.next().filter(|_| !has_failed)? else {
-                return Some(Ok(pass.later));
-            };
-            let earlier = pass.step_back(step);
-            has_failed = earlier.is_err();
-            Some(earlier)
-        })
+        backwards(Pass::new(self), steps, |pass| pass.later, Pass::step_back)
     }
 }
 
+/// The last state, and then the one before each step, until one fails.
+pub fn backwards<Pass, Steps: IntoIterator<IntoIter: DoubleEndedIterator>, State>(
+    mut pass: Pass,
+    steps: Steps,
+    last: impl Fn(&Pass) -> State,
+    step_back: impl Fn(&mut Pass, Steps::Item) -> Result<State, Error>,
+) -> impl Iterator<Item = Result<State, Error>> {
+    let (mut steps, mut has_failed) =
+        (iter::once(None).chain(steps.into_iter().rev().map(Some)), false);
+    iter::from_fn(move || {
+        let Some(step) = steps.next().filter(|_| !has_failed)? else {
+            return Some(Ok(last(&pass)));
+        };
+        let earlier = step_back(&mut pass, step);
+        has_failed = earlier.is_err();
+        Some(earlier)
+    })
+}
+
 /// The backward pass.
-struct Pass<const N: usize, T: Real> {
+pub struct Pass<const N: usize, T: Real> {
     /// The earliest state so far. Its rank is left unsettled, since a pivot that is rounding here can be
     /// all that remains of an earlier variance.
-    later: Gaussian<N, T>,
+    pub later: Gaussian<N, T>,
     /// Whether that state has a lineage that the step before it must match.
     is_traced: bool,
 }
 
 impl<const N: usize, T: Real> Pass<N, T> {
-    fn new(last: &Gaussian<N, T>) -> Self {
+    pub fn new(last: &Gaussian<N, T>) -> Self {
         Self { later: *last, is_traced: true }
     }
 
     /// The distribution of the step's x₁, once its x₂ is known to follow `later`.
     #[inline(never)]
-    fn step_back(&mut self, step: &Mvn<N, N, T>) -> Result<Gaussian<N, T>, Error> {
+    pub fn step_back(&mut self, step: &Mvn<N, N, T>) -> Result<Gaussian<N, T>, Error> {
         let (given, _, predicted) = step.parts();
         let (later_mean, _, lineage) = self.later.parts();
         let (predicted_mean, _, after) = predicted.parts();

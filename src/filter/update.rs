@@ -3,6 +3,7 @@
 use core::array;
 
 use heapless::Vec;
+use nalgebra::SVector;
 
 use super::innovation::{Component, Innovation, Outcome};
 use super::rows::{self, Obstacle, Work};
@@ -10,8 +11,35 @@ use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::singular::room_to_reimpose;
 use crate::factor::{Factor, Lender, Precision, lender};
-use crate::model::{Measurement, Reading};
+use crate::model::{Measurement, PlainSensor, Reading};
 use crate::number::{Real, Scalar};
+
+/// The kinds of [`Measurement`] that can read a state of type `S`. For a [`Gaussian`] that is its vector, and
+/// all can. For an [`ErrorState`](crate::ErrorState) they are the [`automatic`](Measurement::automatic) ones.
+pub trait Sensor<S, const M: usize, const N: usize, T: Real>: Sized {
+    /// Updates the `gaussian`, whose mean stands for `state`.
+    #[doc(hidden)]
+    fn take(
+        measurement: &Measurement<'_, M, N, T, Self>,
+        gaussian: &mut Gaussian<N, T>,
+        state: &S,
+        is_trial: bool,
+    ) -> Result<Innovation<M, T>, Error>;
+}
+
+impl<const M: usize, const N: usize, T: Real> Sensor<SVector<T, N>, M, N, T>
+    for PlainSensor<'_, M, N, T>
+{
+    #[inline(always)]
+    fn take(
+        measurement: &Measurement<'_, M, N, T, Self>,
+        gaussian: &mut Gaussian<N, T>,
+        _: &SVector<T, N>,
+        is_trial: bool,
+    ) -> Result<Innovation<M, T>, Error> {
+        gaussian.take(measurement, is_trial)
+    }
+}
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Conditions the state on a reading, and reports how well the reading fitted.
@@ -56,9 +84,10 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     #[inline(always)]
     pub fn update<const M: usize>(
         &mut self,
-        measurement: &Measurement<'_, M, N, T>,
+        measurement: &Measurement<'_, M, N, T, impl Sensor<SVector<T, N>, M, N, T>>,
     ) -> Result<Innovation<M, T>, Error> {
-        self.take(measurement, false)
+        let mean = *self.mean();
+        Sensor::take(measurement, self, &mean, false)
     }
 
     /// What [`update`](Self::update) would report, at about its cost, with the state left alone.
@@ -68,14 +97,14 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     #[inline(always)]
     pub fn innovation<const M: usize>(
         &self,
-        measurement: &Measurement<'_, M, N, T>,
+        measurement: &Measurement<'_, M, N, T, impl Sensor<SVector<T, N>, M, N, T>>,
     ) -> Result<Innovation<M, T>, Error> {
-        { *self }.take(measurement, true)
+        Sensor::take(measurement, &mut { *self }, self.mean(), true)
     }
 
     /// The one way of every measurement. Only this shell has a copy for each size of reading.
     #[inline(always)]
-    fn take<const M: usize>(
+    pub(super) fn take<const M: usize>(
         &mut self,
         measurement: &Measurement<'_, M, N, T>,
         is_trial: bool,

@@ -15,9 +15,9 @@ use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries, p
 
 /// A reading with `M` components of a state with `N`, for [`Gaussian::update`].
 ///
-/// One of four constructors gives the model, and any of the options can follow it. The noise
+/// One of five constructors gives the model, and any of the options can follow it. The noise
 /// covariance R may be correlated, singular or zero. A measurement borrows its parts, and nothing is
-/// checked or computed until the update.
+/// checked or computed until the update. `Kind` is always inferred.
 ///
 /// ```
 /// use condgauss::{Covariance, Gate, Gaussian, Measurement, nalgebra::{self, matrix, vector}};
@@ -31,8 +31,9 @@ use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries, p
 /// ```
 #[derive(Clone, Copy)]
 #[must_use]
-pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64> {
-    model: Model<'a, M, N, T>,
+pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64, Kind = Model<'a, M, N, T>>
+{
+    pub(crate) model: Kind,
     value: SVector<T, M>,
     r: &'a Covariance<M, T>,
     difference: Option<Difference<'a, M, T>>,
@@ -42,7 +43,7 @@ pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64> {
 }
 
 #[derive(Clone, Copy)]
-enum Model<'a, const M: usize, const N: usize, T> {
+pub enum Model<'a, const M: usize, const N: usize, T> {
     Linear(&'a SMatrix<T, M, N>),
     Components([usize; M]),
     Extended(&'a SMatrix<T, M, N>),
@@ -86,13 +87,16 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
     ) -> Self {
         Self::new(Model::SigmaPoints(h), z, r)
     }
+}
 
-    fn new(model: Model<'a, M, N, T>, value: SVector<T, M>, r: &'a Covariance<M, T>) -> Self {
+impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T, Kind> {
+    pub(super) fn new(model: Kind, value: SVector<T, M>, r: &'a Covariance<M, T>) -> Self {
         Self { model, value, r, difference: None, present: None, gate: None, held: &[] }
     }
 
     /// Subtracts readings with `difference(a, b)` in place of a − b, as angles need. The residual
-    /// of an [`extended`](Self::extended) model is taken as `difference(residual, 0)`.
+    /// of an [`extended`](Self::extended) or [`automatic`](Self::automatic) model is taken as
+    /// `difference(residual, 0)`.
     pub fn difference(
         self,
         difference: &'a impl Fn(&SVector<T, M>, &SVector<T, M>) -> SVector<T, M>,
@@ -118,6 +122,42 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
         Self { held: indices, ..self }
     }
 
+    #[inline(always)]
+    fn minus(&self, predicted: &SVector<T, M>) -> SVector<T, M> {
+        self.subtract(self.value, *predicted)
+    }
+
+    /// a − b as the options have it: by the caller's difference, and zero where a component is absent.
+    #[inline(always)]
+    pub(super) fn subtract(&self, a: SVector<T, M>, b: SVector<T, M>) -> SVector<T, M> {
+        let (value, predicted) = (self.without_absent(a), self.without_absent(b));
+        match self.difference {
+            // The caller's difference could turn a corrupt reading into a plausible residual.
+            Some(difference) if all_finite(entries(&value)) => difference(&value, &predicted),
+            _ => value - predicted,
+        }
+    }
+
+    #[inline(always)]
+    fn without_absent(&self, x: SVector<T, M>) -> SVector<T, M> {
+        let Some(present) = self.present else { return x };
+        array::from_fn(|i| if present[i] { entries(&x)[i] } else { T::ZERO }).into()
+    }
+
+    /// The same options on an extended model, whose residual has been through the difference.
+    #[inline(always)]
+    pub(crate) fn linearised<'r>(
+        &'r self,
+        jacobian: &'r SMatrix<T, M, N>,
+        residual: SVector<T, M>,
+        is_gated: bool,
+    ) -> Measurement<'r, M, N, T> {
+        let (present, gate, held) = (self.present, self.gate.filter(|_| is_gated), self.held);
+        Measurement { present, gate, held, ..Measurement::extended(jacobian, residual, self.r) }
+    }
+}
+
+impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
     /// The linear reading that this comes to for `state`, and the held states. What it has to work
     /// out goes into the parts.
     // Inlined, so that the models and options that a caller does not use are not linked.
@@ -169,25 +209,9 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
         };
         Ok((reading, self.held))
     }
-
-    #[inline(always)]
-    fn minus(&self, predicted: &SVector<T, M>) -> SVector<T, M> {
-        let (value, predicted) = (self.without_absent(self.value), self.without_absent(*predicted));
-        match self.difference {
-            // The caller's difference could turn a corrupt reading into a plausible residual.
-            Some(difference) if all_finite(entries(&value)) => difference(&value, &predicted),
-            _ => value - predicted,
-        }
-    }
-
-    #[inline(always)]
-    fn without_absent(&self, x: SVector<T, M>) -> SVector<T, M> {
-        let Some(present) = self.present else { return x };
-        array::from_fn(|i| if present[i] { entries(&x)[i] } else { T::ZERO }).into()
-    }
 }
 
-impl<const M: usize, const N: usize, T: Real> fmt::Debug for Measurement<'_, M, N, T> {
+impl<const M: usize, const N: usize, T: Real, Kind> fmt::Debug for Measurement<'_, M, N, T, Kind> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Measurement")
             .field("value", entries(&self.value))

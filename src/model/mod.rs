@@ -1,17 +1,28 @@
 //! Motions and measurements, and how each is reduced to a linear step.
 
 mod angle;
+mod automatic_motion;
+mod automatic_reading;
 mod gate;
+mod jacobian;
 mod kinematics;
+mod manifold;
 mod measurement;
 mod motion;
+pub mod point;
 mod probe;
 mod reading;
+pub mod rotation;
 mod sigma;
+mod structs;
 
 pub use angle::wrap_angle;
+pub use automatic_reading::Automatic;
 pub use gate::Gate;
+pub use jacobian::jacobian;
 pub use kinematics::{constant_acceleration, constant_velocity};
-pub use measurement::Measurement;
-pub use motion::{Motion, NewMean};
+pub use manifold::{Angle, Manifold, Part};
+pub use measurement::{Measurement, Model as PlainSensor};
+pub use motion::{Dynamics, Motion, NewMean};
 pub use reading::Reading;
+pub use rotation::{rotation_exp, rotation_log};

@@ -13,7 +13,8 @@ use crate::number::{Real, Scalar, check_overflow, entries};
 /// How a state with `N` components moves in one step, for [`Gaussian::advance`].
 ///
 /// Noise of covariance Q is added after the move; for noise that enters through a matrix G, give
-/// [`q.through(&g)`](Covariance::through). Nothing is checked or computed until the step.
+/// [`q.through(&g)`](Covariance::through). Nothing is checked or computed until the step. `Kind` is
+/// always inferred.
 ///
 /// ```
 /// use condgauss::{Covariance, Gaussian, Motion, nalgebra::{self, matrix, vector}};
@@ -29,14 +30,31 @@ use crate::number::{Real, Scalar, check_overflow, entries};
 /// ```
 #[derive(Clone, Copy)]
 #[must_use]
-pub struct Motion<'a, const N: usize, T: Real = f64> {
-    model: Model<'a, N, T>,
-    q: &'a Covariance<N, T>,
-    difference: Option<Difference<'a, N, T>>,
+pub struct Motion<'a, const N: usize, T: Real = f64, Kind = Model<'a, N, T>> {
+    pub(super) model: Kind,
+    pub(super) q: &'a Covariance<N, T>,
+    pub(super) difference: Option<Difference<'a, N, T>>,
+}
+
+/// The kinds of [`Motion`] that can move a state of type `S`. For a [`Gaussian`] that is its vector, and all
+/// can. For an [`ErrorState`](crate::ErrorState) they are the [`automatic`](Motion::automatic) ones.
+pub trait Dynamics<S, const N: usize, T: Real>: Sized {
+    /// Holds what `reduce` works out.
+    #[doc(hidden)]
+    type Room;
+
+    /// The linear step that the motion comes to. It also moves the rotations of the `state`.
+    #[doc(hidden)]
+    fn reduce<'r>(
+        motion: &'r Motion<'_, N, T, Self>,
+        gaussian: &Gaussian<N, T>,
+        state: &mut S,
+        room: &'r mut Option<Self::Room>,
+    ) -> Result<Step<'r, N, T>, Error>;
 }
 
 #[derive(Clone, Copy)]
-enum Model<'a, const N: usize, T> {
+pub enum Model<'a, const N: usize, T> {
     Linear(&'a SMatrix<T, N, N>),
     Extended(&'a SMatrix<T, N, N>, SVector<T, N>),
     Incremental(&'a SMatrix<T, N, N>, SVector<T, N>),
@@ -55,7 +73,8 @@ pub enum NewMean<'a, const N: usize, T> {
 }
 
 /// The new mean, F and Q.
-type Step<'a, const N: usize, T> = (NewMean<'a, N, T>, &'a SMatrix<T, N, N>, &'a Covariance<N, T>);
+pub type Step<'a, const N: usize, T> =
+    (NewMean<'a, N, T>, &'a SMatrix<T, N, N>, &'a Covariance<N, T>);
 
 impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     /// x ← F x + noise.
@@ -108,7 +127,9 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     ) -> Self {
         Self { model: Model::SigmaPoints { f: change, is_change: true }, q, difference: None }
     }
+}
 
+impl<'a, const N: usize, T: Real, Kind> Motion<'a, N, T, Kind> {
     /// Subtracts the images of sigma points with `difference(a, b)` in place of a − b. It is needed
     /// where `f` wraps an angle, which may be of any width. The other models subtract nothing.
     pub fn difference(
@@ -117,34 +138,38 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     ) -> Self {
         Self { difference: Some(difference), ..self }
     }
+}
 
-    /// The linear step that this comes to for `state`. Sigma points leave theirs in `fitted`.
+impl<const N: usize, T: Real> Dynamics<SVector<T, N>, N, T> for Model<'_, N, T> {
+    type Room = Linearised<N, N, T>;
+
     // Inlined, so that the models that a caller does not use are not linked.
     #[inline(always)]
-    pub(crate) fn reduce<'r>(
-        &'r self,
+    fn reduce<'r>(
+        Motion { model, q, difference }: &'r Motion<'_, N, T, Self>,
         state: &Gaussian<N, T>,
-        fitted: &'r mut Option<Linearised<N, N, T>>,
+        _: &mut SVector<T, N>,
+        fitted: &'r mut Option<Self::Room>,
     ) -> Result<Step<'r, N, T>, Error> {
-        Ok(match &self.model {
-            Model::Linear(f) => (NewMean::Linear, f, self.q),
-            Model::Extended(f, mean) => (NewMean::Given(entries(mean)), f, self.q),
-            Model::Incremental(f, change) => (NewMean::Changed(entries(change)), f, self.q),
+        Ok(match model {
+            Model::Linear(f) => (NewMean::Linear, f, q),
+            Model::Extended(f, mean) => (NewMean::Given(entries(mean)), f, q),
+            Model::Incremental(f, change) => (NewMean::Changed(entries(change)), f, q),
             &Model::SigmaPoints { f, is_change } => {
-                let fitted = linearise(state, f, self.difference, self.q, fitted)?;
+                let fitted = linearise(state, f, *difference, q, fitted)?;
                 fitted.centre += fitted.bias;
                 check_overflow(entries(&fitted.centre))?;
                 if is_change {
                     (0..N).for_each(|i| fitted.slope.data.0[i][i] += T::ONE);
                 }
                 let mean = if is_change { NewMean::Changed } else { NewMean::Given };
-                (mean(entries(&fitted.centre)), &fitted.slope, fitted.noise(self.q))
+                (mean(entries(&fitted.centre)), &fitted.slope, fitted.noise(q))
             }
         })
     }
 }
 
-impl<const N: usize, T: Real> fmt::Debug for Motion<'_, N, T> {
+impl<const N: usize, T: Real, Kind> fmt::Debug for Motion<'_, N, T, Kind> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Motion").field("q", self.q).finish_non_exhaustive()
     }

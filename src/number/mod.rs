@@ -1,8 +1,10 @@
-//! Scalars and lists of them: the two types, their tolerances, careful sums, χ², and the shape of loops.
+//! Scalars and lists of them: the two types, their tolerances, dual numbers, careful sums, χ², and the shape of loops.
 
 mod checks;
 mod chi_squared;
+mod dual;
 mod entries;
+mod generic;
 pub mod hints;
 pub mod loops;
 mod place;
@@ -10,10 +12,13 @@ mod real;
 mod sparse;
 mod sum;
 pub mod tolerance;
+mod trigonometry;
 
 pub use checks::{all_finite, check_finite, check_indices, check_overflow, check_rows};
 pub use chi_squared::{as_unlikely, chi_squared_cdf, chi_squared_quantile};
+pub use dual::Dual;
 pub use entries::{Entries, copy, entries, product};
+pub use generic::{Number, sin_cos};
 pub use place::built_in_place;
 pub use real::{Real, Scalar};
 pub use sparse::{dot, span_of};

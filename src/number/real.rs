@@ -50,6 +50,7 @@ pub trait Format<T> {
     fn narrowed(x: f64) -> T;
     fn widened(x: T) -> f64;
     fn absolute(x: T) -> T;
+    fn sine_and_cosine(x: T) -> (T, T);
     fn all_nil(x: impl Iterator<Item = T>) -> bool;
     fn is_positive_zero(x: T) -> bool;
 }
@@ -81,6 +82,11 @@ pub trait Scalar: Real {
     #[inline(always)]
     fn absolute(self) -> Self {
         Self::CondgaussFormat::absolute(self)
+    }
+
+    #[inline(always)]
+    fn sine_and_cosine(self) -> (Self, Self) {
+        Self::CondgaussFormat::sine_and_cosine(self)
     }
 
     /// Zero of either sign. Compares bits, which needs no call where floats are done in software.
@@ -120,7 +126,7 @@ impl<T: Real> Scalar for T {}
 pub struct Ieee;
 
 macro_rules! real {
-    ($type:ty, $sqrt_epsilon:literal, $sqrt_max:literal) => {
+    ($type:ty, $sqrt_epsilon:literal, $sqrt_max:literal, $sin_cos:path) => {
         impl Real for $type {}
 
         impl Sealed for $type {
@@ -154,6 +160,11 @@ macro_rules! real {
             }
 
             #[inline(always)]
+            fn sine_and_cosine(x: $type) -> ($type, $type) {
+                $sin_cos(x)
+            }
+
+            #[inline(always)]
             fn all_nil(x: impl Iterator<Item = $type>) -> bool {
                 x.fold(0, |bits, x| bits | x.to_bits()) << 1 == 0
             }
@@ -166,5 +177,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, 3.452_669_8e-4, 1.8e19);
-real!(f64, 1.490_116_119_384_765_6e-8, 1.3e154);
+real!(f32, 3.452_669_8e-4, 1.8e19, super::trigonometry::sin_cos);
+real!(f64, 1.490_116_119_384_765_6e-8, 1.3e154, nalgebra::ComplexField::sin_cos);

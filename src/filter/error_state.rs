@@ -1,0 +1,259 @@
+//! The error-state filter.
+//!
+//! A number or an angle of the state is a component of the Gaussian's mean, and so has a carry. A rotation is
+//! exp(δ)·q, where the quaternion q is kept beside the Gaussian, and δ is three of its components. After each
+//! change δ is *injected* into q, and all that stays in the mean is what q's rounding has left out.
+
+use nalgebra::{SMatrix, SVector};
+
+use super::{Innovation, Sensor};
+use crate::distribution::{Covariance, Gaussian};
+use crate::error::Error;
+use crate::model::point::{Point, each_angle, each_rotation, named, set_three, three};
+use crate::model::rotation::{Twist, normalised, turned};
+use crate::model::{Dynamics, Manifold, Measurement, Motion, wrap_angle};
+use crate::number::hints::{counted, zeros};
+use crate::number::{Entries, Real, Scalar, check_rows, entries};
+
+/// A Kalman filter for a state `S` with named fields, among them angles and rotations: an estimate, and the
+/// covariance of its error, which has `N` = [`S::DIMENSION`](Manifold::DIMENSION) components.
+///
+/// The models are [`automatic`](Motion::automatic). The filter moves each correction into the estimate, resets
+/// the covariance to match, wraps the angles, and keeps the quaternions at unit length. As with a
+/// [`Gaussian`], an error or a rejected reading leaves it as it was.
+///
+/// ```
+/// use condgauss::nalgebra::{self, UnitQuaternion, Vector3, vector};
+/// use condgauss::{Covariance, Dual, ErrorState, Measurement, Motion, manifold};
+///
+/// manifold! {
+///     struct State<T>, Step { attitude: UnitQuaternion<T>, gyro_bias: Vector3<T> }
+/// }
+/// type X = State<Dual<1, f32>>;
+/// let spread = |attitude, gyro_bias| {
+///     let sd = Step { attitude: Vector3::repeat(attitude), gyro_bias: Vector3::repeat(gyro_bias) };
+///     Covariance::from_std_devs(sd.into())
+/// };
+///
+/// let mut filter = ErrorState::new(State::default(), spread(0.3, 0.1)?)?;
+/// let (q, r) = (spread(1e-3, 1e-5)?, Covariance::from_std_devs(Vector3::repeat(0.02))?);
+/// let (gyro, up, dt) = (vector![0.05_f32, 0.0, 0.0], Vector3::z(), Dual::from(0.01));
+/// for _ in 0..500 {
+///     let turn = |x: &X| Step { attitude: x.attitude * (gyro.cast() - x.gyro_bias) * dt, ..Step::default() };
+///     filter.advance(&Motion::incremental_automatic(turn, &q))?;
+///     filter.update(&Measurement::automatic(|x: &X| x.attitude.inverse() * Vector3::z(), up, &r))?;
+/// }
+/// assert!((filter.state().gyro_bias.x - 0.05).abs() < 1e-3);
+/// assert!(filter.std_devs().attitude.x < 0.01 && filter.std_devs().attitude.z > 0.3);
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct ErrorState<S, const N: usize, T: Real = f64> {
+    pub(super) state: S,
+    pub(super) gaussian: Gaussian<N, T>,
+}
+
+impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
+    /// From an estimate and the covariance of its error.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`], also for a quaternion of length zero.
+    pub fn new(state: S, covariance: Covariance<N, T>) -> Result<Self, Error> {
+        let (point, mean) = checked::<S, N, T>(state)?;
+        let mut filter =
+            Self { state, gaussian: Gaussian::from_covariance(mean.into(), covariance)? };
+        filter.follow_mean(point);
+        Ok(filter)
+    }
+
+    /// The estimate.
+    pub fn state(&self) -> &S {
+        &self.state
+    }
+
+    /// The covariance of truth ⊟ estimate.
+    pub fn covariance(&self) -> &Covariance<N, T> {
+        self.gaussian.covariance()
+    }
+
+    /// The standard deviation of each field. Costs O(N²).
+    pub fn std_devs(&self) -> S::Tangent {
+        named(self.covariance().std_devs())
+    }
+
+    /// The indices of the components that `fields` picks, as [`Measurement::holding`] takes them:
+    /// `filter.indices(|x| x.attitude.xy())`, or `|x| vector![x.speed, x.scale]`.
+    #[inline(always)]
+    pub fn indices<const K: usize>(
+        &self,
+        fields: impl FnOnce(S::Tangent) -> SVector<T, K>,
+    ) -> [usize; K] {
+        let mut numbered = [T::ZERO; N];
+        (1..N).for_each(|i| numbered[i] = numbered[i - 1] + T::ONE);
+        let picked = *entries(&fields(named(numbered.into())));
+        picked.map(|x| numbered.iter().position(|&number| number == x).unwrap_or(N))
+    }
+
+    /// Moves the state one step.
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::advance`].
+    #[inline(always)]
+    pub fn advance(
+        &mut self,
+        motion: &Motion<'_, N, T, impl Dynamics<S, N, T>>,
+    ) -> Result<(), Error> {
+        let (mut state, mut room) = (self.state, None);
+        let (mean, f, q) = Dynamics::reduce(motion, &self.gaussian, &mut state, &mut room)?;
+        self.gaussian.propagate(mean, &f.data.0, Some(q.factor()))?;
+        self.follow_mean(Point::of(state));
+        Ok(())
+    }
+
+    /// Conditions the state on a reading, and reports how well the reading fitted. A state with rotations also
+    /// pays for a copy and a [`reset`](Gaussian::reset).
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::update`].
+    #[inline(always)]
+    pub fn update<const M: usize>(
+        &mut self,
+        measurement: &Measurement<'_, M, N, T, impl Sensor<S, M, N, T>>,
+    ) -> Result<Innovation<M, T>, Error> {
+        let mut has_rotations = false;
+        each_rotation::<S>(|_| has_rotations = true);
+        let before = has_rotations.then_some(self.gaussian);
+        let innovation = Sensor::take(measurement, &mut self.gaussian, &self.state, false)?;
+        if innovation.is_accepted() {
+            self.inject()
+                .inspect_err(|_| before.iter().for_each(|before| self.gaussian = *before))?;
+        }
+        Ok(innovation)
+    }
+
+    /// What [`update`](Self::update) would report, with the state left alone.
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::innovation`].
+    #[inline(always)]
+    pub fn innovation<const M: usize>(
+        &self,
+        measurement: &Measurement<'_, M, N, T, impl Sensor<S, M, N, T>>,
+    ) -> Result<Innovation<M, T>, Error> {
+        Sensor::take(measurement, &mut { self.gaussian }, &self.state, true)
+    }
+
+    /// [`Gaussian::cap_variance`] for the component that `field` picks, as in `|x| x.attitude.z`.
+    ///
+    /// # Errors
+    /// Those of that method.
+    #[inline(always)]
+    pub fn cap_variance(
+        &mut self,
+        field: impl FnOnce(S::Tangent) -> T,
+        largest: T,
+    ) -> Result<bool, Error> {
+        let [index] = self.indices(|x| [field(x)].into());
+        self.gaussian.cap_variance(index, largest)
+    }
+
+    /// Replaces the estimate by `state`, and gives the components that `fields` picks the covariance `fresh`,
+    /// independent of the others. Those keep their errors, and the error of a rotation turns with it. So a
+    /// new heading, with `|x| vector![x.attitude.z]`, leaves the tilt as well known as it was.
+    ///
+    /// # Errors
+    /// Those of [`new`](Self::new) and of [`Gaussian::reinitialise`].
+    #[inline]
+    pub fn reinitialise<const K: usize>(
+        &mut self,
+        state: S,
+        fields: impl FnOnce(S::Tangent) -> SVector<T, K>,
+        fresh: &Covariance<K, T>,
+    ) -> Result<(), Error> {
+        let ((new, mean), old) = (checked::<S, N, T>(state)?, Point::<N, T>::of(self.state));
+        let (mut gaussian, indices) = (self.gaussian, self.indices(fields));
+        twist::<S, N, T>(&mut gaussian, |i, jacobian| {
+            Twist::of_rotation(&(new.rotation(i) * old.rotation(i).inverse())).apply(jacobian, i);
+        })?;
+        gaussian.set_mean(mean.into())?;
+        let part = Gaussian::from_covariance(indices.map(|i| mean.at(i)).into(), *fresh)?;
+        gaussian.reinitialise(indices, &part)?;
+        self.gaussian = gaussian;
+        self.follow_mean(new);
+        Ok(())
+    }
+
+    /// Moves each δ into its quaternion. An error e of δ is then an error J·e of the rotation, where J is the
+    /// Jacobian of exp. After a failure the Gaussian is spoilt.
+    #[inline(never)]
+    pub(super) fn inject(&mut self) -> Result<(), Error> {
+        let (mut point, mut mean) = (Point::of(self.state), *entries(self.gaussian.mean()));
+        twist::<S, N, T>(&mut self.gaussian, |i, jacobian| {
+            let turn = three(&mean, i);
+            let (rotation, left) = turned(&point.rotation(i), &turn);
+            point.set_rotation(i, &rotation);
+            set_three(&mut mean, i, &left);
+            Twist::of_exp(&turn).apply(jacobian, i);
+        })?;
+        self.gaussian.parts_mut().0.replace(&mean);
+        self.follow_mean(point);
+        Ok(())
+    }
+
+    /// Wraps the angles of the mean, and makes the estimate of it and of these rotations.
+    #[inline(never)]
+    pub(super) fn follow_mean(&mut self, rotations: Point<N, T>) {
+        let ((mean, factor, _), mut point) = (self.gaussian.parts_mut(), rotations);
+        point.components = *mean.value();
+        each_angle::<S>(|i| {
+            let wrapped = wrap_angle(point.components.at(i));
+            point.components.set(i, wrapped);
+            mean.replace(&point.components);
+        });
+        each_rotation::<S>(|i| {
+            point.set_rotation(i, &rotations.rotation(i));
+            // A quaternion is rounded at size 1, and meets a constraint no better, however small δ is.
+            if !factor.is_full_rank() {
+                set_three(mean.widen_reach(), i, &[T::ONE; 3].into());
+            }
+        });
+        self.state = point.value();
+    }
+}
+
+/// The state with unit quaternions, and the mean that goes with it.
+fn checked<S: Manifold<Scalar = T>, const N: usize, T: Real>(
+    state: S,
+) -> Result<(Point<N, T>, [T; N]), Error> {
+    let mut point = Point::of(state);
+    each_rotation::<S>(|i| point.set_rotation(i, &normalised(&point.rotation(i))));
+    let mut mean = point.components;
+    check_rows(&mean, N)?;
+    each_rotation::<S>(|i| set_three(&mut mean, i, &[T::ZERO; 3].into()));
+    Ok((point, mean))
+}
+
+/// Σ ← JΣJᵀ, where `block` makes the rows of J for each rotation out of the identity's. That only renames the
+/// errors, so a smoother need not know of it.
+#[inline(always)]
+pub(super) fn twist<S: Manifold, const N: usize, T: Real>(
+    gaussian: &mut Gaussian<N, T>,
+    mut block: impl FnMut(usize, &mut [[T; N]]),
+) -> Result<(), Error> {
+    let mut jacobian = None;
+    each_rotation::<S>(|i| {
+        let identity = || {
+            let mut identity = SMatrix::from([zeros(); N]);
+            counted(0, N).for_each(|i| identity.data.0[i][i] = T::ONE);
+            identity
+        };
+        let columns = &mut jacobian.get_or_insert_with(identity).data.0;
+        block(i, columns.get_mut(i..i + 3).unwrap_or_default());
+    });
+    let Some(jacobian) = &jacobian else { return Ok(()) };
+    let lineage = *gaussian.parts().2;
+    gaussian.reset(jacobian)?;
+    *gaussian.parts_mut().2 = lineage;
+    Ok(())
+}

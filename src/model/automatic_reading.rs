@@ -1,0 +1,90 @@
+//! Measurements from a closure, whose Jacobian comes from dual numbers.
+
+use core::marker::PhantomData;
+
+use nalgebra::{SMatrix, SVector};
+
+use super::jacobian::differentiate;
+use super::point::{Point, each_rotation, flat, three};
+use super::rotation::Twist;
+use super::{Manifold, Measurement};
+use crate::distribution::Covariance;
+use crate::number::{Dual, Real, Scalar, entries};
+
+/// The model of [`Measurement::automatic`]: `h` takes an `X`, and predicts the reading `z`.
+pub struct Automatic<H, X, Z> {
+    h: H,
+    z: Z,
+    pub rounds: usize,
+    argument: PhantomData<fn(&X)>,
+}
+
+impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
+    /// The reading z = h(x) ⊞ noise, as an extended Kalman filter has it, with the exact Jacobian of `h`.
+    ///
+    /// `h` takes the state in dual numbers, as [`Motion::automatic`](crate::Motion::automatic) describes. It
+    /// returns a number, a vector, an [`Angle`](crate::Angle), a quaternion, or any other [`Manifold`], and
+    /// `z` is the same in plain numbers.
+    ///
+    /// ```
+    /// use condgauss::nalgebra::{self, Matrix2, RealField, Vector2, vector};
+    /// use condgauss::{Angle, Covariance, Dual, Gaussian, Measurement};
+    ///
+    /// let mut state = Gaussian::new(vector![-100.0, 1.0], Matrix2::identity())?;
+    /// let bearing = |x: &Vector2<Dual<2>>| Angle(x.y.atan2(x.x));
+    /// let r = Covariance::from_std_devs(vector![0.01])?;
+    /// state.update(&Measurement::automatic(bearing, Angle(-3.1316), &r))?;
+    /// assert!(state.mean().y.abs() < 0.01);
+    /// # Ok::<(), condgauss::Error>(())
+    /// ```
+    pub fn automatic<const W: usize, H, X, Z>(
+        h: H,
+        z: Z::In<T>,
+        r: &'a Covariance<M, T>,
+    ) -> Measurement<'a, M, N, T, Automatic<H, X, Z::In<T>>>
+    where
+        H: Fn(&X) -> Z,
+        X: Manifold<Scalar = Dual<W, T>>,
+        Z: Manifold<Scalar = Dual<W, T>>,
+    {
+        let model = Automatic { h, z, rounds: 1, argument: PhantomData };
+        Measurement::new(model, Point::of(z).components.into(), r)
+    }
+}
+
+impl<const M: usize, const N: usize, T: Real, H, X, Z>
+    Measurement<'_, M, N, T, Automatic<H, X, Z>>
+{
+    /// Linearises again at the result, in up to this many `rounds` in all, which each cost an update (the
+    /// iterated extended Kalman filter). That finds the most probable state where the reading is much sharper
+    /// than the prior, and `h` bends between the two.
+    ///
+    /// It stops once a round moves no component by more than a thousandth of its standard deviation, or leaves
+    /// the domain of `h`. Only the last round changes the state, and the gate and the report are that round's.
+    pub fn iterated(mut self, rounds: usize) -> Self {
+        self.model.rounds = rounds;
+        self
+    }
+
+    /// Fills in the Jacobian at `state`, and returns the residual there.
+    #[inline(always)]
+    pub(crate) fn linearise<const W: usize, Y>(
+        &self,
+        state: &X::In<T>,
+        jacobian: &mut SMatrix<T, M, N>,
+    ) -> SVector<T, M>
+    where
+        H: Fn(&X) -> Y,
+        X: Manifold<Scalar = Dual<W, T>>,
+        Y: Manifold<Scalar = Dual<W, T>>,
+        Z: Manifold<Scalar = T>,
+    {
+        let predicted = differentiate(&Point::of(*state), &self.model.h, &mut jacobian.data.0);
+        let residual = flat(self.model.z.minus(&predicted.value()));
+        // When h turns by e, the residual r = log(z·h⁻¹) changes by −J⁻¹(−r)·e.
+        each_rotation::<Z>(|i| {
+            Twist::of_log(&-three(entries(&residual), i)).apply(&mut jacobian.data.0, i);
+        });
+        self.subtract(residual, [T::ZERO; M].into())
+    }
+}

@@ -1,0 +1,194 @@
+//! Rotation vectors and unit quaternions.
+//!
+//! The closed forms divide by the angle θ, so near zero each gives way to its series in θ². That is
+//! smooth, and a [`Dual`](crate::Dual) gets the right slope from it.
+
+use nalgebra::{Quaternion, UnitQuaternion, Vector3};
+
+use crate::number::hints::rolled;
+use crate::number::{Number, Real, Scalar, add_compensated, entries, sin_cos};
+
+/// The rotation by |v| radians about v. Unlike `UnitQuaternion::from_scaled_axis` it takes no detour at zero,
+/// and in `f32` links no `f64`.
+///
+/// ```
+/// use condgauss::nalgebra::{self, Vector3, vector};
+/// use condgauss::{rotation_exp, rotation_log};
+///
+/// let turn = vector![0.0, 0.0, core::f32::consts::FRAC_PI_2];
+/// approx::assert_relative_eq!(rotation_exp(&turn) * Vector3::x(), Vector3::y());
+/// approx::assert_relative_eq!(rotation_log(&rotation_exp(&turn)), turn);
+/// ```
+pub fn rotation_exp<T: Number>(v: &Vector3<T>) -> UnitQuaternion<T> {
+    let (sine, cosine) = half_angle(square(v));
+    UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, v * sine))
+}
+
+/// The rotation vector of `q`, no longer than π: the inverse of [`rotation_exp`].
+pub fn rotation_log<T: Number>(q: &UnitQuaternion<T>) -> Vector3<T> {
+    let (v, w) = (Vector3::new(q.i, q.j, q.k), q.w);
+    let (v, w) = if w < T::zero() { (-v, -w) } else { (v, w) };
+    let s = square(&v);
+    // θ/2 = atan(|v|/w), and atan(x)/x = 1 − x²/3 + x⁴/5 − …
+    let half_angle_per_length = if s.value() < T::Real::SQRT_EPSILON * (w * w).value() {
+        series(s / (w * w), [1.0, -1.0 / 3.0, 1.0 / 5.0]) / w
+    } else {
+        s.sqrt().atan2(w) / s.sqrt()
+    };
+    v * (half_angle_per_length + half_angle_per_length)
+}
+
+#[inline]
+fn square<T: Number>(v: &Vector3<T>) -> T {
+    v.x * v.x + v.y * v.y + v.z * v.z
+}
+
+#[inline(always)]
+fn series<T: Number>(s: T, terms: [f64; 3]) -> T {
+    let term = |i: usize| T::from(Scalar::narrowed(terms[i]));
+    term(0) + s * (term(1) + s * term(2))
+}
+
+/// Whether three terms of a series in θ² give all the digits, of its slope too.
+#[inline]
+fn is_small<T: Real>(square: T) -> bool {
+    square < T::narrowed(128.0) * T::SQRT_EPSILON
+}
+
+/// sin(θ/2)/θ and cos(θ/2).
+fn half_angle<T: Number>(square: T) -> (T, T) {
+    if is_small(square.value()) {
+        let sine = series(square, [0.5, -1.0 / 48.0, 1.0 / 3840.0]);
+        return (sine, series(square, [1.0, -1.0 / 8.0, 1.0 / 384.0]));
+    }
+    let angle = square.sqrt();
+    let (sine, cosine) = sin_cos(angle * T::from(Scalar::narrowed(0.5)));
+    (sine / angle, cosine)
+}
+
+/// exp(`turn`)·q at unit length, and the turn that its rounding has left out.
+///
+/// As with a mean's carry, that goes in with the next turn, so that turns below the last digit add up.
+#[inline(never)]
+pub fn turned<T: Real>(
+    q: &UnitQuaternion<T>,
+    turn: &Vector3<T>,
+) -> (UnitQuaternion<T>, Vector3<T>) {
+    let (mut change, [x, y, z, w]) = (rotation_exp(turn).into_inner(), *entries(&q.coords));
+    // Less the identity, and less half of what |q|² has gained.
+    change.w = (change.w - T::ONE) - (x * x + y * y + z * z + w * w - T::ONE) * T::narrowed(0.5);
+    let (step, mut carry) = (*entries(&product(&change, q).coords), [T::ZERO; 4]);
+    let mut sum = [x, y, z, w];
+    for i in 0..4 {
+        sum[i] = add_compensated(sum[i], step[i], &mut carry[i]);
+    }
+    let q = UnitQuaternion::new_unchecked(sum.into());
+    (q, turn_of(&carry.into(), &q))
+}
+
+/// q at unit length. Every entry is NaN if it has no length, or is not finite.
+#[inline(never)]
+pub fn normalised<T: Real>(q: &Quaternion<T>) -> Quaternion<T> {
+    let square = q.w * q.w + q.i * q.i + q.j * q.j + q.k * q.k;
+    let length = if square >= T::MIN_POSITIVE && square <= T::MAX { square.sqrt() } else { T::NAN };
+    each(q, |x| x / length)
+}
+
+/// The small turn that changes q by `change`: the vector part of 2·`change`·q⁻¹.
+#[inline]
+pub fn turn_of<T: Real>(change: &Quaternion<T>, q: &Quaternion<T>) -> Vector3<T> {
+    let half = product(change, &q.conjugate());
+    Vector3::new(half.i + half.i, half.j + half.j, half.k + half.k)
+}
+
+/// The quaternion of `f` of each entry.
+#[inline(always)]
+pub fn each<T: Number, U>(q: &Quaternion<T>, f: impl Fn(T) -> U) -> Quaternion<U> {
+    Quaternion::new(f(q.w), f(q.i), f(q.j), f(q.k))
+}
+
+/// One copy for the whole crate.
+#[inline(never)]
+pub fn product<T: Real>(a: &Quaternion<T>, b: &Quaternion<T>) -> Quaternion<T> {
+    a * b
+}
+
+/// The linear map x ↦ x + a·v×x + b·v×(v×x), of which all the derivatives of a rotation are.
+#[derive(Clone, Copy)]
+pub struct Twist<T> {
+    /// Its matrix, by columns.
+    columns: [Vector3<T>; 3],
+}
+
+impl<T: Real> Twist<T> {
+    /// The left Jacobian J of the exponential: exp(v + x) ≈ exp(J x)·exp(v).
+    #[inline(never)]
+    pub fn of_exp(v: &Vector3<T>) -> Self {
+        let (s, two) = (square(v), T::narrowed(2.0));
+        let (sine, cosine) = half_angle(s);
+        let b = if is_small(s) {
+            series(s, [1.0 / 6.0, -1.0 / 120.0, 1.0 / 5040.0])
+        } else {
+            (T::ONE - two * sine * cosine) / s
+        };
+        Self::new(v, two * sine * sine, b)
+    }
+
+    /// J⁻¹, that of the logarithm: log(exp(x)·exp(v)) ≈ v + J⁻¹x.
+    #[inline(never)]
+    pub fn of_log(v: &Vector3<T>) -> Self {
+        let s = square(v);
+        let (sine, cosine) = half_angle(s);
+        let b = if is_small(s) {
+            series(s, [1.0 / 12.0, 1.0 / 720.0, 1.0 / 30240.0])
+        } else {
+            (T::ONE - cosine / (sine + sine)) / s
+        };
+        Self::new(v, T::narrowed(-0.5), b)
+    }
+
+    /// The rotation q itself.
+    pub fn of_rotation(q: &UnitQuaternion<T>) -> Self {
+        Self::new(&Vector3::new(q.i, q.j, q.k), q.w + q.w, T::narrowed(2.0))
+    }
+
+    #[inline(never)]
+    fn new(v: &Vector3<T>, a: T, b: T) -> Self {
+        let ([x, y, z], one) = (*entries(v), T::ONE);
+        let (xy, xz, yz) = (b * x * y, b * x * z, b * y * z);
+        let columns = [
+            Vector3::new(one - b * (y * y + z * z), xy + a * z, xz - a * y),
+            Vector3::new(xy - a * z, one - b * (x * x + z * z), yz + a * x),
+            Vector3::new(xz + a * y, yz - a * x, one - b * (x * x + y * y)),
+        ];
+        Self { columns }
+    }
+
+    /// Maps the three rows from `first` on, in each column.
+    #[inline(never)]
+    pub fn apply<const M: usize>(&self, columns: &mut [[T; M]], first: usize) {
+        let [a, b, c] = self.columns;
+        for column in rolled(columns) {
+            if let Some(x) = three_mut(column, first)
+                && !T::all_nil(x.iter().copied())
+            {
+                *x = core::array::from_fn(|i| a[i] * x[0] + b[i] * x[1] + c[i] * x[2]);
+            }
+        }
+    }
+
+    /// Multiplies the three columns from `first` on by the map, from the right.
+    pub fn precede<const M: usize>(&self, columns: &mut [[T; M]], first: usize) {
+        let Some([a, b, c]) = three_mut(columns, first) else { return };
+        for i in 0..M {
+            let row = Vector3::new(a[i], b[i], c[i]);
+            [a[i], b[i], c[i]] = self.columns.map(|x| x.x * row.x + x.y * row.y + x.z * row.z);
+        }
+    }
+}
+
+/// The coordinates of a rotation in a list.
+#[inline(always)]
+pub fn three_mut<T>(list: &mut [T], first: usize) -> Option<&mut [T; 3]> {
+    list.get_mut(first..)?.first_chunk_mut()
+}

@@ -1,0 +1,143 @@
+//! The operators of [`Dual`], among themselves and with plain numbers.
+
+use core::cmp::Ordering;
+use core::ops::{
+    Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
+};
+
+use super::Dual;
+use crate::number::{Number, Real, Scalar};
+
+impl<const N: usize, T: Real> Neg for Dual<N, T> {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        self.mapped(-self.value, |_, a| -a)
+    }
+}
+
+impl<const N: usize, T: Real> Add for Dual<N, T> {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        let sum = self.mapped(self.value + other.value, |i, a| a + other.partials[i]);
+        Self { marks: self.marks | other.marks, ..sum }
+    }
+}
+
+impl<const N: usize, T: Real> Sub for Dual<N, T> {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        let difference = self.mapped(self.value - other.value, |i, a| a - other.partials[i]);
+        Self { marks: self.marks | other.marks, ..difference }
+    }
+}
+
+impl<const N: usize, T: Real> Mul for Dual<N, T> {
+    type Output = Self;
+
+    #[inline]
+    fn mul(self, other: Self) -> Self {
+        let (a, b) = (self.value, other.value);
+        let product = self.mapped(a * b, |i, da| da * b + a * other.partials[i]);
+        Self { marks: self.marks | other.marks, ..product }
+    }
+}
+
+impl<const N: usize, T: Real> Div for Dual<N, T> {
+    type Output = Self;
+
+    /// (a/b)′ = (a′ − (a/b)·b′)/b.
+    #[inline]
+    fn div(self, other: Self) -> Self {
+        let (ratio, inverse) = (self.value / other.value, T::ONE / other.value);
+        let quotient = self.mapped(ratio, |i, da| (da - ratio * other.partials[i]) * inverse);
+        Self { marks: self.marks | other.marks, ..quotient }
+    }
+}
+
+impl<const N: usize, T: Real> Rem for Dual<N, T> {
+    type Output = Self;
+
+    /// a % b = a − k·b, for a whole number k.
+    fn rem(self, other: Self) -> Self {
+        let rest = self.value % other.value;
+        self.chain_both(other, rest, [T::ONE, ((rest - self.value) / other.value).round()])
+    }
+}
+
+/// `x op= y`, `x op 2.0` and `2.0 op x`. The closure is the second of these.
+macro_rules! mixed {
+    ($($Op:ident $op:ident $Assign:ident $assign:ident |$x:ident, $c:ident| $with_plain:expr;)+) => {$(
+        impl<const N: usize, T: Real> $Op<T> for Dual<N, T> {
+            type Output = Self;
+
+            #[inline]
+            fn $op(self, $c: T) -> Self {
+                let $x = self;
+                $with_plain
+            }
+        }
+
+        mixed!(@assign $op $Assign $assign Self T);
+        mixed!(@left $Op $op f32 f64);
+    )+};
+    (@assign $op:ident $Assign:ident $assign:ident $($Other:ty)+) => {$(
+        impl<const N: usize, T: Real> $Assign<$Other> for Dual<N, T> {
+            #[inline]
+            fn $assign(&mut self, other: $Other) {
+                *self = self.$op(other);
+            }
+        }
+    )+};
+    (@left $Op:ident $op:ident $($T:ty)+) => {$(
+        impl<const N: usize> $Op<Dual<N, $T>> for $T {
+            type Output = Dual<N, $T>;
+
+            #[inline]
+            fn $op(self, other: Dual<N, $T>) -> Dual<N, $T> {
+                Dual::from(self).$op(other)
+            }
+        }
+    )+};
+}
+
+mixed! {
+    Add add AddAssign add_assign |x, c| Self { value: x.value + c, ..x };
+    Sub sub SubAssign sub_assign |x, c| Self { value: x.value - c, ..x };
+    Mul mul MulAssign mul_assign |x, c| x.mapped(x.value * c, |_, a| a * c);
+    Div div DivAssign div_assign |x, c| x.chain(x.value / c, T::ONE / c);
+    Rem rem RemAssign rem_assign |x, c| Self { value: x.value % c, ..x };
+}
+
+impl<const N: usize, T: Real> PartialEq for Dual<N, T> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl<const N: usize, T: Real> PartialOrd for Dual<N, T> {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        self.value.partial_cmp(&other.value)
+    }
+}
+
+impl<const N: usize, T: Real> PartialEq<T> for Dual<N, T> {
+    #[inline]
+    fn eq(&self, other: &T) -> bool {
+        self.value == *other
+    }
+}
+
+impl<const N: usize, T: Real> PartialOrd<T> for Dual<N, T> {
+    #[inline]
+    fn partial_cmp(&self, other: &T) -> Option<Ordering> {
+        self.value.partial_cmp(other)
+    }
+}
