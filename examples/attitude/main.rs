@@ -78,7 +78,7 @@ fn follow(rows: &[Row]) -> Result<(Estimates, Vector3<f32>)> {
         }
         estimates.push(estimate);
     }
-    Ok((estimates, filter.map_or(Vector3::zeros(), |filter| filter.gyro_bias)))
+    Ok((estimates, filter.map_or(Vector3::zeros(), |filter| filter.0.state().gyro_bias)))
 }
 
 /// The time and the inclination error of each row that is scored.

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
-use condgauss::nalgebra::{self, Quaternion, UnitQuaternion, Vector3, vector};
+use anyhow::{Result, ensure};
+use condgauss::nalgebra::{Quaternion, UnitQuaternion, Vector3};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rand_distr::StandardNormal;
 
+use crate::common::inertial::{IMU_COLUMNS, imu_sample};
 use crate::common::log;
 use crate::imu;
 
@@ -21,16 +22,10 @@ pub struct Row {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Row>> {
-    let required =
-        ["gyr_x_rad_s", "gyr_y_rad_s", "gyr_z_rad_s", "acc_x_m_s2", "acc_y_m_s2", "acc_z_m_s2"];
     let optional = ["ref_qw", "ref_qx", "ref_qy", "ref_qz", "moving"];
     let mut rows = Vec::new();
-    for log::Row { line, t, values, extras } in log::read(path, required, optional)? {
-        let reading = match values.iter().flatten().collect::<Vec<_>>()[..] {
-            [&a, &b, &c, &x, &y, &z] => Some([vector![a, b, c].cast(), vector![x, y, z].cast()]),
-            [] => None,
-            _ => bail!("line {line}: a sample needs all of {}", required.join(", ")),
-        };
+    for log::Row { line, t, values, extras } in log::read(path, IMU_COLUMNS, optional)? {
+        let reading = imu_sample(line, values)?;
         let reference = match extras {
             [Some(w), Some(x), Some(y), Some(z), moving] if moving != Some(0.0) => {
                 UnitQuaternion::try_new(Quaternion::new(w, x, y, z), 0.5).map(UnitQuaternion::cast)

@@ -1,6 +1,8 @@
 //! What the desktop examples share. Each uses a part.
 #![allow(dead_code)]
 
+pub mod fixes;
+pub mod inertial;
 pub mod log;
 pub mod plot;
 

@@ -29,6 +29,8 @@ pub enum Mark {
     Line,
     Thin,
     Dashed,
+    /// A wide, pale line, to mark a stretch of another.
+    Band,
 }
 
 struct Series {
@@ -141,6 +143,9 @@ impl Series {
             Mark::Dots => pixels.into_iter().try_for_each(|p| area.draw(&Circle::new(p, 2.5, dot))),
             Mark::Line => area.draw(&PathElement::new(pixels, line)),
             Mark::Thin => area.draw(&PathElement::new(pixels, self.colour)),
+            Mark::Band => {
+                area.draw(&PathElement::new(pixels, self.colour.mix(0.3).stroke_width(12)))
+            }
             Mark::Dashed => area.draw(&DashedPathElement::new(pixels, 7, 5, line)),
         }?)
     }

@@ -2,16 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use condgauss::nalgebra::{self, Vector2, vector};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rand_distr::StandardNormal;
 
+use crate::common::fixes::{FIX_SD, Fix, Receiver};
 use crate::common::log;
-
-/// The error of a fix on each axis in m, where the log does not give it, and the least believed.
-const FIX_SD: f64 = 1.0;
-const LEAST_FIX_SD: f64 = 0.03;
 
 #[derive(Clone, Copy)]
 pub struct Sample {
@@ -31,40 +28,23 @@ pub struct Imu {
     pub forward: Option<f64>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Fix {
-    pub position: Vector2<f64>,
-    pub sd: f64,
-}
-
 pub fn read(path: &Path) -> Result<Vec<Sample>> {
     let required = ["gyr_z_rad_s", "east_m", "north_m"];
     let optional = ["gyr_y_rad_s", "acc_x_m_s2", "wheel_speed_m_s", "gnss_sd_m"];
     let rows = log::read(path, required, optional)?;
     ensure!(rows.iter().any(|row| row.values[0].is_some()), "no row has a value in gyr_z_rad_s");
 
-    let (mut samples, mut imu, mut last) = (Vec::new(), Imu::default(), None);
+    let (mut samples, mut imu, mut receiver) = (Vec::new(), Imu::default(), Receiver::default());
     for log::Row { line, t, values: [gyr_z, east, north], extras } in rows {
         let [gyr_y, acc_x, wheel_speed, sd] = extras;
         // A row of another sensor keeps the last inertial reading.
         if let Some(yaw_rate) = gyr_z {
             imu = Imu { yaw_rate, pitch_rate: gyr_y.map(|nose_down| -nose_down), forward: acc_x };
         }
-        ensure!(sd.is_none_or(|sd| sd >= 0.0), "line {line}: gnss_sd_m is negative");
-        let sd = sd.map_or(FIX_SD, |sd| sd.max(LEAST_FIX_SD));
-        let fix = match (east, north) {
-            (Some(east), Some(north)) => Some(Fix { position: vector![east, north], sd }),
-            (None, None) => None,
-            _ => bail!("line {line}: a fix needs both east_m and north_m"),
-        };
-        // Many loggers write the last fix on every row until the next comes. It is news only once.
-        let position = fix.map(|fix| fix.position);
-        samples.push(Sample { line, t, imu, wheel_speed, fix: fix.filter(|_| position != last) });
-        if position.is_some() || gyr_z.is_some() {
-            last = position;
-        }
+        let fix = receiver.news(line, [east, north, sd], gyr_z.is_some())?;
+        samples.push(Sample { line, t, imu, wheel_speed, fix });
     }
-    ensure!(samples.iter().any(|s| s.fix.is_some()), "no row has a fix in east_m and north_m");
+    receiver.finish()?;
     Ok(samples)
 }
 

@@ -5,6 +5,7 @@ mod common;
 mod drive;
 mod filter;
 mod navigator;
+mod noise;
 #[cfg(test)]
 mod tests;
 

@@ -2,14 +2,14 @@
 //!
 //! An extended filter needs a rough heading. Until the fixes show one, a linear filter follows them.
 
-use condgauss::nalgebra::{self, Vector2, matrix, vector};
-use condgauss::{Covariance, Error, Gate, Gaussian, Measurement, constant_velocity};
+use condgauss::nalgebra::{self, matrix, vector};
+use condgauss::{Angle, Covariance, Error, Gaussian, Measurement, constant_velocity};
 
-use crate::drive::{Fix, Sample};
-use crate::filter::Filter;
+use crate::common::fixes::Fix;
+use crate::drive::Sample;
+use crate::filter::{self, Car, Filter};
+use crate::noise::{self, FIRST_SD, Noise};
 
-/// The share of good readings that a gate lets through.
-const GATE: f64 = 0.999_999;
 /// So many fixes rejected in a row, over so many seconds, put the fault with the filter.
 const LOCK_OUT: (usize, f64) = (3, 2.0);
 /// The linear filter's white acceleration in m²/s³, and its first doubt of the velocity in m/s.
@@ -20,9 +20,8 @@ const HEADING_SD: f64 = 0.15;
 
 #[derive(Clone)]
 pub struct Navigator {
-    filter: Filter,
     mode: Mode,
-    gates: (Gate<2>, Gate<1>),
+    noise: Noise,
     /// How many fixes have been rejected since the last good one, and when the first was.
     run: Option<(usize, f64)>,
     pub rejected: usize,
@@ -34,32 +33,29 @@ enum Mode {
     NoFix,
     /// East, north and their velocities.
     Aligning(Box<Gaussian<4>>),
-    Navigating,
+    Navigating(Box<Filter>),
 }
 
 impl Navigator {
     pub fn new() -> Result<Self, Error> {
-        let (filter, gates) =
-            (Filter::new()?, (Gate::probability(GATE)?, Gate::probability(GATE)?));
-        Ok(Self { filter, mode: Mode::NoFix, gates, run: None, rejected: 0, restarts: 0 })
+        Ok(Self { mode: Mode::NoFix, noise: Noise::new()?, run: None, rejected: 0, restarts: 0 })
     }
 
     /// Takes in a sample that comes `dt` seconds after the last.
     pub fn step(&mut self, dt: f64, sample: &Sample) -> Result<(), Error> {
-        match &mut self.mode {
-            Mode::NoFix => {}
+        let accepted = match &mut self.mode {
+            Mode::NoFix => return sample.fix.map_or(Ok(()), |fix| self.start(&fix)),
+            Mode::Navigating(filter) => filter::step(filter, dt, sample, &self.noise)?,
             Mode::Aligning(track) => {
                 let (f, q) = constant_velocity(dt, ACCELERATION_DENSITY)?;
                 track.predict(&f, &q)?;
+                let Some(fix) = sample.fix else { return Ok(()) };
+                let r = noise::of_fix(&fix)?;
+                let reading = Measurement::components([0, 1], fix.position, &r);
+                track.update(&reading.gate(&self.noise.gate))?.is_accepted()
             }
-            Mode::Navigating => {
-                self.filter.predict(dt, &sample.imu)?;
-                if let Some(speed) = sample.wheel_speed {
-                    self.filter.fuse_wheel_speed(speed, &self.gates.1)?;
-                }
-            }
-        }
-        sample.fix.as_ref().map_or(Ok(()), |fix| self.fuse(sample.t, fix))
+        };
+        sample.fix.map_or(Ok(()), |fix| self.judge(sample.t, &fix, accepted))
     }
 
     /// `None` before the first fix.
@@ -67,20 +63,11 @@ impl Navigator {
         match &self.mode {
             Mode::NoFix => Ok(None),
             Mode::Aligning(track) => track.marginal([0, 1]).map(Some),
-            Mode::Navigating => self.filter.0.marginal([0, 1]).map(Some),
+            Mode::Navigating(filter) => filter.marginal(|x| x.position).map(Some),
         }
     }
 
-    fn fuse(&mut self, t: f64, fix: &Fix) -> Result<(), Error> {
-        let accepted = match &mut self.mode {
-            Mode::NoFix => return self.start(fix),
-            Mode::Navigating => self.filter.fuse_fix(fix, &self.gates.0)?,
-            Mode::Aligning(track) => {
-                let r = Covariance::from_std_devs(Vector2::repeat(fix.sd))?;
-                let reading = Measurement::components([0, 1], fix.position, &r).gate(&self.gates.0);
-                track.update(&reading)?.is_accepted()
-            }
-        };
+    fn judge(&mut self, t: f64, fix: &Fix, accepted: bool) -> Result<(), Error> {
         if accepted {
             self.run = None;
             return self.hand_over();
@@ -100,7 +87,7 @@ impl Navigator {
         let mean = vector![position.x, position.y, 0.0, 0.0];
         let track = Gaussian::from_covariance(mean, Covariance::from_std_devs(sd)?)?;
         // What the filter had learnt may be what locked it out.
-        (self.filter, self.mode, self.run) = (Filter::new()?, Mode::Aligning(track.into()), None);
+        (self.mode, self.run) = (Mode::Aligning(track.into()), None);
         Ok(())
     }
 
@@ -116,10 +103,12 @@ impl Navigator {
                 0.0, 0.0, -sin / speed, cos / speed;
                 0.0, 0.0, cos, sin
             ];
-            let mean = vector![east, north, vn.atan2(ve), speed];
-            let fresh = Gaussian::from_covariance(mean, track.covariance().through(&to_polar)?)?;
-            self.filter.0.reinitialise([0, 1, 2, 3], &fresh)?;
-            self.mode = Mode::Navigating;
+            let (position, heading) = (vector![east, north], Angle(vn.atan2(ve)));
+            let car = Car { position, heading, speed, wheel_scale: 1.0, ..Car::default() };
+            let mut filter = Filter::new(car, Covariance::from_std_devs(FIRST_SD.into())?)?;
+            let fresh = track.covariance().through(&to_polar)?;
+            filter.reinitialise(car, |x| x.position.push(x.heading).push(x.speed), &fresh)?;
+            self.mode = Mode::Navigating(filter.into());
         }
         Ok(())
     }

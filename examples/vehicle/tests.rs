@@ -65,34 +65,28 @@ fn a_repeated_fix_counts_once() {
     assert_eq!(fixes, [0.0, 4.0, 6.0]);
 }
 
-/// The mean distance from the fix that ends an outage of 5 s. One starts each second, from 5 s after
-/// the car first passes 2 m/s.
+/// The mean distance from the fix that ends an outage of 5 s.
 fn mean_outage_error(samples: &[Sample]) -> f64 {
-    let fixes: Vec<_> = samples.iter().filter_map(|s| Some((s.t, s.fix?.position))).collect();
-    let moving = fixes.windows(5).find(|w| (w[4].1 - w[0].1).norm() > 2.0 * (w[4].0 - w[0].0));
-    let mut start = moving.unwrap()[2].0 + 5.0;
-    let (mut navigator, mut now, mut errors) = (Navigator::new().unwrap(), 0.0, Vec::new());
-    for (i, sample) in samples.iter().enumerate() {
-        let ends = |s: &Sample| s.fix.is_some() && s.t >= start + 5.0;
-        if sample.t >= start
-            && let Some(length) = samples[i..].iter().position(ends)
-        {
-            let blind: Vec<_> =
-                samples[i..=i + length].iter().map(|s| Sample { fix: None, ..*s }).collect();
-            let end = follow(&mut navigator.clone(), now, &blind).unwrap()[length].unwrap();
-            errors.push((end.mean() - samples[i + length].fix.unwrap().position).norm());
-            start += 1.0;
-        }
-        navigator.step(sample.t - now, sample).unwrap();
-        now = sample.t;
-    }
+    let fixes: Vec<_> = samples.iter().map(|s| (s.t, s.fix.map(|fix| fix.position))).collect();
+    let (outages, mut navigator, mut done) =
+        (common::fixes::outages(&fixes, 5.0), Navigator::new().unwrap(), 0);
+    let before = |i: usize| samples[i.saturating_sub(1)].t;
+    let error = |&(start, end): &(usize, usize)| {
+        follow(&mut navigator, before(done), &samples[done..start]).unwrap();
+        done = start;
+        let blind: Vec<_> =
+            samples[start..=end].iter().map(|s| Sample { fix: None, ..*s }).collect();
+        let last = follow(&mut navigator.clone(), before(start), &blind).unwrap()[end - start];
+        (last.unwrap().mean() - samples[end].fix.unwrap().position).norm()
+    };
+    let sum: f64 = outages.iter().map(error).sum();
     println!(
         "  {} outages, {} rejected, {} restarts",
-        errors.len(),
+        outages.len(),
         navigator.rejected,
         navigator.restarts
     );
-    errors.iter().sum::<f64>() / errors.len() as f64
+    sum / outages.len() as f64
 }
 
 #[test]

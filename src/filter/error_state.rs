@@ -95,6 +95,18 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         picked.map(|x| numbered.iter().position(|&number| number == x).unwrap_or(N))
     }
 
+    /// The distribution of the components that `fields` picks, for an ellipse or a density. Those of a rotation
+    /// are its error, which has mean zero.
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::marginal`].
+    pub fn marginal<const K: usize>(
+        &self,
+        fields: impl FnOnce(S::Tangent) -> SVector<T, K>,
+    ) -> Result<Gaussian<K, T>, Error> {
+        self.gaussian.marginal(self.indices(fields))
+    }
+
     /// Moves the state one step.
     ///
     /// # Errors

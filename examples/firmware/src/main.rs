@@ -6,10 +6,12 @@
 mod attitude;
 mod drive;
 mod imu;
+mod navigator;
+mod road;
 mod tracker;
 
 use approx::assert_relative_eq;
-use condgauss::nalgebra::{self, matrix, vector};
+use condgauss::nalgebra::{self, Vector3, matrix, vector};
 use condgauss::{Error, Gaussian, Mvn};
 use cortex_m::peripheral::{SYST, syst::SystClkSource};
 use cortex_m_semihosting::{debug, hprintln};
@@ -17,6 +19,8 @@ use heapless::spsc::Queue;
 use panic_semihosting as _;
 
 use attitude::{Attitude, Sample, inclination_error};
+use navigator::Navigator;
+use navigator::sensors::Fix;
 use tracker::Tracker;
 
 /// Under QEMU's `-icount shift=0`. On a board, a count of SysTick is one cycle.
@@ -29,7 +33,7 @@ fn main() -> ! {
     timer.set_reload(0xFF_FFFF);
     timer.enable_counter();
 
-    condition().and_then(|()| track()).and_then(|()| level()).expect("the models are valid");
+    condition().and_then(|()| track()).and_then(|()| level()).and_then(|()| navigate()).expect("the models are valid");
     hprintln!("All match the known answers.");
     debug::exit(debug::EXIT_SUCCESS);
     loop {
@@ -101,6 +105,24 @@ fn level() -> Result<(), Error> {
     hprintln!("attitude: inclination error {:.3}°", error);
     hprintln!("          {} instructions per sample", counts * INSTRUCTIONS_PER_COUNT / SAMPLES);
     assert!(error < 0.3);
-    assert_relative_eq!(filter.gyro_bias, imu::GYRO_BIAS, epsilon = 1e-3);
+    assert_relative_eq!(filter.0.state().gyro_bias, imu::GYRO_BIAS, epsilon = 1e-3);
+    Ok(())
+}
+
+/// A minute's drive, whose last ten seconds have no fixes.
+fn navigate() -> Result<(), Error> {
+    let mut car = road::Car::parked(2.0);
+    let fix = |car: &road::Car| Fix { position: car.position(), sd: Vector3::repeat(0.1), has_height: true };
+    let mut navigator = Navigator::new(&car.drive(Vector3::zeros()), &fix(&car))?;
+    for step in 1..=3000 {
+        navigator.step(&car.drive(Vector3::x() * car.cruise()), road::DT)?;
+        if step % 10 == 0 && step <= 2500 {
+            navigator.fuse(&fix(&car))?;
+        }
+    }
+    let miss = (navigator.position() - car.position()).norm();
+    let turn = navigator.attitude().angle_to(&car.state.attitude).to_degrees();
+    hprintln!("navigator: {:.2} m and {:.1}° off after the outage", miss, turn);
+    assert!(miss < 0.5 && turn < 2.0);
     Ok(())
 }

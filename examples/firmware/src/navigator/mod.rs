@@ -1,0 +1,146 @@
+//! A navigator for a car, from an IMU and GNSS fixes. The desktop example `navigator` runs these same files.
+//!
+//! The filter is in `filter.rs`. This file starts it, picks its aids, and starts it again when its gate locks
+//! the fixes out. Nothing shows the heading until the car moves, and an extended filter needs a rough one. So
+//! at first the filter only follows the fixes, and it takes the heading from their course.
+
+pub mod filter;
+pub mod sensors;
+mod stillness;
+
+use condgauss::nalgebra::{self, RealField, UnitQuaternion, Vector3, vector};
+use condgauss::{Covariance, Error, rotation_exp};
+
+use filter::{Filter, State};
+use sensors::*;
+use stillness::Stillness;
+
+/// The time between two uses of an aid, in s.
+const AID_PERIOD: f32 = 0.099;
+/// A quiet IMU means a standstill only if the speed is known to be below this many m/s, and the level
+/// acceleration is below this many m/s².
+const CREEP: [f32; 2] = [1.5, 0.3];
+/// The course becomes the heading once it is known to this many radians.
+const COURSE_SD: f32 = 0.15;
+/// So many fixes rejected in a row, over so many seconds, put the fault with the filter.
+const LOCK_OUT: (u32, f32) = (3, 2.0);
+
+#[derive(Clone, Copy)]
+pub struct Navigator {
+    pub filter: Filter,
+    drift: Noise,
+    /// Until the heading is known: the speed ahead that the IMU has added up since the last standstill, if
+    /// there was one. It tells whether the car is reversing.
+    aligning: Option<Option<f32>>,
+    stillness: Stillness,
+    /// The last sample, and the time since the last aid.
+    imu: Imu,
+    since_aid: f32,
+    /// How many fixes have been rejected since the last good one, and the time since the first.
+    run: Option<(u32, f32)>,
+}
+
+/// What became of a fix.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Fused,
+    Rejected,
+    Restarted,
+}
+
+impl Navigator {
+    /// Starts at the fix, with the specific force pointing up.
+    pub fn new(imu: &Imu, fix: &Fix) -> Result<Self, Error> {
+        let roll = RealField::atan2(imu.force.y, imu.force.z);
+        let pitch = RealField::atan2(-imu.force.x, imu.force.yz().norm());
+        let attitude = rotation_exp(&(Vector3::y() * pitch)) * rotation_exp(&(Vector3::x() * roll));
+        let state = State { position: fix.position, attitude, ..State::default() };
+        let (mut sd, mut drift) = (FIRST_SD, DRIFT_SD);
+        (sd[0], drift[1][0]) = ([fix.sd.x, fix.sd.z], UNALIGNED_DRIFT_SD);
+        let (filter, drift) = (Filter::new(state, spread(sd)?)?, spread(drift)?);
+        let stillness = Stillness::new(imu);
+        Ok(Self {
+            filter,
+            drift,
+            aligning: Some(None),
+            stillness,
+            imu: *imu,
+            since_aid: 0.0,
+            run: None,
+        })
+    }
+
+    /// Takes in a sample that comes `dt` seconds after the last. A corrupt one is refused and changes nothing.
+    pub fn step(&mut self, imu: &Imu, dt: f32) -> Result<(), Error> {
+        filter::predict(&mut self.filter, imu, dt, &self.drift)?;
+        self.stillness.take(imu, dt);
+        (self.imu, self.since_aid) = (*imu, self.since_aid + dt);
+        self.run.iter_mut().for_each(|(_, time)| *time += dt);
+        if let Some(Some(speed)) = &mut self.aligning {
+            let x = self.filter.state();
+            *speed += (imu.force - x.force_bias - x.attitude.inverse() * GRAVITY).x * dt;
+        }
+        if self.since_aid >= AID_PERIOD { self.aid() } else { Ok(()) }
+    }
+
+    pub fn fuse(&mut self, fix: &Fix) -> Result<Verdict, Error> {
+        if filter::fuse_fix(&mut self.filter, fix)? {
+            self.run = None;
+            return self.align().map(|()| Verdict::Fused);
+        }
+        let (count, time) = self.run.get_or_insert((0, 0.0));
+        *count += 1;
+        if *count < LOCK_OUT.0 || *time < LOCK_OUT.1 {
+            return Ok(Verdict::Rejected);
+        }
+        // What the filter had learnt may be what locked it out.
+        *self = Self::new(&Imu { force: self.stillness.mean_force, ..self.imu }, fix)?;
+        Ok(Verdict::Restarted)
+    }
+
+    /// Where the car is now, which is the IMU's delay ahead of the state.
+    pub fn position(&self) -> Vector3<f32> {
+        self.filter.state().position + self.filter.state().velocity * IMU_DELAY
+    }
+
+    /// From the body to the world, at the same moment.
+    pub fn attitude(&self) -> UnitQuaternion<f32> {
+        let x = self.filter.state();
+        x.attitude * rotation_exp(&((self.imu.gyro - x.gyro_bias) * IMU_DELAY))
+    }
+
+    fn aid(&mut self) -> Result<(), Error> {
+        self.since_aid = 0.0;
+        if self.stillness.is_quiet()
+            && self.is_slow()
+            && filter::fuse_standstill(&mut self.filter, &self.imu)?
+        {
+            self.aligning.iter_mut().for_each(|speed| *speed = Some(0.0));
+        } else if self.aligning.is_none() {
+            filter::fuse_no_sideslip(&mut self.filter)?;
+        }
+        Ok(())
+    }
+
+    fn is_slow(&self) -> bool {
+        let (x, sd) = (self.filter.state(), self.filter.std_devs());
+        let push = (x.attitude * (self.stillness.mean_force - x.force_bias)).xy();
+        x.velocity.norm() + sd.velocity.x < CREEP[0] && push.norm() < CREEP[1]
+    }
+
+    /// Turns the attitude onto the course, once that is known.
+    fn align(&mut self) -> Result<(), Error> {
+        let Some(speed) = self.aligning else { return Ok(()) };
+        let (x, sd) = (*self.filter.state(), self.filter.std_devs().velocity.xy().max());
+        if sd < COURSE_SD * x.velocity.xy().norm() {
+            let nose = (x.attitude * Vector3::x()).xy() * speed.map_or(1.0, f32::signum);
+            let turn = RealField::atan2(nose.perp(&x.velocity.xy()), nose.dot(&x.velocity.xy()));
+            let aligned =
+                State { attitude: rotation_exp(&(Vector3::z() * turn)) * x.attitude, ..x };
+            let fresh = Covariance::from_std_devs(vector![sd, sd, COURSE_SD] * 2.0)?;
+            self.filter.reinitialise(aligned, |x| x.velocity.xy().push(x.attitude.z), &fresh)?;
+            (self.aligning, self.drift) = (None, spread(DRIFT_SD)?);
+        }
+        Ok(())
+    }
+}

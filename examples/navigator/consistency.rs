@@ -1,0 +1,80 @@
+//! On drives whose noise is what the filter assumes, its errors are as large as it says.
+
+use condgauss::nalgebra::{self, Vector3, vector};
+use condgauss::{Gaussian, Manifold, Motion, chi_squared_quantile};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use rand_distr::StandardNormal;
+
+use crate::navigator::filter::{self, Filter, State, Step};
+use crate::navigator::sensors::*;
+use crate::road::{Car, DT};
+
+const RUNS: usize = 60;
+const STEPS: usize = 100;
+const PRIOR_SD: [[f32; 2]; 5] = [[0.5, 0.5], [0.1, 0.1], [0.01, 0.02], [0.05, 0.05], [2e-3, 2e-3]];
+
+fn draw(rng: &mut StdRng, noise: Noise) -> Step<f32> {
+    rng.sample(Gaussian::from_covariance([0.0; 15].into(), noise).unwrap()).into()
+}
+
+fn nees(filter: &Filter, truth: &State<f32>) -> f64 {
+    let error = Gaussian::from_covariance([0.0; 15].into(), *filter.covariance()).unwrap();
+    error.mahalanobis(&truth.minus(filter.state()).into()).powi(2).into()
+}
+
+/// The NEES of the last state, and smoothed that of the first and of the middle one.
+fn run(rng: &mut StdRng) -> [f64; 3] {
+    let (prior, q) = (spread(PRIOR_SD).unwrap(), spread(DRIFT_SD).unwrap().scaled(DT).unwrap());
+    let mut car = Car::parked(rng.random_range(-3.0..3.0));
+    (0..rng.random_range(700..1500)).for_each(|_| _ = car.drive(Vector3::x() * car.cruise()));
+    let mut filter = Filter::new(car.state.plus(&draw(rng, prior)), prior).unwrap();
+    let (mut truths, mut steps) = (vec![car.state], Vec::new());
+    for step in 1..=STEPS {
+        let mut normal = || rng.sample::<f32, _>(StandardNormal);
+        let (slip, fix_error) =
+            (SLIP_SD.map(|sd| sd * normal()), Vector3::from_fn(|_, _| 0.1 * normal()));
+        let (exact, drift) = (car.drive(vector![car.cruise(), slip.x, slip.y]), draw(rng, q));
+        // The drift of velocity and attitude is the IMU's noise, and the rest is the car's own.
+        let to_body = |drift: Vector3<f32>| car.state.attitude.inverse() * drift / DT;
+        let imu = Imu {
+            gyro: exact.gyro + to_body(drift.attitude),
+            force: exact.force + to_body(drift.velocity),
+        };
+        car.state = car.state.plus(&Step {
+            velocity: Vector3::zeros(),
+            attitude: Vector3::zeros(),
+            ..drift
+        });
+        truths.push(car.state);
+
+        let motion = Motion::incremental_automatic(|x: &_| filter::change(x, &imu, DT), &q);
+        steps.push(filter.advance_recorded(&motion).unwrap());
+        if step % 5 == 0 {
+            let fix = Fix {
+                position: car.position() + fix_error,
+                sd: Vector3::repeat(0.1),
+                has_height: true,
+            };
+            filter::fuse_fix(&mut filter, &fix).unwrap();
+            filter::fuse_no_sideslip(&mut filter).unwrap();
+        }
+    }
+    let smoothed: Vec<_> = filter.smooth(&steps).map(Result::unwrap).collect();
+    [STEPS, 0, STEPS / 2].map(|i| nees(&smoothed[STEPS - i], &truths[i]))
+}
+
+#[test]
+fn the_nees_lies_in_its_band_filtered_and_smoothed() {
+    let mut rng =
+        StdRng::seed_from_u64(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
+    let runs: Vec<_> = (0..RUNS).map(|_| run(&mut rng)).collect();
+    let [low, high] =
+        [1e-6, 1.0 - 1e-6].map(|p| chi_squared_quantile(p, 15 * RUNS).unwrap() / RUNS as f64);
+    for (i, name) in
+        ["filtered", "smoothed at the start", "smoothed midway"].into_iter().enumerate()
+    {
+        let mean = runs.iter().map(|run| run[i]).sum::<f64>() / RUNS as f64;
+        println!("mean NEES {name}: {mean:.2}, in a band from {low:.2} to {high:.2}");
+        assert!((low..high).contains(&mean));
+    }
+}

@@ -1,0 +1,78 @@
+//! Where the samples come from: a log, or a simulation.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use condgauss::nalgebra::{self, Vector3, vector};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use rand_distr::StandardNormal;
+
+use crate::common::fixes::Receiver;
+use crate::common::inertial::{IMU_COLUMNS, imu_sample};
+use crate::common::log;
+use crate::navigator::sensors::{Fix, Imu};
+use crate::road::{Car, DT};
+
+pub struct Drive {
+    pub rows: Vec<Row>,
+    /// The first fix. Positions are measured from it, since `f32` holds a map's coordinates only to decimetres.
+    pub origin: Vector3<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    /// The line of the log, or the row's own number in a simulation.
+    pub line: usize,
+    pub t: f64,
+    pub imu: Option<Imu>,
+    pub fix: Option<Fix>,
+    pub truth: Option<Vector3<f32>>,
+}
+
+pub fn read(path: &Path) -> Result<Drive> {
+    let [a, b, c, d, e, f] = IMU_COLUMNS;
+    let logged = log::read(path, ["east_m", "north_m", a, b, c, d, e, f], ["up_m", "gnss_sd_m"])?;
+    let first_height =
+        logged.iter().find_map(|row| row.values[0].and(row.extras[0])).unwrap_or(0.0);
+    let (mut rows, mut receiver, mut origin) = (Vec::new(), Receiver::default(), None);
+    for log::Row { line, t, values: [east, north, inertial @ ..], extras: [up, sd] } in logged {
+        let imu = imu_sample(line, inertial)?.map(|[gyro, force]| Imu { gyro, force });
+        let fix = receiver.news(line, [east, north, sd], imu.is_some())?.map(|fix| {
+            let position = fix.position.push(up.unwrap_or(first_height));
+            // A receiver finds heights about half as well.
+            let sd = vector![1.0, 1.0, 2.0] * fix.sd as f32;
+            Fix {
+                position: (position - *origin.get_or_insert(position)).cast(),
+                sd,
+                has_height: up.is_some(),
+            }
+        });
+        rows.push(Row { line, t, imu, fix, truth: None });
+    }
+    receiver.finish()?;
+    ensure!(rows.iter().any(|row| row.imu.is_some()), "no row has an inertial sample");
+    Ok(Drive { rows, origin: origin.unwrap_or_default() })
+}
+
+/// Two minutes with two outages and a few wild fixes. A `gear` of −1 drives it all in reverse.
+pub fn simulate(heading: f32, gear: f32) -> Drive {
+    const FIX_SD: f32 = 0.1;
+    let mut rng = StdRng::seed_from_u64(1);
+    let mut noise = |sd: f32| Vector3::from_fn(|_, _| sd * rng.sample::<f32, _>(StandardNormal));
+    let mut car = Car::parked(heading);
+    let row = |line: usize| {
+        let Imu { gyro, force } = car.drive(Vector3::x() * gear * car.cruise());
+        // A car shakes more as it rolls.
+        let shake = if car.cruise() > 0.0 { 5.0 } else { 1.0 };
+        let imu = Imu { gyro: gyro + noise(0.0015 * shake), force: force + noise(0.03 * shake) };
+
+        let t = line as f64 / f64::from(DT.recip());
+        let wild = if line.is_multiple_of(1100) { 25.0 } else { 0.0 };
+        let position = car.position() + noise(FIX_SD) + Vector3::x() * wild;
+        let is_hidden = (48.0..63.0).contains(&t) || (95.0..102.0).contains(&t);
+        let fix = Fix { position, sd: Vector3::repeat(FIX_SD), has_height: true };
+        let fix = (line == 1 || line.is_multiple_of(10) && !is_hidden).then_some(fix);
+        Row { line, t, imu: Some(imu), fix, truth: Some(car.position()) }
+    };
+    Drive { rows: (1..=6000).map(row).collect(), origin: Vector3::zeros() }
+}
