@@ -1,6 +1,8 @@
 //! Late events, fused by replay.
 
-use super::time::{Clock, Tick, Timed};
+use heapless::Vec;
+
+use super::time::{Clock, Tick, Timed, sink_last};
 use crate::error::Error;
 
 /// A filter's state, with its last events and checkpoints from before them, so that an event that is up to
@@ -36,12 +38,12 @@ use crate::error::Error;
 /// ```
 #[derive(Clone, Debug)]
 pub struct History<State, Event, const CAPACITY: usize, Time = u32> {
-    /// The state before all the stored events, that after the first `CAPACITY` if there are so many, and the
-    /// present one. So a checkpoint is a copy of what was once the present, and costs no replay.
-    states: Option<[Timed<State>; 3]>,
-    /// In time order. Fewer than 2·`CAPACITY` are in use.
-    events: [[Option<Timed<Event>>; CAPACITY]; 2],
-    len: usize,
+    /// The checkpoint before each run of events, and the present.
+    states: Option<([Timed<State>; 2], Timed<State>)>,
+    /// Two runs, each in time order. The older is full, or empty at first. When the newer fills up it becomes the
+    /// older, and a new run starts from a copy of the present. So a checkpoint costs no replay.
+    runs: [Vec<Timed<Event>, CAPACITY>; 2],
+    is_first_newer: bool,
     clock: Clock<Time>,
 }
 
@@ -56,15 +58,19 @@ impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> History<State, Even
     /// would make all later events too late. After a true gap of that length, [`start`](Self::start) again.
     pub const fn with_longest_gap(ticks: Time) -> Self {
         const { assert!(CAPACITY > 0, "a history needs room for an event") };
-        let events = [const { [const { None }; CAPACITY] }; 2];
-        Self { states: None, events, len: 0, clock: Clock::new(ticks) }
+        Self {
+            states: None,
+            runs: [const { Vec::new() }; 2],
+            is_first_newer: false,
+            clock: Clock::new(ticks),
+        }
     }
 
     /// Starts, or starts again, from `state` at `tick`, with no events.
     pub fn start(&mut self, state: State, tick: Time) {
         let start = Timed { time: 0, value: state };
-        (self.states, self.len) = (Some([start.clone(), start.clone(), start]), 0);
-        self.events.as_flattened_mut().fill_with(|| None);
+        self.states = Some(([start.clone(), start.clone()], start));
+        self.runs.iter_mut().for_each(Vec::clear);
         self.clock.start(tick);
     }
 
@@ -73,7 +79,7 @@ impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> History<State, Even
     /// # Errors
     /// [`Error::NotStarted`].
     pub fn state(&self) -> Result<&State, Error> {
-        self.states.as_ref().map(|[.., present]| &present.value).ok_or(Error::NotStarted)
+        self.states.as_ref().map(|(_, present)| &present.value).ok_or(Error::NotStarted)
     }
 
     /// The oldest tick that an event may have, and the tick of [`state`](Self::state).
@@ -101,54 +107,71 @@ impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> History<State, Even
         mut replay: impl FnMut(&mut State, Time, &Event) -> Result<Outcome, Failure>,
     ) -> Result<Outcome, Failure> {
         let new = Timed { time: self.clock.time(tick, self.times()?)?, value: event };
-        let [oldest, middle, present] = self.states.as_mut().ok_or(Error::NotStarted)?;
-        let events = self.events.as_flattened_mut();
+        let (checkpoints, present) = self.states.as_mut().ok_or(Error::NotStarted)?;
+        let [oldest, middle] = by_age(checkpoints.each_mut(), self.is_first_newer);
+        let [older, newer] = by_age(self.runs.each_mut(), self.is_first_newer);
         let outcome = if new.time >= present.time {
             present.try_apply(&new, &mut replay)?
+        } else if new.time >= middle.time {
+            replay_with(&new, [&[], newer], None, middle.clone(), present, &mut replay)?
         } else {
-            let is_recent = self.len >= CAPACITY && new.time >= middle.time;
-            let (mut state, done) =
-                if is_recent { (middle.clone(), CAPACITY) } else { (oldest.clone(), 0) };
-            let stored = || events.iter().skip(done).flatten();
-            let place = stored().take_while(|event| event.time <= new.time).count();
-            let in_order = stored().take(place).chain([&new]).chain(stored().skip(place));
-            let (mut outcome, mut checkpoint) = (None, None);
-            for (n, event) in in_order.enumerate() {
-                let result = state.apply(event, &mut replay)?;
-                if n == place {
-                    outcome = Some(result);
-                }
-                if done + n + 1 == CAPACITY {
-                    checkpoint = Some(state.clone());
-                }
-            }
-            let outcome = outcome.ok_or(Error::TooLate)?;
-            *present = state;
-            checkpoint.into_iter().for_each(|state| *middle = state);
-            outcome
+            replay_with(&new, [older, newer], Some(middle), oldest.clone(), present, &mut replay)?
         };
-
-        new.sink_into(events.iter_mut().take(self.len + 1));
-        self.len += 1;
-        if self.len == 2 * CAPACITY {
-            let [older, newer] = &mut self.events;
-            older.iter_mut().zip(newer).for_each(|(older, newer)| *older = newer.take());
-            oldest.clone_from(middle);
-            self.len = CAPACITY;
-        }
-        if self.len == CAPACITY {
-            middle.clone_from(present);
+        newer.push(new).ok();
+        sink_last(older.iter_mut().chain(newer.iter_mut()));
+        if newer.is_full() {
+            oldest.clone_from(present);
+            older.clear();
+            self.is_first_newer = !self.is_first_newer;
         }
         Ok(outcome)
     }
 
     /// That before the last `CAPACITY` events, and the present.
     fn times(&self) -> Result<(i64, i64), Error> {
-        let [oldest, _, present] = self.states.as_ref().ok_or(Error::NotStarted)?;
-        let before =
-            self.events[0].get(self.len.wrapping_sub(CAPACITY + 1)).and_then(Option::as_ref);
+        let (checkpoints, present) = self.states.as_ref().ok_or(Error::NotStarted)?;
+        let [oldest, _] = by_age(checkpoints.each_ref(), self.is_first_newer);
+        let [older, newer] = by_age(self.runs.each_ref(), self.is_first_newer);
+        let before = older.get(newer.len().wrapping_sub(1));
         Ok((before.map_or(oldest.time, |event| event.time), present.time))
     }
+}
+
+/// The older first.
+#[inline(always)]
+fn by_age<V>([first, second]: [V; 2], is_first_newer: bool) -> [V; 2] {
+    if is_first_newer { [second, first] } else { [first, second] }
+}
+
+/// Takes `state` through both runs, with the `new` event in its place. Only if all goes well does it renew the
+/// `present`, and the checkpoint in the `middle`.
+#[inline(never)]
+fn replay_with<State: Clone, Event, Time: Tick, Outcome, Failure: From<Error>>(
+    new: &Timed<Event>,
+    [older, newer]: [&[Timed<Event>]; 2],
+    middle: Option<&mut Timed<State>>,
+    mut state: Timed<State>,
+    present: &mut Timed<State>,
+    replay: &mut impl FnMut(&mut State, Time, &Event) -> Result<Outcome, Failure>,
+) -> Result<Outcome, Failure> {
+    let stored = || older.iter().chain(newer);
+    let place = stored().take_while(|event| event.time <= new.time).count();
+    let (mut outcome, mut checkpoint) = (None, None);
+    for (n, event) in stored().take(place).chain([new]).chain(stored().skip(place)).enumerate() {
+        let result = state.apply(event, &mut *replay)?;
+        if n == place {
+            outcome = Some(result);
+        }
+        if n + 1 == older.len() {
+            checkpoint = Some(state.clone());
+        }
+    }
+    let outcome = outcome.ok_or(Error::TooLate)?;
+    *present = state;
+    if let (Some(middle), Some(checkpoint)) = (middle, checkpoint) {
+        *middle = checkpoint;
+    }
+    Ok(outcome)
 }
 
 impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> Default

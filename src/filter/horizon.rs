@@ -2,7 +2,7 @@
 
 use heapless::Deque;
 
-use super::time::{Clock, Tick, Timed};
+use super::time::{Clock, Tick, Timed, sink_last};
 use crate::error::Error;
 
 /// A filter that runs a fixed delay behind the newest event, so that late events can take their places
@@ -40,8 +40,8 @@ use crate::error::Error;
 #[derive(Clone, Debug)]
 pub struct Horizon<State, Event, const CAPACITY: usize, Time = u32> {
     state: Option<Timed<State>>,
-    /// In time order. None is empty.
-    events: Deque<Option<Timed<Event>>, CAPACITY>,
+    /// In time order.
+    events: Deque<Timed<Event>, CAPACITY>,
     newest: i64,
     delay: Time,
     clock: Clock<Time>,
@@ -86,8 +86,8 @@ impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> Horizon<State, Even
     pub fn insert(&mut self, tick: Time, event: Event) -> Result<(), Error> {
         let state = self.state.as_ref().ok_or(Error::NotStarted)?;
         let time = self.clock.time(tick, (state.time, self.newest))?;
-        self.events.push_back(None).or(Err(Error::QueueFull))?;
-        Timed { time, value: event }.sink_into(self.events.iter_mut());
+        self.events.push_back(Timed { time, value: event }).or(Err(Error::QueueFull))?;
+        sink_last(self.events.iter_mut());
         self.newest = self.newest.max(time);
         Ok(())
     }
@@ -100,17 +100,17 @@ impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> Horizon<State, Even
         &mut self,
         replay: impl FnOnce(&mut State, Time, &Event) -> Result<Outcome, Failure>,
     ) -> Option<Result<Outcome, Failure>> {
-        let age = self.newest.wrapping_sub(self.events.front()?.as_ref()?.time);
+        let age = self.newest.wrapping_sub(self.events.front()?.time);
         if age < self.delay.length() && !self.events.is_full() {
             return None;
         }
-        Some(self.state.as_mut()?.try_apply(&self.events.pop_front()??, replay))
+        Some(self.state.as_mut()?.try_apply(&self.events.pop_front()?, replay))
     }
 
     /// The events that wait, in time order, each with the ticks since the one before it or since the state.
     pub fn pending(&self) -> impl Iterator<Item = (Time, &Event)> {
         let mut last = Timed { time: self.state.as_ref().map_or(0, |state| state.time), value: () };
-        let events = self.events.iter().flatten();
+        let events = self.events.iter();
         events.map(move |event| (last.apply(event, |(), elapsed, _| elapsed), &event.value))
     }
 }

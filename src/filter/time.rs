@@ -106,19 +106,17 @@ impl<V> Timed<V> {
         let before = self.clone();
         self.apply(event, replay).inspect_err(|_| *self = before)
     }
+}
 
-    /// Puts this event among `places`, which are in time order and end with an empty one. It goes after its
-    /// ties.
-    pub fn sink_into<'a>(self, places: impl DoubleEndedIterator<Item = &'a mut Option<Self>>)
-    where
-        V: 'a,
-    {
-        let mut backwards = places.rev();
-        let Some(mut empty) = backwards.next() else { return };
-        for before in backwards {
-            let Some(later) = before.take_if(|event| event.time > self.time) else { break };
-            (*empty, empty) = (Some(later), before);
+/// Lets the last event sink past those that are later. The others are in time order.
+pub fn sink_last<'a, Event: 'a>(events: impl DoubleEndedIterator<Item = &'a mut Timed<Event>>) {
+    let mut backwards = events.rev();
+    let Some(mut sinking) = backwards.next() else { return };
+    for before in backwards {
+        if before.time <= sinking.time {
+            break;
         }
-        *empty = Some(self);
+        mem::swap(before, sinking);
+        sinking = before;
     }
 }

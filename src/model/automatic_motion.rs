@@ -38,6 +38,7 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         q: &'a Covariance<N, T>,
     ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>> {
         Closure::<_, X, NoInput<W, T>, 0, false, T>::motion(
+            #[inline(always)]
             move |x: &X, _: &NoInput<W, T>| f(x),
             None,
             q,
@@ -51,6 +52,7 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         q: &'a Covariance<N, T>,
     ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>> {
         Closure::<_, X, NoInput<W, T>, 0, true, T>::motion(
+            #[inline(always)]
             move |x: &X, _: &NoInput<W, T>| change(x),
             None,
             q,
@@ -145,10 +147,22 @@ where
         let (slope, mean) = linear.insert(([zeros(); N].into(), [T::ZERO; N]));
         let (mut at, mut g) = (Point::of(*state), [zeros(); K]);
         let u = input.map_or_else(U::origin, |(u, _)| u.value());
-        let value = differentiate(&at, &|x| f(x, &u), &mut slope.data.0);
-        if let Some((u, _)) = input {
+        let value = differentiate(
+            &at,
+            #[inline(always)]
+            |x| f(x, &u),
+            &mut slope.data.0,
+        );
+        if const { K > 0 }
+            && let Some((u, _)) = input
+        {
             let x = at.value();
-            differentiate(u, &|u| f(&x, u), &mut g);
+            differentiate(
+                u,
+                #[inline(always)]
+                |u| f(&x, u),
+                &mut g,
+            );
         }
 
         *mean = value.components;

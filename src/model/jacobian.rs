@@ -30,7 +30,7 @@ pub fn jacobian<const M: usize, const N: usize, T: Real>(
     f: impl Fn(&SVector<Dual<N, T>, N>) -> SVector<Dual<N, T>, M>,
 ) -> (SVector<T, M>, SMatrix<T, M, N>) {
     let mut columns = [[T::ZERO; M]; N];
-    let value = differentiate(&Point::of(*x), &f, &mut columns);
+    let value = differentiate(&Point::of(*x), f, &mut columns);
     (value.components.into(), columns.into())
 }
 
@@ -38,7 +38,7 @@ pub fn jacobian<const M: usize, const N: usize, T: Real>(
 #[inline(always)]
 pub fn differentiate<const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
     at: &Point<N, T>,
-    f: &impl Fn(&X) -> Y,
+    f: impl Fn(&X) -> Y,
     columns: &mut [[T; M]; N],
 ) -> Point<M, T>
 where
@@ -46,9 +46,9 @@ where
     Y: Manifold<Scalar = Dual<W, T>>,
 {
     let mut value = Point::ZERO;
-    if !sweep(at, f, &mut value, columns) {
+    if !sweep(at, &f, &mut value, columns) {
         take_limits::<M, N, T, X>(at, columns, &|at, columns| {
-            sweep(at, f, &mut { Point::ZERO }, columns);
+            sweep(at, &f, &mut { Point::ZERO }, columns);
         });
     }
     value

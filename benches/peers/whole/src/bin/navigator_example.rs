@@ -1,0 +1,40 @@
+//! The whole navigator of examples/firmware, whose Jacobians are automatic.
+
+#![no_std]
+#![no_main]
+
+#[path = "../../../../../examples/firmware/src/navigator/mod.rs"]
+mod navigator;
+#[path = "../../../../../examples/firmware/src/road.rs"]
+mod road;
+
+use condgauss::nalgebra::Vector3;
+use navigator::sensors::{DRIFT_SD, Fix, spread};
+use navigator::{Navigator, filter};
+use whole::{measure, opaque, repeat, sure};
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    let mut car = road::Car::parked(opaque(2.0));
+    let fix = |car: &road::Car| {
+        opaque(Fix { position: car.position(), sd: Vector3::repeat(0.1), has_height: true })
+    };
+    let mut navigator = sure(Navigator::new(&car.drive(Vector3::zeros()), &fix(&car)));
+    // Until it is aligned and under way.
+    for step in 1..opaque(800) {
+        sure(navigator.step(&car.drive(Vector3::x() * car.cruise()), opaque(road::DT)));
+        if step % 10 == 0 {
+            sure(navigator.fuse(&fix(&car)));
+        }
+    }
+    opaque((navigator.position(), navigator.attitude()));
+    let (x, drift) = (&mut navigator.filter, sure(spread(DRIFT_SD)));
+    repeat(|| {
+        let (imu, fix) = (car.drive(Vector3::x() * car.cruise()), fix(&car));
+        measure("inertial step", &mut || {
+            sure(filter::predict(x, opaque(&imu), opaque(road::DT), &drift))
+        });
+        measure("gated fix", &mut || assert!(sure(filter::fuse_fix(x, opaque(&fix)))));
+        measure("no sideslip", &mut || assert!(sure(filter::fuse_no_sideslip(x))));
+    })
+}
