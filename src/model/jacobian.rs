@@ -24,7 +24,7 @@ use crate::number::{Dual, Entries, Real, Scalar, tolerance};
 ///
 /// Where `f` has no derivative, as `x.norm()` has none at zero, that entry is NaN or infinite, and a filter
 /// refuses it. Where only a part of `f` has none, as in `x * x.norm()`, the entry is the limit from both sides.
-/// That takes two more calls of `f`. [`Dual`] says what a branch in `f` does.
+/// That takes three more calls of `f`. [`Dual`] says what a branch in `f` does.
 pub fn jacobian<const M: usize, const N: usize, T: Real>(
     x: &SVector<T, N>,
     f: impl Fn(&SVector<Dual<N, T>, N>) -> SVector<Dual<N, T>, M>,
@@ -122,8 +122,8 @@ fn vary<const W: usize, T: Real>(x: &mut impl Manifold<Scalar = Dual<W, T>>, fir
 /// Replaces each NaN by the limit of that derivative, if it is the same from both sides.
 ///
 /// A NaN comes from 0·∞ or 0/0 in a part of the model, such as a norm at zero, while the whole may be smooth.
-/// The sides lie at h and −2h. So the slopes of a smooth function agree, and their weighted mean is
-/// right to second order, while those at a corner or a pole differ.
+/// So the slopes are taken at h and −2h, and further out at 256h. Those of a smooth function differ in proportion
+/// to the distance, or only by rounding. At a corner or a pole, the two sides differ however close they are.
 #[cold]
 #[inline(never)]
 fn take_limits<const M: usize, const N: usize, T: Real, X: Manifold>(
@@ -131,23 +131,24 @@ fn take_limits<const M: usize, const N: usize, T: Real, X: Manifold>(
     columns: &mut [[T; M]; N],
     sweep: &dyn Fn(&Point<N, T>, &mut [[T; M]; N]),
 ) {
-    let mut sides = [[[T::ZERO; M]; N]; 2];
-    sweep(&nudged::<N, T, X>(at, T::ONE), &mut sides[0]);
-    sweep(&nudged::<N, T, X>(at, T::narrowed(-2.0)), &mut sides[1]);
+    let mut sides = [[[T::ZERO; M]; N]; 3];
+    for (slopes, side) in rolled(sides.iter_mut().zip([1.0, -2.0, 256.0].map(T::narrowed))) {
+        sweep(&nudged::<N, T, X>(at, side), slopes);
+    }
     for j in counted(0, N) {
-        fill_in(&mut columns[j], &sides[0][j], &sides[1][j]);
+        fill_in(&mut columns[j], [&sides[0][j], &sides[1][j], &sides[2][j]]);
     }
 }
 
 #[inline(never)]
-fn fill_in<T: Real>(column: &mut [T], near: &[T], far: &[T]) {
-    let sides = || rolled(near.iter().zip(far));
-    let size =
-        sides().fold(T::ZERO, |size, (a, b)| size.at_least(a.absolute().at_most(b.absolute())));
-    for (entry, (&near, &far)) in column.iter_mut().zip(sides()) {
-        let is_nan = !(entry.absolute() <= T::INFINITY);
-        if is_nan && (near - far).absolute() <= tolerance::cancelled::<T>() * size + T::EPSILON {
-            *entry = near + (far - near) / T::narrowed(3.0);
+fn fill_in<T: Real>(column: &mut [T], [near, opposite, far]: [&[T]; 3]) {
+    let size = rolled(far).fold(T::ZERO, |size, far| size.at_least(far.absolute()));
+    for (i, entry) in rolled(column.iter_mut().enumerate()) {
+        let (gap, trend) = (opposite.at(i) - near.at(i), far.at(i) - near.at(i));
+        let allowed =
+            trend.absolute() / tolerance::dominance() + tolerance::accumulated::<T>() * size;
+        if !(entry.absolute() <= T::INFINITY) && gap.absolute() <= allowed {
+            *entry = near.at(i) + gap / T::narrowed(3.0);
         }
     }
 }

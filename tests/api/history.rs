@@ -67,9 +67,10 @@ fn a_failure_anywhere_in_the_replay_changes_nothing() {
     history.insert(10, 0, record).unwrap();
     history.insert(20, 1, record).unwrap();
     let before = format!("{history:?}");
-    for failing_call in 1..=4 {
+    // A late event runs all three, and one on time only itself.
+    for (tick, failing_call) in [(15, 1), (15, 2), (15, 3), (25, 1)] {
         let mut calls = 0;
-        let outcome = history.insert(15, 2, |journal, elapsed, event| {
+        let outcome = history.insert(tick, 2, |journal, elapsed, event| {
             calls += 1;
             record(journal, elapsed, event).and(if calls == failing_call {
                 Err(Error::Overflow)
@@ -79,4 +80,45 @@ fn a_failure_anywhere_in_the_replay_changes_nothing() {
         });
         assert_eq!((outcome, format!("{history:?}")), (Err(Error::Overflow), before.clone()));
     }
+}
+
+#[test]
+fn an_event_on_time_is_run_once_and_a_late_one_at_most_twice_the_capacity() {
+    for events in 4..20 {
+        let mut history = History::<Journal, usize, 4>::new();
+        history.start(Vec::new(), 0);
+        let runs = |history: &mut History<_, _, 4>, tick| {
+            let mut runs = 0;
+            let count = |_: &mut _, _, _: &_| {
+                runs += 1;
+                Ok::<_, Error>(())
+            };
+            history.insert(tick, 0, count).map(|()| runs).unwrap()
+        };
+        assert!((1..=events).all(|tick| runs(&mut history, tick) == 1));
+        assert!((5..=8).contains(&runs(&mut history, events - 4)));
+    }
+}
+
+#[test]
+fn a_wild_tick_is_refused_and_time_goes_on() {
+    let mut history = History::<Vec<u64>, (), 2, u64>::with_longest_gap(1 << 40);
+    let mut insert = |tick| {
+        if history.state().is_err() {
+            history.start(Vec::new(), u64::MAX - 4);
+        }
+        history.insert(tick, (), |journal, elapsed, ()| {
+            journal.push(elapsed);
+            Ok::<_, Error>(())
+        })
+    };
+    assert_eq!(
+        [1 << 40, 1 << 62, 1 << 63].map(&mut insert),
+        [Error::TimeJump, Error::TimeJump, Error::TooLate].map(Err)
+    );
+    assert_eq!([1 << 39, 0].map(insert), [Ok(()); 2]);
+    assert_eq!(
+        (history.state(), history.ticks()),
+        (Ok(&vec![5, 1 << 39]), Ok((u64::MAX - 4, 1 << 39)))
+    );
 }

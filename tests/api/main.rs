@@ -13,17 +13,21 @@ macro_rules! in_both_types {
 }
 
 mod adjustments;
+mod automatic;
 mod axes;
 mod blocks;
 mod casts;
 mod consistency;
+mod derivatives;
 mod ellipsoids;
+mod error_states;
 mod errors;
 mod extremes;
 mod fitting;
 mod fractions;
 mod given_matrices;
 mod history;
+mod horizon;
 mod hostile;
 mod increments;
 mod long_runs;

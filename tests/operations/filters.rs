@@ -25,7 +25,7 @@ fn gate<const M: usize, T: Scalar>(rig: &mut impl Rig<T>) -> Option<Gate<M, T>> 
 }
 
 /// Whether it was accepted.
-fn judge<const M: usize, T: Scalar>(rig: &mut impl Rig<T>, report: &Innovation<M, T>) -> bool {
+pub fn judge<const M: usize, T: Scalar>(rig: &mut impl Rig<T>, report: &Innovation<M, T>) -> bool {
     rig.store(report.covariance());
     rig.finite("the innovation's variances are finite", &report.variances());
     rig.expect("the NIS is not negative", report.nis() >= T::zero());
@@ -130,5 +130,29 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         });
         let after = (history.state().map(|state| rig.store(state)), history.ticks());
         rig.expect("a refused event changes nothing", inserted.is_ok() || after == before);
+    }
+
+    #[inline(never)]
+    pub fn delay(&mut self, rig: &mut impl Rig<T>) {
+        let (horizon, q) = (&mut self.horizon, &self.q);
+        let tick = (rig.below(8) as u64).wrapping_sub(2) << (8 * rig.below(8) % 64);
+        if rig.below(4) == 3 {
+            horizon.start(self.state, tick);
+        }
+        let (waiting, before) =
+            (horizon.pending().count(), horizon.state().map(|state| rig.store(state)));
+        let added = usize::from(horizon.insert(tick, rig.number()).is_ok());
+        rig.expect(
+            "only an event that is taken waits",
+            horizon.pending().count() == waiting.wrapping_add(added),
+        );
+        let ticks = horizon.ticks();
+        let fused =
+            horizon.fuse(|state, _, &scale| state.predict(&(SMatrix::identity() * scale), q));
+        let after = (horizon.state().map(|state| rig.store(state)), horizon.ticks());
+        rig.expect(
+            "a refused event changes nothing",
+            fused == Some(Ok(())) || after == (before, ticks),
+        );
     }
 }

@@ -5,10 +5,11 @@
 
 mod distributions;
 mod filters;
+mod models;
 mod rig;
 mod statistics;
 
-use condgauss::{Accumulator, Covariance, FixedLag, Gaussian, History, Mvn, Real};
+use condgauss::{Accumulator, Covariance, FixedLag, Gaussian, History, Horizon, Mvn, Real};
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use rig::Rig;
@@ -26,6 +27,8 @@ pub struct World<const N: usize, const M: usize, const W: usize, T: Real> {
     accumulators: [Accumulator<N, T>; 2],
     window: FixedLag<N, 2, T>,
     history: History<Gaussian<N, T>, T, 3>,
+    horizon: Horizon<Gaussian<N, T>, T, 3, u64>,
+    tracked: Option<models::Tracked<T>>,
 }
 
 impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T> {
@@ -37,13 +40,15 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
             joint: None,
             accumulators: [Accumulator::new(), Accumulator::default()],
             window: FixedLag::new(),
-            history: History::new(),
+            history: if N == M { History::new() } else { History::with_longest_gap(1 << 20) },
+            horizon: Horizon::new(2, 1 << 40),
+            tracked: None,
         }
     }
 
     /// One operation, or a few that belong together.
     pub fn step(&mut self, rig: &mut impl Rig<T>) {
-        match rig.below(20) {
+        match rig.below(27) {
             0 => self.q = distributions::covariance(rig, &self.q),
             1 => self.r = distributions::covariance(rig, &self.r),
             2 => self.new_state(rig),
@@ -58,6 +63,10 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
             16 => self.fit(rig),
             17 => self.axes_and_ellipsoids(rig),
             18 => statistics::blocks::<N, M, T>(rig),
+            19 => models::numbers(rig),
+            20 | 21 => self.differentiate(rig),
+            22..=24 => self.track(rig),
+            25 => self.delay(rig),
             _ => statistics::of_fixed_size(rig),
         }
     }
