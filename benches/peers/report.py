@@ -84,6 +84,16 @@ def whole(title: str, name: str, profiles: dict[str, str], **environment: str) -
     table(title, columns, {figure: [f"{i[figure]:,}" if figure in i else "" for i in images] for figure in images[0]})
 
 
+def conveniences(profiles: dict[str, str]) -> None:
+    images = {OURS + suffix: image("navigator_example", profile) for profile, suffix in profiles.items()}
+    table("The example `navigator`", list(images), {figure: [f"{i[figure]:,}" for i in images.values()] for figure in images[OURS]})
+    cycles = image("conveniences", "release")
+    pairs = {"Turn model, 5 states, by `Dual<5>`": ("Turn by hand", "Turn")}
+    pairs |= {f"`{queue}`, {n} states": (f"Step{n}", f"{queue}{n}") for queue in ("History", "Horizon") for n in (4, 15)}
+    lines = {name: [f"{cycles[a]:,}", f"{cycles[b]:,}", f"{cycles[b] / cycles[a]:.2f}"] for name, (a, b) in pairs.items()}
+    table("Modelled cycles", ["Without", "With", "Ratio"], lines | {"`sin_cos`": ["", f"{cycles['Sin_cos']:,}", ""]})
+
+
 def table(title: str, columns: list[str], lines: dict[str, list[str]]) -> None:
     print(f"| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for name, cells in lines.items():
@@ -133,6 +143,8 @@ def main() -> None:
     if not quick:
         whole("Navigator, 24 states", "navigator", profiles, STATES="24")
         whole("Altimeter, 4 states", "altimeter", profiles)
+    print("## Automatic Jacobians and late readings\n")
+    conveniences(profiles)
 
     cycles, stack = on_m4f("release")
     print("## Plain steps\n")

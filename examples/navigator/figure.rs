@@ -55,11 +55,15 @@ pub fn write_svg(
     let start = known().next().map_or(0.0, |(row, _)| row.t + 1.0);
     let settled =
         || known().filter(|(row, e)| row.t > start && (row.truth.is_some() || !is_rejected(e)));
+    let gaps: Vec<_> =
+        outages(rows).iter().map(|gap| rows[*gap.start()].t..rows[*gap.end()].t).collect();
+    let shown = settled()
+        .filter(|(row, e)| e.miss.is_some() || gaps.iter().any(|gap| gap.contains(&row.t)));
     errors.add(
         "95 % bound",
         Mark::Thin,
         GREEN,
-        settled().map(|(row, e)| vector![row.t, e.bound.into()]),
+        shown.map(|(row, e)| vector![row.t, e.bound.into()]),
     );
     let misses = settled().filter_map(|(row, e)| Some(vector![row.t, e.miss?.into()]));
     match rows[0].truth {

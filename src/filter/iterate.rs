@@ -1,6 +1,6 @@
 //! The update for an automatic measurement, iterated or not.
 //!
-//! Each round is a step of Gauss and Newton on the posterior density (Bell and Cathey 1993). At the point
+//! Each round is a step of Gauss and Newton on the posterior density. At the point
 //! x = μ ⊞ d it takes h as linear, so that the prior's mean has the residual z ⊟ h(x) + H d, and updates a copy
 //! of the prior with that.
 

@@ -47,7 +47,7 @@ where
 {
     let mut value = Point::ZERO;
     if !sweep(at, &f, &mut value, columns) {
-        take_limits::<M, N, T, X>(at, columns, &|at, columns| {
+        take_limits::<M, N, T, X>(at, columns, |at, columns| {
             sweep(at, &f, &mut { Point::ZERO }, columns);
         });
     }
@@ -129,7 +129,7 @@ fn vary<const W: usize, T: Real>(x: &mut impl Manifold<Scalar = Dual<W, T>>, fir
 fn take_limits<const M: usize, const N: usize, T: Real, X: Manifold>(
     at: &Point<N, T>,
     columns: &mut [[T; M]; N],
-    sweep: &dyn Fn(&Point<N, T>, &mut [[T; M]; N]),
+    sweep: impl Fn(&Point<N, T>, &mut [[T; M]; N]),
 ) {
     let mut sides = [[[T::ZERO; M]; N]; 3];
     for (slopes, side) in rolled(sides.iter_mut().zip([1.0, -2.0, 256.0].map(T::narrowed))) {

@@ -22,6 +22,7 @@ in_both_types!(
 );
 
 type D<T> = Dual<2, T>;
+type OfTwo<T> = fn(D<T>, D<T>) -> D<T>;
 
 fn number<const N: usize, T: Real>(x: f64) -> Dual<N, T> {
     convert(x)
@@ -111,7 +112,7 @@ fn a_corner_in_a_part_leaves_the_whole_smooth<T: Real>() {
     assert_eq!(value, at_rest);
     assert_near::<3, 3, T>(slope.map(wide), Matrix::identity());
     for at in [[0.0, 0.0], [0.25, -0.5]] {
-        let drag = |length: fn(D<T>, D<T>) -> D<T>| {
+        let drag = |length: OfTwo<T>| {
             slopes::<T>(at, |x, y| {
                 y + (x - number(at[0])) * length(x - number(at[0]), y - number(at[1]))
             })
@@ -127,7 +128,7 @@ fn a_corner_in_a_part_leaves_the_whole_smooth<T: Real>() {
 }
 
 fn what_has_no_derivative_is_refused<T: Real>() {
-    let corners: [fn(D<T>, D<T>) -> D<T>; 10] = [
+    let corners: [OfTwo<T>; 10] = [
         |x, y| vector![x, y].norm(),
         |x, y| vector![x, y].norm() * number(1e-4),
         |x, y| vector![x, y].normalize().x,
@@ -164,7 +165,7 @@ fn constants_have_no_corners<T: Real>() {
 }
 
 fn a_branch_gives_the_slope_of_its_side<T: Real>() {
-    let at_zero = |f: fn(D<T>, D<T>) -> D<T>| slopes::<T>([0.0; 2], |x, _| f(x, number(0.0))).x;
+    let at_zero = |f: OfTwo<T>| slopes::<T>([0.0; 2], |x, _| f(x, number(0.0))).x;
     assert_eq!(at_zero(|x, _| x.abs()), 1.0);
     assert_eq!(
         at_zero(|x, zero| zero.max(x) + x.max(zero) + zero.min(x) + x.clamp(zero, zero)),
@@ -179,7 +180,7 @@ type V<T> = Vector3<Dual<3, T>>;
 /// nalgebra's ways and ours to turn a vector, and to go from a rotation vector back to itself.
 fn assert_rotations<T: Real>(at: Vector<3>, turn: impl Fn(&V<T>) -> V<T>) {
     let (at, arm) = (narrow::<T, 3, 1>(at), vector![0.3, -0.5, 0.8]);
-    let exponentials: [fn(V<T>) -> UnitQuaternion<Dual<3, T>>; 3] =
+    let exponentials: [fn(V<T>) -> UnitQuaternion<_>; 3] =
         [UnitQuaternion::from_scaled_axis, |v| Rotation3::new(v).into(), |v| rotation_exp(&v)];
     for exp in exponentials {
         let turned = jacobian(&at, |x| exp(turn(x)) * arm.cast()).1;

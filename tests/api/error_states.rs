@@ -70,7 +70,7 @@ fn assert_state<T: Real>(got: &Filter<T>, state: &State<f64>, p: Matrix<7, 7>) {
         (got.covariance().matrix().map(wide) - p).abs() <= sd * allowed * sd.transpose(),
         "{got:?} has not {p}"
     );
-    assert!(wide(got.state().mount.pan.0).abs() < 3.1416);
+    assert!(got.state().mount.pan.0.abs() <= T::pi());
     near(got.state().attitude.norm(), 1.0, 2.0 * epsilon::<T>());
 }
 

@@ -132,8 +132,10 @@ impl Navigator {
     fn align(&mut self) -> Result<(), Error> {
         let Some(speed) = self.aligning else { return Ok(()) };
         let (x, sd) = (*self.filter.state(), self.filter.std_devs().velocity.xy().max());
-        if sd < COURSE_SD * x.velocity.xy().norm() {
-            let nose = (x.attitude * Vector3::x()).xy() * speed.map_or(1.0, f32::signum);
+        let pace = x.velocity.xy().norm();
+        if sd < COURSE_SD * pace {
+            let is_reversing = speed.is_some_and(|speed| speed < -pace / 2.0);
+            let nose = (x.attitude * Vector3::x()).xy() * if is_reversing { -1.0 } else { 1.0 };
             let turn = RealField::atan2(nose.perp(&x.velocity.xy()), nose.dot(&x.velocity.xy()));
             let aligned =
                 State { attitude: rotation_exp(&(Vector3::z() * turn)) * x.attitude, ..x };

@@ -1,4 +1,4 @@
-//! The navigator, as docs/recipes.md teaches it.
+//! The navigator, with its Jacobians given.
 
 #![no_std]
 #![no_main]
