@@ -33,7 +33,11 @@ fn main() -> ! {
     timer.set_reload(0xFF_FFFF);
     timer.enable_counter();
 
-    condition().and_then(|()| track()).and_then(|()| level()).and_then(|()| navigate()).expect("the models are valid");
+    condition()
+        .and_then(|()| track())
+        .and_then(|()| level())
+        .and_then(|()| navigate())
+        .expect("the models are valid");
     hprintln!("All match the known answers.");
     debug::exit(debug::EXIT_SUCCESS);
     loop {
@@ -112,7 +116,11 @@ fn level() -> Result<(), Error> {
 /// A minute's drive, whose last ten seconds have no fixes.
 fn navigate() -> Result<(), Error> {
     let mut car = road::Car::parked(2.0);
-    let fix = |car: &road::Car| Fix { position: car.position(), sd: Vector3::repeat(0.1), has_height: true };
+    let fix = |car: &road::Car| Fix {
+        position: car.position(),
+        sd: Vector3::repeat(0.1),
+        has_height: true,
+    };
     let mut navigator = Navigator::new(&car.drive(Vector3::zeros()), &fix(&car))?;
     for step in 1..=3000 {
         navigator.step(&car.drive(Vector3::x() * car.cruise()), road::DT)?;
