@@ -58,6 +58,13 @@ pub enum Error {
     InvalidThreshold,
     /// A time step is negative, NaN or infinite.
     InvalidTimeStep,
+    /// A bound is NaN, or no number lies between the two.
+    InvalidBounds,
+    /// The weights of a mixture are negative, not finite or all zero, or a row of its transition matrix does not
+    /// add up to 1.
+    InvalidWeights,
+    /// A filter with this model does not converge.
+    NoSteadyState,
     /// An event is older than all that a [`History`](crate::History) can replay, or than the state of a
     /// [`Horizon`](crate::Horizon).
     TooLate,
@@ -114,6 +121,9 @@ impl fmt::Display for Error {
             Self::SingularComplement => f.write_str("the Schur complement is singular"),
             Self::InvalidThreshold => f.write_str("the threshold is negative or NaN"),
             Self::InvalidTimeStep => f.write_str("the time step is negative or not finite"),
+            Self::InvalidBounds => f.write_str("no number lies between the bounds"),
+            Self::InvalidWeights => f.write_str("the weights are not probabilities"),
+            Self::NoSteadyState => f.write_str("the filter does not converge"),
             Self::TooLate => f.write_str("the event is older than the history"),
             Self::TimeJump => f.write_str("the tick is further ahead than the longest gap"),
             Self::QueueFull => f.write_str("the queue of events is full"),

@@ -16,18 +16,21 @@ mod model;
 
 mod filter;
 
+mod tuning;
+
 mod interop;
 
-pub use distribution::{Covariance, Density, Gaussian, Mvn};
+pub use distribution::{Covariance, Density, Gaussian, Mixture, Mvn};
 pub use error::Error;
 pub use filter::{ErrorState, FixedLag, History, Horizon, Innovation, RecordedStep, Sensor, Tick};
 pub use model::{
     Angle, Dynamics, Gate, Manifold, Measurement, Motion, constant_acceleration, constant_velocity,
-    jacobian, rotation_exp, rotation_log, wrap_angle,
+    discretise, jacobian, random_walk, rotation_exp, rotation_log, stacked, wrap_angle,
 };
 pub use nalgebra;
 pub use number::{Dual, Number, Real, chi_squared_cdf, chi_squared_quantile, sin_cos};
 pub use statistics::{Accumulator, BlockFactors, BlockMatrix, Ellipsoid, PrincipalAxes};
+pub use tuning::{Consistency, ConstantGain, NoiseFit, steady_state};
 
 /// For the expansion of [`manifold!`].
 #[doc(hidden)]

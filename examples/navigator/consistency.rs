@@ -1,11 +1,11 @@
 //! On drives whose noise is what the filter assumes, its errors are as large as it says.
 
 use condgauss::nalgebra::{self, Vector3, vector};
-use condgauss::{Gaussian, Manifold, Motion, chi_squared_quantile};
+use condgauss::{Consistency, Gaussian, Manifold, Motion};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rand_distr::StandardNormal;
 
-use crate::navigator::filter::{self, Filter, State, Step};
+use crate::navigator::filter::{self, Filter, Step};
 use crate::navigator::sensors::*;
 use crate::road::{Car, DT};
 
@@ -17,13 +17,8 @@ fn draw(rng: &mut StdRng, noise: Noise) -> Step<f32> {
     rng.sample(Gaussian::from_covariance([0.0; 15].into(), noise).unwrap()).into()
 }
 
-fn nees(filter: &Filter, truth: &State<f32>) -> f64 {
-    let error = Gaussian::from_covariance([0.0; 15].into(), *filter.covariance()).unwrap();
-    error.mahalanobis(&truth.minus(filter.state()).into()).powi(2).into()
-}
-
-/// The NEES of the last state, and smoothed that of the first and of the middle one.
-fn run(rng: &mut StdRng) -> [f64; 3] {
+/// How far the truth is from the last state, and from the first and the middle one when smoothed.
+fn run(rng: &mut StdRng) -> [f32; 3] {
     let (prior, q) = (spread(PRIOR_SD).unwrap(), spread(DRIFT_SD).unwrap().scaled(DT).unwrap());
     let mut car = Car::parked(rng.random_range(-3.0..3.0));
     (0..rng.random_range(700..1500)).for_each(|_| _ = car.drive(Vector3::x() * car.cruise()));
@@ -60,7 +55,7 @@ fn run(rng: &mut StdRng) -> [f64; 3] {
         }
     }
     let smoothed: Vec<_> = filter.smooth(&steps).map(Result::unwrap).collect();
-    [STEPS, 0, STEPS / 2].map(|i| nees(&smoothed[STEPS - i], &truths[i]))
+    [STEPS, 0, STEPS / 2].map(|i| smoothed[STEPS - i].mahalanobis(&truths[i]))
 }
 
 #[test]
@@ -68,13 +63,12 @@ fn the_nees_lies_in_its_band_filtered_and_smoothed() {
     let mut rng =
         StdRng::seed_from_u64(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
     let runs: Vec<_> = (0..RUNS).map(|_| run(&mut rng)).collect();
-    let [low, high] =
-        [1e-6, 1.0 - 1e-6].map(|p| chi_squared_quantile(p, 15 * RUNS).unwrap() / RUNS as f64);
     for (i, name) in
         ["filtered", "smoothed at the start", "smoothed midway"].into_iter().enumerate()
     {
-        let mean = runs.iter().map(|run| run[i]).sum::<f64>() / RUNS as f64;
-        println!("mean NEES {name}: {mean:.2}, in a band from {low:.2} to {high:.2}");
-        assert!((low..high).contains(&mean));
+        let mut nees = Consistency::new();
+        runs.iter().for_each(|run| nees.push_nees(run[i], 15));
+        println!("{name}: {nees}");
+        assert!(nees.is_within(1.0 - 2e-6));
     }
 }

@@ -148,6 +148,16 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &self.covariance.factor
     }
 
+    /// How far updates have moved the mean from that of `predicted`. With their carries, and without what
+    /// `set_mean` has shifted, two means differ by nothing else.
+    pub(crate) fn moved_from(&self, predicted: &Self) -> [T; N] {
+        let (new, old, shift) =
+            (&self.mean, &predicted.mean, self.lineage.shift.unwrap_or([T::ZERO; N]));
+        core::array::from_fn(|i| {
+            ((new.value()[i] - old.value()[i]) - shift[i]) + (new.carry()[i] - old.carry()[i])
+        })
+    }
+
     pub(super) fn normal(&self) -> Normal<'_, T> {
         let reach = self.mean.reach().map(|reach| &reach[..]);
         Normal { mean: self.mean.value(), reach, factor: self.factor().view() }

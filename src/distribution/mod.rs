@@ -7,6 +7,7 @@ mod density;
 mod gaussian;
 mod lineage;
 mod mean;
+mod mixture;
 mod mvn;
 mod normal;
 mod sample;
@@ -16,6 +17,7 @@ pub use density::{Density, ln_peak};
 pub use gaussian::Gaussian;
 pub use lineage::Lineage;
 pub use mean::{Compensated, Mean};
+pub use mixture::{Mixture, Weights};
 pub use mvn::Mvn;
 #[cfg(feature = "singular")]
 pub use normal::reach_given;

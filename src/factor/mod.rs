@@ -5,6 +5,7 @@
 
 mod absorb;
 mod backward;
+mod blend;
 mod carries;
 mod decompose;
 mod determinant;

@@ -9,7 +9,7 @@ use nalgebra::{SMatrix, SVector};
 use super::{Innovation, Sensor};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::model::point::{Point, each_angle, each_rotation, named, set_three, three};
+use crate::model::point::{Point, each_angle, each_rotation, flat, named, set_three, three};
 use crate::model::rotation::{Twist, normalised, turned};
 use crate::model::{Dynamics, Manifold, Measurement, Motion, wrap_angle};
 use crate::number::hints::{counted, zeros};
@@ -80,6 +80,12 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     /// The standard deviation of each field. Costs O(N²).
     pub fn std_devs(&self) -> S::Tangent {
         named(self.covariance().std_devs())
+    }
+
+    /// How many standard deviations `truth` is from the estimate, as [`Gaussian::mahalanobis`] counts them.
+    pub fn mahalanobis(&self, truth: &S) -> T {
+        self.gaussian
+            .mahalanobis(&(self.gaussian.mean() + flat::<N, _, T>(truth.minus(&self.state))))
     }
 
     /// The indices of the components that `fields` picks, as [`Measurement::holding`] takes them:

@@ -14,13 +14,19 @@ pub struct Innovation<const M: usize, T: Real = f64> {
     pub(super) residual: SVector<T, M>,
     pub(super) covariance: Covariance<M, T>,
     pub(super) nis: T,
-    pub(super) accepted: bool,
+    pub(super) weight: T,
 }
 
 impl<const M: usize, T: Real> Innovation<M, T> {
     /// Whether the reading passed its gate. Every update without a gate that succeeds is accepted.
     pub fn is_accepted(&self) -> bool {
-        self.accepted
+        !self.weight.is_positive_zero()
+    }
+
+    /// The share of the usual gain that the reading got: 0 if it was rejected, less than 1 if it was
+    /// [weakened](crate::Measurement::robust), and otherwise 1. The rest of the report is of the reading as given.
+    pub fn weight(&self) -> T {
+        self.weight
     }
 
     /// y = z − Hμ, in the sensor's own components and units.

@@ -38,7 +38,7 @@ where
         if measurement.model.rounds > 1 {
             let update = |(jacobian, residual): &Linear<M, N, T>| {
                 let mut copy = *gaussian;
-                copy.take(&measurement.linearised(jacobian, *residual, false), false)
+                copy.take_weighted(&measurement.linearised(jacobian, *residual, false), false)
                     .ok()
                     .map(|_| copy)
             };
@@ -54,7 +54,7 @@ where
             (jacobian, residual) =
                 iterate(gaussian, (jacobian, residual), rounds, &update, &linearise);
         }
-        gaussian.take(&measurement.linearised(&jacobian, residual, true), is_trial)
+        gaussian.take_weighted(&measurement.linearised(&jacobian, residual, true), is_trial)
     }
 }
 

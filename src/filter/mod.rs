@@ -10,9 +10,12 @@ mod horizon;
 mod innovation;
 mod iterate;
 mod predict;
+mod robust;
 mod rows;
 mod smooth;
+mod switching;
 mod time;
+mod truncate;
 mod update;
 
 pub use error_state::ErrorState;

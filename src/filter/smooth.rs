@@ -135,13 +135,11 @@ impl<const N: usize, T: Real> Pass<N, T> {
             return Err(Error::UnrecordedChange);
         }
 
-        // With their carries, two means differ by only what the updates between them added.
         let (shift, magnitude) = (lineage.shift.unwrap_or([T::ZERO; N]), later_mean.magnitude());
         let has_carries = is_recorded && later_mean.reach().is_none();
-        let (mut w, mut terms) = ([T::ZERO; N], [T::ZERO; N]);
+        let (mut w, mut terms) = (self.later.moved_from(predicted), [T::ZERO; N]);
         for i in 0..N {
             let apart = (later_mean.value()[i] - predicted_mean.value()[i]) - shift[i];
-            w[i] = apart + (later_mean.carry()[i] - predicted_mean.carry()[i]);
             let rounded = if has_carries {
                 shift[i].absolute() + T::EPSILON * magnitude[i]
             } else {

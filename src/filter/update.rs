@@ -37,7 +37,7 @@ impl<const M: usize, const N: usize, T: Real> Sensor<SVector<T, N>, M, N, T>
         _: &SVector<T, N>,
         is_trial: bool,
     ) -> Result<Innovation<M, T>, Error> {
-        gaussian.take(measurement, is_trial)
+        gaussian.take_weighted(measurement, is_trial)
     }
 }
 
@@ -128,7 +128,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let residual = array::from_fn::<_, M, _>(|j| components[j].residual).into();
         let pivots = array::from_fn(|j| components[j].pivot);
         let s = Factor::from_parts(u, pivots, T::INFINITY, Precision::FRESH);
-        Ok(Innovation { residual, covariance: Covariance::of(s), nis, accepted })
+        let weight = if accepted { T::ONE } else { T::ZERO };
+        Ok(Innovation { residual, covariance: Covariance::of(s), nis, weight })
     }
 
     /// Hands what could not be taken row by row to the general update.

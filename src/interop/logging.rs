@@ -30,11 +30,11 @@ log_as!(Mvn<D1, D2>, |it| "mean1 {}, mean2 {}, cov11 {}, cov12 {}, cov22 {}",
     rows(&it.cov11()), rows(&it.cov12()), rows(&it.cov22()));
 log_as!(
     Innovation<M>,
-    |it| "residual {}, covariance {}, NIS {}, accepted {=bool}",
+    |it| "residual {}, covariance {}, NIS {}, weight {}",
     entries(it.residual()),
     it.covariance(),
     it.nis(),
-    it.is_accepted()
+    it.weight()
 );
 log_as!(PrincipalAxes<N>, |it| "variances {}, axes {}", entries(it.variances()), it.axes().data.0);
 log_as!(

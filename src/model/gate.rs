@@ -22,6 +22,13 @@ pub struct Gate<const M: usize, T: Real = f64> {
 }
 
 impl<const M: usize, T: Real> Gate<M, T> {
+    /// Lets through every reading that is possible.
+    pub(crate) const OPEN: Self = Self { limits: [T::INFINITY; M] };
+
+    pub(crate) fn stricter(a: &Self, b: &Self) -> Self {
+        Self { limits: array::from_fn(|i| a.limits[i].at_most(b.limits[i])) }
+    }
+
     /// Lets through this share of the readings that fit the model.
     ///
     /// # Errors

@@ -1,4 +1,4 @@
-//! The exact discrete form of a chain of integrators that white noise drives.
+//! The exact discrete form of a chain of integrators that white noise drives, and independent models side by side.
 
 use core::array;
 
@@ -8,6 +8,39 @@ use crate::distribution::Covariance;
 use crate::error::Error;
 use crate::factor::{Factor, Precision};
 use crate::number::{Real, Scalar, check_overflow};
+
+/// F = I and Q = `density`·dt·I, for N independent states that drift, such as biases.
+///
+/// # Errors
+/// [`Error::InvalidTimeStep`], [`Error::InvalidScale`] for the density, [`Error::Overflow`].
+pub fn random_walk<const N: usize, T: Real>(
+    dt: T,
+    density: T,
+) -> Result<(SMatrix<T, N, N>, Covariance<N, T>), Error> {
+    chain::<1, N, T>(dt, density)
+}
+
+/// F and Q of two independent models, with the states of `first` and then those of `second`. It only copies.
+///
+/// ```
+/// use condgauss::{constant_acceleration, random_walk, stacked};
+///
+/// // Height, speed, acceleration, and the accelerometer's bias.
+/// let (f, q) = stacked::<3, 1, 4, f32>(&constant_acceleration(0.5, 9.0)?, &random_walk(0.5, 0.01)?);
+/// assert_eq!((f.m13, f.m34, f.m44, q.variances().w), (0.125, 0.0, 1.0, 0.005));
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[inline]
+pub fn stacked<const A: usize, const B: usize, const N: usize, T: Real>(
+    (first, first_q): &(SMatrix<T, A, A>, Covariance<A, T>),
+    (second, second_q): &(SMatrix<T, B, B>, Covariance<B, T>),
+) -> (SMatrix<T, N, N>, Covariance<N, T>) {
+    const { assert!(A + B == N, "the two models must add up to the whole") };
+    let mut f = [[T::ZERO; N]; N];
+    (0..A).for_each(|j| (0..A).for_each(|i| f[j][i] = first.data.0[j][i]));
+    (0..B).for_each(|j| (0..B).for_each(|i| f[A + j][A + i] = second.data.0[j][i]));
+    (f.into(), Covariance::of(Factor::stacked(first_q.factor(), second_q.factor())))
+}
 
 /// F and Q for a step `dt` of N/2 positions and then their N/2 velocities, with independent white
 /// acceleration on each axis.
@@ -86,7 +119,7 @@ fn chain<const ORDER: usize, const N: usize, T: Real>(
     });
     let (half, sixth) = (dt * T::narrowed(0.5), square / T::narrowed(6.0));
     // No variance is above the sum of the three powers of dt.
-    let ceiling = dt * (T::ONE + square * (T::ONE + square));
+    let ceiling = if ORDER > 1 { dt * (T::ONE + square * (T::ONE + square)) } else { dt };
     let unit = Factor::from_parts(banded(T::ZERO, half, sixth), d, ceiling, Precision::FRESH);
     let q = Covariance::of(unit).scaled(density)?;
     check_overflow(&[if ORDER > 2 { square } else { dt }])?;

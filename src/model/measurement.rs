@@ -35,10 +35,11 @@ pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64, Kind =
 {
     pub(crate) model: Kind,
     value: SVector<T, M>,
-    r: &'a Covariance<M, T>,
+    pub(crate) r: &'a Covariance<M, T>,
     difference: Option<Difference<'a, M, T>>,
     present: Option<[bool; M]>,
-    gate: Option<&'a Gate<M, T>>,
+    pub(crate) gate: Option<&'a Gate<M, T>>,
+    pub(crate) robust: Option<&'a Gate<M, T>>,
     held: &'a [usize],
 }
 
@@ -91,7 +92,16 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
 
 impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T, Kind> {
     pub(super) fn new(model: Kind, value: SVector<T, M>, r: &'a Covariance<M, T>) -> Self {
-        Self { model, value, r, difference: None, present: None, gate: None, held: &[] }
+        Self {
+            model,
+            value,
+            r,
+            difference: None,
+            present: None,
+            gate: None,
+            robust: None,
+            held: &[],
+        }
     }
 
     /// Subtracts readings with `difference(a, b)` in place of a − b, as angles need. The residual
@@ -113,6 +123,15 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
     /// Rejects the reading, and leaves the state alone, if its NIS is beyond the gate's limit.
     pub fn gate(self, gate: &'a Gate<M, T>) -> Self {
         Self { gate: Some(gate), ..self }
+    }
+
+    /// Weakens the reading, in place of dropping it, if its NIS is beyond the limit. Its gain is then multiplied by
+    /// the [weight](crate::Innovation::weight) limit/NIS, as if it had just enough noise to reach the limit.
+    ///
+    /// So a spike moves the state less the larger it is, yet readings that go on disagreeing win in the end, where a
+    /// gate would lock them out. An outlier costs a second update. A wider [`gate`](Self::gate) still applies.
+    pub fn robust(self, limits: &'a Gate<M, T>) -> Self {
+        Self { robust: Some(limits), ..self }
     }
 
     /// Keeps the mean and covariance of the states at `indices` as they are (Schmidt's consider
@@ -153,11 +172,22 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
         is_gated: bool,
     ) -> Measurement<'r, M, N, T> {
         let (present, gate, held) = (self.present, self.gate.filter(|_| is_gated), self.held);
-        Measurement { present, gate, held, ..Measurement::extended(jacobian, residual, self.r) }
+        let plain = Measurement::extended(jacobian, residual, self.r);
+        Measurement { present, gate, robust: self.robust, held, ..plain }
     }
 }
 
 impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
+    /// The same reading with other noise and another gate.
+    #[inline(always)]
+    pub(crate) fn with<'r>(
+        &'r self,
+        r: &'r Covariance<M, T>,
+        gate: Option<&'r Gate<M, T>>,
+    ) -> Measurement<'r, M, N, T> {
+        Measurement { r, gate, ..*self }
+    }
+
     /// The linear reading that this comes to for `state`, and the held states. What it has to work
     /// out goes into the parts.
     // Inlined, so that the models and options that a caller does not use are not linked.
@@ -218,6 +248,7 @@ impl<const M: usize, const N: usize, T: Real, Kind> fmt::Debug for Measurement<'
             .field("r", self.r)
             .field("present", &self.present)
             .field("gate", &self.gate)
+            .field("robust", &self.robust)
             .field("held", &self.held)
             .finish_non_exhaustive()
     }

@@ -3,6 +3,8 @@
 mod angle;
 mod automatic_motion;
 mod automatic_reading;
+mod continuous;
+mod doubling;
 mod gate;
 mod jacobian;
 mod kinematics;
@@ -18,9 +20,11 @@ mod structs;
 
 pub use angle::wrap_angle;
 pub use automatic_reading::Automatic;
+pub use continuous::discretise;
+pub use doubling::Doubling;
 pub use gate::Gate;
 pub use jacobian::jacobian;
-pub use kinematics::{constant_acceleration, constant_velocity};
+pub use kinematics::{constant_acceleration, constant_velocity, random_walk, stacked};
 pub use manifold::{Angle, Manifold, Part};
 pub use measurement::{Measurement, Model as PlainSensor};
 pub use motion::{Dynamics, Motion, NewMean};

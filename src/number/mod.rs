@@ -11,6 +11,7 @@ mod place;
 mod real;
 mod sparse;
 mod sum;
+mod tail;
 pub mod tolerance;
 mod trigonometry;
 
@@ -23,3 +24,4 @@ pub use place::built_in_place;
 pub use real::{Real, Scalar};
 pub use sparse::{dot, span_of};
 pub use sum::{Sum, add_compensated, is_carry_of, long_product};
+pub use tail::Tail;

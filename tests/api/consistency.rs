@@ -2,7 +2,7 @@
 
 use condgauss::nalgebra::{self, SMatrix, SVector, convert, matrix, vector};
 use condgauss::{
-    Covariance, Gaussian, Measurement, Motion, Real, chi_squared_quantile, constant_velocity,
+    Consistency, Covariance, Gaussian, Innovation, Measurement, Motion, Real, constant_velocity,
 };
 use rand::{SeedableRng, distr::Distribution, rngs::StdRng};
 
@@ -15,11 +15,16 @@ const STEPS: usize = 8;
 
 type State<T> = SVector<T, 4>;
 
-/// Simulates `motion` and `sensor`. `step` advances a filter and returns the NIS of the reading.
+/// Simulates `motion` and `sensor`. `step` advances a filter and returns the report on the reading.
 fn assert_consistent<T: Real>(
     motion: impl Fn(&State<f64>) -> State<f64>,
     sensor: impl Fn(&State<f64>) -> Vector<2>,
-    step: impl Fn(&mut Gaussian<4, T>, &Covariance<4, T>, SVector<T, 2>, &Covariance<2, T>) -> T,
+    step: impl Fn(
+        &mut Gaussian<4, T>,
+        &Covariance<4, T>,
+        SVector<T, 2>,
+        &Covariance<2, T>,
+    ) -> Innovation<2, T>,
 ) {
     let rng = &mut StdRng::seed_from_u64(seed());
     let prior = gaussian::<f64, 4>(vector![100.0, 50.0, 3.0, -2.0], Matrix::identity());
@@ -27,21 +32,41 @@ fn assert_consistent<T: Real>(
         .unwrap();
     let error = gaussian::<f64, 2>(Vector::zeros(), matrix![1.0, 0.005; 0.005, 1e-4]);
     let (q, r) = (push.covariance().cast().unwrap(), error.covariance().cast().unwrap());
-    let (mut nees, mut nis) = (0.0, 0.0);
+    let (mut nees, mut nis) = (Consistency::new(), Consistency::new());
     for _ in 0..RUNS {
         let (mut truth, mut state) = (prior.sample(rng), prior.cast::<T>().unwrap());
         for _ in 0..STEPS {
             truth = motion(&truth) + push.sample(rng);
-            nis += wide(step(&mut state, &q, narrow(sensor(&truth) + error.sample(rng)), &r));
+            nis.push_nis(&step(&mut state, &q, narrow(sensor(&truth) + error.sample(rng)), &r));
         }
         // Errors are correlated within a run, so only its last counts.
-        nees += wide(state.mahalanobis(&narrow(truth))).powi(2);
+        nees.push_nees(state.mahalanobis(&narrow(truth)), 4);
     }
-    for (name, sum, freedom) in [("NEES", nees, 4 * RUNS), ("NIS", nis, 2 * RUNS * STEPS)] {
-        // A right filter leaves this band for one seed in 500 million. It is ±14 % and ±7 % wide.
-        let [low, high] = [1e-9, 1.0 - 1e-9].map(|p| chi_squared_quantile(p, freedom).unwrap());
-        assert!((low..high).contains(&sum), "{name} {sum:.0} is not within {low:.0} to {high:.0}");
-    }
+    // A right filter leaves these bands for one seed in 500 million. They are ±14 % and ±7 % wide.
+    assert!(nees.is_within(1.0 - 2e-9), "NEES: {nees}");
+    assert!(nis.is_within(1.0 - 2e-9), "NIS: {nis}");
+}
+
+/// With 100 degrees of freedom, the central 95 % lie between 74.222 and 129.561.
+#[test]
+fn the_band_is_that_of_chi_squared() {
+    let of = |sum: f64| {
+        let mut nees = Consistency::new();
+        (0..50).for_each(|_| nees.push_nees((sum / 50.0).sqrt(), 2));
+        nees
+    };
+    assert_eq!(
+        [74.21, 74.23, 129.55, 129.57].map(|sum| of(sum).is_within(0.95)),
+        [false, true, true, false]
+    );
+    assert!(
+        !(of(f64::NAN).is_within(0.95)
+            || of(100.0).is_within(95.0)
+            || Consistency::new().is_within(0.95))
+    );
+    let verdict = "the mean of 50 values is 2.591, where 2.000 is expected: the errors are larger than the filter says, \
+        as happens by chance with probability 5.0e-2";
+    assert_eq!(of(129.561).to_string(), verdict);
 }
 
 fn linear<T: Real>() {
@@ -52,7 +77,7 @@ fn linear<T: Real>() {
         |x| h * x,
         |state, q, z, r| {
             state.predict(&narrow(f), q).unwrap();
-            state.update(&Measurement::linear(&narrow(h), z, r)).unwrap().nis()
+            state.update(&Measurement::linear(&narrow(h), z, r)).unwrap()
         },
     );
 }
@@ -78,13 +103,13 @@ fn extended<T: Real>() {
         let h: SMatrix<T, 2, 4> = narrow(
             matrix![x.x / range, x.y / range, 0.0, 0.0; -x.y / square, x.x / square, 0.0, 0.0],
         );
-        state.update(&Measurement::extended(&h, residual, r)).unwrap().nis()
+        state.update(&Measurement::extended(&h, residual, r)).unwrap()
     });
 }
 
 fn sigma_points<T: Real>() {
     assert_consistent::<T>(drag, range_and_bearing, |state, q, z, r| {
         state.advance(&Motion::sigma_points(&drag, q)).unwrap();
-        state.update(&Measurement::sigma_points(&range_and_bearing, z, r)).unwrap().nis()
+        state.update(&Measurement::sigma_points(&range_and_bearing, z, r)).unwrap()
     });
 }

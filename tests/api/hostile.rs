@@ -18,7 +18,7 @@ in_both_types!(
 );
 
 const RUNS: usize = 120;
-const STEPS: usize = 68;
+const STEPS: usize = 75;
 /// Of the numbers that are hostile. Where they are few, a state goes far before it is refused.
 const SHARES: [f64; 3] = [0.02, 0.1, 0.4];
 

@@ -5,6 +5,7 @@ use condgauss::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rand::{SeedableRng, distr::Distribution, rngs::StdRng};
+use serde_json::Value;
 
 pub type Matrix<const R: usize, const C: usize> = SMatrix<f64, R, C>;
 pub type Vector<const N: usize> = SVector<f64, N>;
@@ -161,4 +162,30 @@ pub fn joseph<const M: usize, const N: usize>(
     let k = Matrix::from_diagonal(&movable) * p * h.transpose() * s_inverse;
     let a = Matrix::identity() - k * h;
     ((mean + k * y, a * p * a.transpose() + k * r * k.transpose()), y.dot(&(s_inverse * y)))
+}
+
+/// A section of `tests/cases/tuning.json`.
+pub fn outside_answers(section: &str) -> Value {
+    serde_json::from_str::<Value>(include_str!("../cases/tuning.json")).unwrap()[section].take()
+}
+
+/// A matrix that is written row by row.
+pub fn rows<const R: usize, const C: usize>(value: &Value) -> Matrix<R, C> {
+    Matrix::from_fn(|i, j| value[i][j].as_f64().unwrap())
+}
+
+/// Compares in units of the right standard deviations.
+#[track_caller]
+pub fn assert_covariance<T: Real, const N: usize>(
+    got: SMatrix<T, N, N>,
+    right: Matrix<N, N>,
+    allowed: f64,
+) {
+    let sd = right.diagonal().map(|variance| variance.abs().sqrt() + 1e-9 * epsilon::<T>());
+    let miss = (got.map(wide) - right).component_div(&(sd * sd.transpose()));
+    assert!(
+        miss.iter().all(|miss| miss.abs() <= allowed),
+        "{got} is not {right}: {:e}",
+        miss.amax()
+    );
 }

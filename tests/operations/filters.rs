@@ -31,6 +31,7 @@ pub fn judge<const M: usize, T: Scalar>(rig: &mut impl Rig<T>, report: &Innovati
     rig.expect("the NIS is not negative", report.nis() >= T::zero());
     rig.expect("the likelihood is a number", !is_nan(report.ln_likelihood()));
     rig.expect("no more freedom than components", report.degrees_of_freedom() <= M);
+    rig.expect("a weight is a share", report.weight() >= T::zero() && report.weight() <= T::one());
     if report.is_accepted() {
         rig.finite("an accepted residual is finite", report.residual());
         rig.expect("an accepted NIS is finite", report.nis().is_finite());
@@ -72,7 +73,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         // A reading that agrees with the state gets past the check of an exact one.
         let z = if rig.flag() { rig.matrix() } else { times(&h, self.state.mean()) };
         let curved = |x: &SVector<T, N>| times(&h, &(x + x.component_mul(x) * bend));
-        let (gate, held) = (gate(rig), rig.indices::<1>(0, N));
+        let (soft, gate, held) = (gate(rig), gate(rig), rig.indices::<1>(0, N));
         let is_corrupt = !h.iter().chain(&z).all(T::is_finite);
         let outcome = self.state.innovation(&Measurement::extended(&h, z, &self.r));
         let is_refused = matches!(outcome, Err(Error::NotFinite { .. }));
@@ -84,6 +85,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
             _ => Measurement::sigma_points(&curved, z, &self.r),
         };
         reading = gate.as_ref().map_or(reading, |gate| reading.gate(gate));
+        reading = soft.as_ref().map_or(reading, |limits| reading.robust(limits));
         reading = if rig.below(5) == 4 { reading.difference(&wrapped) } else { reading };
         reading = if rig.below(5) == 4 { reading.holding(&held) } else { reading };
         if rig.below(5) == 4 {
@@ -99,10 +101,14 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
 
     #[inline(never)]
     pub fn adjust(&mut self, rig: &mut impl Rig<T>) {
-        rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(4) {
+        rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(5) {
             0 => state.set_mean(rig.matrix()).is_ok(),
             1 => state.reset(&rig.matrix()).is_ok(),
             2 => state.cap_variance(rig.below(N + 1), rig.number()) == Ok(true),
+            3 => state.truncate(rig.below(N + 1), rig.number(), rig.number()).is_ok_and(|ln| {
+                rig.expect("a probability is at most 1", ln <= T::zero());
+                true
+            }),
             _ => Gaussian::from_covariance(rig.matrix(), self.r)
                 .is_ok_and(|fresh| state.reinitialise(rig.indices(0, N), &fresh).is_ok()),
         });

@@ -8,6 +8,7 @@ mod filters;
 mod models;
 mod rig;
 mod statistics;
+mod tuning;
 
 use condgauss::{Accumulator, Covariance, FixedLag, Gaussian, History, Horizon, Mvn, Real};
 use serde::{Serialize, de::DeserializeOwned};
@@ -48,7 +49,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
 
     /// One operation, or a few that belong together.
     pub fn step(&mut self, rig: &mut impl Rig<T>) {
-        match rig.below(27) {
+        match rig.below(30) {
             0 => self.q = distributions::covariance(rig, &self.q),
             1 => self.r = distributions::covariance(rig, &self.r),
             2 => self.new_state(rig),
@@ -67,6 +68,9 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
             20 | 21 => self.differentiate(rig),
             22..=24 => self.track(rig),
             25 => self.delay(rig),
+            26 => self.design(rig),
+            27 => self.mix(rig),
+            28 => self.refit(rig),
             _ => statistics::of_fixed_size(rig),
         }
     }

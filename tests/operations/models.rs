@@ -112,6 +112,8 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         for smoothed in filter.smooth(last.iter()).flatten() {
             examine(rig, &smoothed);
         }
+        let distance = filter.mahalanobis(&body(rig));
+        rig.see::<1, 1>(&[distance].into());
         rig.valid(filter.marginal(|x| x.attitude));
     }
 }
@@ -127,11 +129,12 @@ fn act<T: Scalar>(
         (body(rig), Vector3::from(<[T; 3]>::from(rig.matrix::<3, 1>()).map(Dual::from)));
     let change =
         |x: &X<T>| Step { attitude: x.attitude * gyro, pan: x.rate, rate: x.pan.0 * other.rate };
-    match rig.below(8) {
+    match rig.below(9) {
         0 => filter.advance(&Motion::incremental_automatic(change, q))?,
         1 => filter.advance(&Motion::automatic(|x: &X<T>| x.plus(&change(x)), q))?,
         2 => *last = Some(filter.advance_recorded(&Motion::incremental_automatic(change, q))?),
         3 => return filter.cap_variance(|x| x.attitude.z, other.rate),
+        5 => _ = filter.truncate(|x| x.attitude.x, other.rate, other.pan.0)?,
         4 => filter.reinitialise(
             other,
             |x| [x.pan].into(),

@@ -1,11 +1,11 @@
-//! What automatic Jacobians and the queues for late events add to a step.
+//! What automatic Jacobians, the queues for late events and a second mode add to a step.
 
 #![no_std]
 #![no_main]
 
 use condgauss::nalgebra::{self, ComplexField, SVector, matrix, vector};
 use condgauss::{
-    Covariance, Dual, Error, Gaussian, History, Horizon, Measurement, Motion, sin_cos,
+    Covariance, Dual, Error, Gaussian, History, Horizon, Measurement, Mixture, Motion, sin_cos,
 };
 use whole::{Matrix, measure, navigator, opaque, repeat, sure};
 
@@ -63,6 +63,24 @@ fn late_events<const N: usize>(f: Matrix<N, N>, names: [&str; 3]) -> impl FnMut(
     }
 }
 
+/// A step of one filter, and one of two modes that differ in their noise. The first `M` states are read.
+fn two_modes<const N: usize, const M: usize>(f: Matrix<N, N>, names: [&str; 2]) -> impl FnMut() {
+    let (q, r, h) = ([spread(0.1), spread(1.0)], spread::<M>(0.7), Matrix::identity());
+    let (mut x, mut mixture) = (start::<N>(), sure(Mixture::new([start(); 2], [1.0; 2])));
+    move || {
+        let reading = || Measurement::linear(opaque(&h), opaque(Matrix::repeat(0.3)), &r);
+        measure(names[0], &mut || {
+            sure(x.predict(opaque(&f), &q[0]));
+            opaque(&sure(x.update(&reading())));
+        });
+        measure(names[1], &mut || {
+            let transition = opaque(matrix![0.97, 0.03; 0.1, 0.9]);
+            sure(mixture.advance(&transition, |k, mode| mode.predict(opaque(&f), &q[k])));
+            assert!(sure(mixture.update(&reading())).is_some());
+        });
+    }
+}
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
     let (mut by_hand, mut automatic, q) = (start(), start(), spread(0.1));
@@ -70,6 +88,8 @@ fn main() -> ! {
         matrix![1.0, 0.0, 0.1, 0.0; 0.0, 1.0, 0.0, 0.1; 0.0, 0.0, 1.0, 0.0; 0.0, 0.0, 0.0, 1.0];
     let mut small = late_events(track, ["step4", "history4", "horizon4"]);
     let mut large = late_events(navigator::f(), ["step15", "history15", "horizon15"]);
+    let mut few = two_modes::<4, 2>(track, ["one4", "two4"]);
+    let mut many = two_modes::<15, 6>(navigator::f(), ["one15", "two15"]);
     repeat(|| {
         measure("turn by hand", &mut || sure(turn_by_hand(&mut by_hand, opaque(0.1), &q)));
         measure("turn", &mut || sure(turn(&mut automatic, opaque(0.1), &q)));
@@ -78,6 +98,8 @@ fn main() -> ! {
         );
         small();
         large();
+        few();
+        many();
         measure("sin_cos", &mut || _ = opaque(sin_cos(opaque(-187.3_f32))));
     })
 }

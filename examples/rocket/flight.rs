@@ -1,0 +1,71 @@
+//! Where the readings come from: a log, or a simulation.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use rand_distr::StandardNormal;
+
+use crate::common::log;
+
+/// The barometer's altitude and the specific force.
+pub type Row = log::Row<2>;
+
+pub fn read(path: &Path) -> Result<Vec<Row>> {
+    let rows = log::read(path, ["baro_alt_m", "acc_axial_m_s2"], [])?;
+    ensure!(rows.iter().any(|row| row.values[0].is_some()), "no row has a value in baro_alt_m");
+    Ok(rows)
+}
+
+/// The most that the simulated accelerometer can read, in m/s².
+const RANGE: f64 = 157.0;
+
+/// A flight with a barometer that reads wrong near the speed of sound and when the parachute is ejected.
+pub struct Simulation {
+    /// The mean time step, which varies by half.
+    pub dt: f64,
+    /// The motor's thrust over the mass, for 4 s.
+    pub thrust: f64,
+    /// How far off the barometer is at ejection, and for how many seconds.
+    pub spike: (f64, f64),
+    /// The parachute comes out when the rocket has slowed to this speed.
+    pub ejection_speed: f64,
+}
+
+impl Default for Simulation {
+    fn default() -> Self {
+        Self { dt: 0.02, thrust: 100.0, spike: (400.0, 0.3), ejection_speed: 0.0 }
+    }
+}
+
+impl Simulation {
+    /// Also returns the true altitude at each row.
+    pub fn run(&self) -> (Vec<Row>, Vec<f64>) {
+        let mut rng = StdRng::seed_from_u64(1);
+        let (mut t, mut altitude, mut speed, mut ejection) = (-2.0_f64, 0.0, 0.0_f64, None);
+        let step = |line| {
+            let dt = self.dt * rng.random_range(0.5..1.5);
+            t += dt;
+            let mut noise = |sd: f64| sd * rng.sample::<f64, _>(StandardNormal);
+            let since = ejection.map_or(-1.0, |ejection| t - ejection);
+            let drag = if since > 1.0 { 0.015 } else { 2e-4 } * speed * speed.abs();
+            let force = if t < 0.0 { 9.81 } else { self.thrust * f64::from(t < 4.0) - drag };
+            altitude += (speed + (force - 9.81) * dt / 2.0) * dt;
+            speed += (force - 9.81) * dt;
+            if ejection.is_none() && t > 4.0 && speed < self.ejection_speed {
+                ejection = Some(t);
+            }
+
+            let shock = if (290.0..330.0).contains(&speed) { -150.0 } else { 0.0 };
+            let spike = if (0.0..self.spike.1).contains(&since) { self.spike.0 } else { 0.0 };
+            let tumbling = if since > 0.0 { 15.0 } else { 0.3 };
+            let values = [
+                altitude + shock + spike + noise(2.0),
+                (1.03 * force + 0.2 + noise(tumbling)).min(RANGE),
+            ];
+            (since < 25.0)
+                .then_some((Row { line, t, values: values.map(Some), extras: [] }, altitude))
+        };
+        (1..).map_while(step).unzip()
+    }
+}

@@ -1,0 +1,56 @@
+use std::fs;
+
+use super::*;
+
+fn found(rows: &[Row]) -> (f64, f64) {
+    let (t, altitude) =
+        apogee(&follow(rows).unwrap().into_iter().flatten().collect::<Vec<_>>()).unwrap();
+    (t, altitude.into())
+}
+
+#[test]
+fn one_set_of_parameters_finds_the_apogee_of_many_flights() {
+    for (dt, thrust) in [(0.01, 100.0), (0.05, 150.0), (0.1, 30.0), (0.005, 50.0), (0.02, 200.0)] {
+        for (spike, ejection_speed) in
+            [((600.0, 0.5), 0.0), ((-600.0, 1.0), -10.0), ((600.0, 1.0), 40.0), ((30.0, 0.2), 10.0)]
+        {
+            let (rows, truth) = Simulation { dt, thrust, spike, ejection_speed }.run();
+            let (top, altitude) =
+                rows.iter().zip(truth).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+            let (t, highest) = found(&rows);
+            println!(
+                "{dt} {thrust} {spike:?} {ejection_speed}: {:.2} s, {:.1} m",
+                t - top.t,
+                highest - altitude
+            );
+            assert!((t - top.t).abs() < 1.0 && (highest - altitude).abs() < 10.0);
+        }
+    }
+}
+
+#[test]
+fn every_row_gets_a_row() {
+    let out = tempfile::tempdir().unwrap();
+    let log = out.path().join("log.csv");
+    fs::write(&log, "t_s,baro_alt_m,acc_axial_m_s2\n0,,9.81\n1,5,\n2,,9.81\n").unwrap();
+    run(&Arguments { log: Some(log), out: out.path().into() }).unwrap();
+    let written = fs::read_to_string(out.path().join("rocket.csv")).unwrap();
+    assert_eq!(written, "t_s,altitude_m,speed_m_s\n0.0,,\n1.0,5.0,0.0\n2.0,5.0,0.0\n");
+}
+
+#[test]
+#[ignore = "needs the recorded flight, in the folder that CONDGAUSS_LOGS names"]
+fn the_recorded_flight_has_its_apogee_also_thinned_and_with_a_spike() {
+    for (every, spike, from) in
+        [(1, 0.0, 0.0), (1, 600.0, 33.0), (7, 600.0, 34.0), (7, -600.0, 32.0), (3, 600.0, 37.7)]
+    {
+        let mut rows = flight::read(&common::recording("rocket_hedy")).unwrap();
+        rows.retain(|row| row.line % every == 0 || row.line % 11 == 0);
+        for row in rows.iter_mut().filter(|row| (from..from + 0.7).contains(&row.t)) {
+            row.values[0] = row.values[0].map(|altitude| altitude + spike);
+        }
+        let (t, highest) = found(&rows);
+        println!("{} rows and a spike of {spike} m: {highest:.1} m at {t:.2} s", rows.len());
+        assert!((t - 33.6).abs() < 1.0 && (highest - 5231.0).abs() < 10.0);
+    }
+}
