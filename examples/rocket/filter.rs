@@ -14,11 +14,11 @@ const FIRST_SD: [f32; 5] = [10.0, 10.0, 50.0, 0.5, 1.0];
 /// The white jerk in m²/s⁵: while a motor may light, and under a parachute.
 const JERK: [f32; 2] = [3e3, 1.0];
 /// The drift of the bias in m²/s⁵ is a constant, plus this many times the square of the specific force.
-const BIAS_DRIFT: [f32; 2] = [0.01, 3e-4];
+const BIAS_DRIFT: [f32; 2] = [0.1, 3e-4];
 /// In m/s².
 const FORCE_SD: f32 = 1.0;
 /// The barometer's error lasts this many seconds, and is about this share of the height speed²/2g.
-const PORT: [f32; 2] = [1.0, 0.05];
+const PORT: [f32; 2] = [0.5, 0.05];
 /// Its noise, in m.
 const BARO_SD: f32 = 4.0;
 /// Shock waves and ejection charges put a reading hundreds of metres off. Beyond the first NIS it is weakened.

@@ -81,7 +81,10 @@ impl<const N: usize, T: Real> Factor<N, T> {
                     } else {
                         let inverse = T::ONE / alpha;
                         (kept, carries) = (before * inverse, T::ZERO);
-                        (d[k], u[k][k]) = (d[k] * inverse * before, T::ZERO);
+                        // Below 1, d/α′ could overflow, and above it α/α′ could underflow.
+                        let (first, second) =
+                            if alpha < T::ONE { (kept, T::ONE) } else { (inverse, before) };
+                        (d[k], u[k][k]) = (d[k] * first * second, T::ZERO);
                     }
                     let step = Step { f, own, kept, carries };
                     if !has_own_loop::<N>(k) {

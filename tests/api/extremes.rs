@@ -149,3 +149,11 @@ fn a_filter_and_its_smoother_at_64_states() {
     };
     std::thread::Builder::new().stack_size(64 << 20).spawn(run).unwrap().join().unwrap();
 }
+
+/// The state's variance over the reading's is beyond the range of `f32`.
+#[test]
+fn a_reading_in_tiny_units_shrinks_a_large_variance() {
+    let mut state = independent([0.0_f32], [1e12]);
+    state.update(&Measurement::linear(&[[2e-21]].into(), [0.0].into(), &variance(1e-30))).unwrap();
+    near(state.covariance().variances().x, 2e11, 1e5);
+}
