@@ -6,7 +6,7 @@
 //! forgets the rounding long before it could build up.
 
 use super::Factor;
-use crate::number::hints::{keep_rolled, rarely};
+use crate::number::hints::{counted, keep_rolled, rarely};
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 /// How many readings and resets a column may take without a carry, after noise has renewed it.
@@ -42,6 +42,16 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 self.clear_carries(j);
             }
         }
+    }
+
+    /// The same for noise that renews them all.
+    #[inline(always)]
+    pub(super) fn renew_all(&mut self) {
+        if self.precision.renewed != [true; N] {
+            rarely();
+            counted(0, N).for_each(|j| self.clear_carries(j));
+        }
+        (self.precision.renewed, self.precision.credit) = ([true; N], CREDIT);
     }
 
     /// Zeroes the carries of column j and of its pivot.

@@ -14,6 +14,7 @@ mod jacobi;
 mod mask;
 mod observe;
 mod pivoted;
+mod plain;
 mod rebuild;
 mod rotation;
 mod scale;

@@ -18,7 +18,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             || f.first().is_some_and(|first| !T::all_nil(first[N / 2..].iter().copied()));
         cfg!(optimised_for = "speed")
             && (is_small(N) || is_dense())
-            && (0..N).all(|j| q.d[j] > tolerance::renewal::<T>() * self.d[j])
+            && T::all_negative((0..N).map(|j| tolerance::renewal::<T>() * self.d[j] - q.d[j]))
     }
 
     /// `norm` is at least the largest sum of absolute values in a row of F. False, with nothing changed,

@@ -217,7 +217,7 @@ impl<const N: usize, T: Real> Transform<N, T> {
 /// Whether a row of F with this diagonal entry keeps its component.
 #[inline(always)]
 pub fn keeps<T: Real>(diagonal: T) -> bool {
-    diagonal >= T::narrowed(0.5) && diagonal <= T::narrowed(2.0)
+    diagonal.is_between(T::narrowed(0.5), T::narrowed(2.0))
 }
 
 /// Raises the start of each row to a column left of which F is the identity. It is N if the whole row is.

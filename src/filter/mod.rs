@@ -12,6 +12,7 @@ mod iterate;
 mod predict;
 mod robust;
 mod rows;
+mod small;
 mod smooth;
 mod switching;
 mod time;

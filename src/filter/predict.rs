@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep, keeps};
 use crate::model::{Dynamics, Motion, NewMean};
 use crate::number::hints::{keep_rolled_unless_small, rolled};
+use crate::number::loops::{is_small, is_tiny, up};
 use crate::number::{Real, Scalar, check_rows, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
@@ -56,11 +57,70 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         q: Option<&Factor<N, T>>,
     ) -> Result<(), Error> {
         match q {
-            Some(q) if cfg!(optimised_for = "speed") && self.propagate_plainly(new_mean, f, q) => {
+            Some(q) if const { is_tiny(N) } && self.propagate_in_registers(new_mean, f, q) => {
+                Ok(())
+            }
+            Some(q)
+                if const { cfg!(optimised_for = "speed") && !is_small(N) }
+                    && self.propagate_plainly(new_mean, f, q) =>
+            {
                 Ok(())
             }
             _ => self.propagate_by_rows(new_mean, f, q),
         }
+    }
+
+    #[inline(never)]
+    fn propagate_in_registers(
+        &mut self,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+        q: &Factor<N, T>,
+    ) -> bool {
+        if !self.factor().is_renewed_by(q) {
+            return false;
+        }
+        if (0..N).all(|j| T::all_nil(f[j][j + 1..].iter().copied())) {
+            self.propagate_small::<true>(new_mean, f, q)
+        } else {
+            is_small(N) && self.propagate_small::<false>(new_mean, f, q)
+        }
+    }
+
+    #[inline(always)]
+    fn propagate_small<const IS_TRIANGULAR: bool>(
+        &mut self,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+        q: &Factor<N, T>,
+    ) -> bool {
+        let (mean, factor, lineage) = self.parts_mut();
+        let mut moved = mean.compensated();
+        up::<N>(
+            0..N,
+            #[inline(always)]
+            |i| {
+                let (keeps, mut step, mut carried) = (keeps(f[i][i]), -T::ZERO, -T::ZERO);
+                let own = if keeps { f[i][i] - T::ONE } else { f[i][i] };
+                up::<N>(
+                    if IS_TRIANGULAR { i } else { 0 }..N,
+                    #[inline(always)]
+                    |j| {
+                        step += if j == i { own } else { f[j][i] } * mean.value()[j];
+                        carried += f[j][i] * mean.carry()[j];
+                    },
+                );
+                move_row(&mut moved, new_mean, (i, keeps), step, carried);
+            },
+        );
+        finish_moving(&mut moved, new_mean);
+        let is_done = moved.is_finite() && factor.orthogonalise::<IS_TRIANGULAR>(f, q);
+        if is_done {
+            mean.set_reach(None);
+            mean.assign(&moved);
+            lineage.count_change();
+        }
+        is_done
     }
 
     /// For a small or dense F. False, with nothing changed, if that does not apply or might fail.

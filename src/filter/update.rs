@@ -7,6 +7,7 @@ use nalgebra::SVector;
 
 use super::innovation::{Component, Innovation, Outcome};
 use super::rows::{self, Obstacle, Work};
+use super::small;
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::singular::room_to_reimpose;
@@ -109,6 +110,14 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         measurement: &Measurement<'_, M, N, T>,
         is_trial: bool,
     ) -> Result<Innovation<M, T>, Error> {
+        if const { small::suits(N, M) }
+            && let Some((h, value, limit)) = measurement.as_plain(&mut None)
+            && let Some(innovation) = small::update(self, h, value, measurement.r.factor(), limit)
+        {
+            return Ok(innovation);
+        }
+        // A copy, or the compiler would lose sight of the model across the call above, and link them all.
+        let measurement = &{ *measurement };
         let (mut fitted, mut value, mut masked) = (None, None, None);
         let (reading, held) = measurement.reduce(self, (&mut fitted, &mut value, &mut masked))?;
         let reading = Reading { is_trial, ..reading };

@@ -51,6 +51,8 @@ pub enum Model<'a, const M: usize, const N: usize, T> {
     SigmaPoints(Function<'a, M, N, T>),
 }
 
+type Plain<'r, const M: usize, const N: usize, T> = (&'r [[T; M]; N], ([T; M], bool), T);
+
 /// Room for the parts of a [`Reading`] that the measurement does not hold: what sigma points have fitted,
 /// the residual, and the noise under a mask. They are apart so that one that is not used takes no stack.
 type Parts<'r, const M: usize, const N: usize, T> = (
@@ -186,6 +188,37 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
         gate: Option<&'r Gate<M, T>>,
     ) -> Measurement<'r, M, N, T> {
         Measurement { r, gate, ..*self }
+    }
+
+    /// H by columns, the value and whether it is a residual, and the largest NIS: for a reading that takes nothing
+    /// else. `picks` is room for the H of components.
+    #[inline(always)]
+    pub(crate) fn as_plain<'r>(
+        &'r self,
+        picks: &'r mut Option<[[T; M]; N]>,
+    ) -> Option<Plain<'r, M, N, T>> {
+        if self.difference.is_some()
+            || !self.held.is_empty()
+            || self.present.is_some_and(|all| all != [true; M])
+        {
+            return None;
+        }
+        let (h, is_residual) = match &self.model {
+            Model::Linear(h) => (&h.data.0, false),
+            Model::Extended(h) => (&h.data.0, true),
+            Model::Components(indices) => {
+                check_indices(indices, N).ok()?;
+                let picks = picks.insert([[T::ZERO; M]; N]);
+                (0..M).filter(|&j| indices[j] < N).for_each(|j| picks[indices[j]][j] = T::ONE);
+                (&*picks, false)
+            }
+            Model::SigmaPoints(_) => return None,
+        };
+        Some((
+            h,
+            (*entries(&self.value), is_residual),
+            self.gate.map_or(T::INFINITY, |gate| gate.limit(M)),
+        ))
     }
 
     /// The linear reading that this comes to for `state`, and the held states. What it has to work

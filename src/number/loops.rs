@@ -9,6 +9,8 @@
 //! | `"s"`, and larger N at 2 and 3 | a loop | unrolled once, and entered part-way | N |
 //! | `"z"`, 0 and 1 | a loop | a loop | 1 |
 
+use core::ops::Range;
+
 /// A vector of this many numbers fits in the 32 registers of a Cortex-M4F, beside a few scalars.
 const UNROLLED: usize = 24;
 
@@ -19,6 +21,10 @@ pub const fn is_unrolled(size: usize) -> bool {
 /// Whether a filter is so small that calls and loops would take longer than its arithmetic.
 pub const fn is_small(size: usize) -> bool {
     is_unrolled(size) && size <= 8
+}
+
+pub const fn is_tiny(size: usize) -> bool {
+    is_unrolled(size) && size <= 9
 }
 
 /// Calls `body` with `len` − 1, … 1, 0 for as long as it returns true, given that `len` ≤ N.
@@ -54,6 +60,25 @@ pub fn descend<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) 
             i -= 1;
         }
     }
+}
+
+/// Each index of `range`, unrolled whole, for a [small](is_small) N. The compiler's own unrolling comes too late to
+/// keep nested loops in registers.
+#[inline(always)]
+pub fn up<const N: usize>(range: Range<usize>, mut body: impl FnMut(usize)) {
+    macro_rules! each {
+        ($($i:literal)+) => {$(if const { $i < N } && range.start <= $i && $i < range.end { body($i) })+};
+    }
+    each!(0 1 2 3 4 5 6 7 8);
+}
+
+#[inline(always)]
+pub fn down<const N: usize>(range: Range<usize>, mut body: impl FnMut(usize)) {
+    up::<N>(
+        N - range.end..N - range.start,
+        #[inline(always)]
+        |i| body(N - 1 - i),
+    );
 }
 
 /// The same upwards: `first`, … N − 1.
