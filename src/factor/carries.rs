@@ -27,6 +27,13 @@ pub struct Precision<const N: usize> {
 
 impl<const N: usize> Precision<N> {
     pub const FRESH: Self = Self { renewed: [false; N], credit: 0, coarse: false };
+
+    /// Without the call of `memcmp` that `==` would be.
+    #[inline(always)]
+    pub fn is_all_renewed(&self) -> bool {
+        let (words, rest) = self.renewed.as_chunks::<4>();
+        words.iter().all(|word| *word == [true; 4]) && rest.iter().all(|&renewed| renewed)
+    }
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -47,7 +54,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// The same for noise that renews them all.
     #[inline(always)]
     pub(super) fn renew_all(&mut self) {
-        if self.precision.renewed != [true; N] {
+        if !self.precision.is_all_renewed() {
             rarely();
             counted(0, N).for_each(|j| self.clear_carries(j));
         }

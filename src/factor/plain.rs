@@ -22,7 +22,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Whether so many readings need no carries, and cannot overflow.
     #[inline(always)]
     pub fn is_plain_for(&self, readings: usize) -> bool {
-        self.precision.renewed == [true; N]
+        self.precision.is_all_renewed()
             && usize::from(self.precision.credit) > readings
             && self.is_moderate()
     }
@@ -118,6 +118,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
                             #[inline(always)]
                             |k| product += noise[k][i] * weighted_noise[k],
                         );
+                        if IS_TRIANGULAR && product.is_nil() {
+                            return new.u[j][i] = product;
+                        }
                         let u = if j > 1 { product * inverse } else { product / new.d[j] };
                         up::<N>(
                             from(j)..N,

@@ -1,26 +1,15 @@
 //! Σ ← F Σ Fᵀ + Q the plain way: start from Q, and absorb each column of F·U.
 //!
-//! Where F is small or dense, there is too little structure to repay the search for it in `transform.rs`.
+//! Where F is dense, there is too little structure to repay the search for it in `transform.rs`.
 //! This way keeps no carries and decides no rank, so it is only for noise that renews every column.
 
 use heapless::Vec;
 
 use super::Factor;
-use crate::number::hints::keep_rolled_unless_small;
-use crate::number::loops::is_small;
+use crate::number::hints::keep_rolled;
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Whether to [`rebuild`](Self::rebuild). A build for size never does, and so does not link it.
-    #[inline(always)]
-    pub fn is_better_rebuilt(&self, f: &[[T; N]; N], q: &Self) -> bool {
-        let is_dense =
-            || f.first().is_some_and(|first| !T::all_nil(first[N / 2..].iter().copied()));
-        cfg!(optimised_for = "speed")
-            && (is_small(N) || is_dense())
-            && T::all_negative((0..N).map(|j| tolerance::renewal::<T>() * self.d[j] - q.d[j]))
-    }
-
     /// `norm` is at least the largest sum of absolute values in a row of F. False, with nothing changed,
     /// unless that rules out an overflow.
     #[inline(always)]
@@ -36,20 +25,20 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
         let mut columns = Vec::<[T; N], N>::new();
         for k in 0..N {
-            keep_rolled_unless_small::<N>();
+            keep_rolled();
             let mut column = f[k];
             for j in 0..k {
-                keep_rolled_unless_small::<N>();
+                keep_rolled();
                 let u = core::mem::replace(&mut self.u[k][j], q.u[k][j]);
                 (0..N).for_each(|i| column[i] += f[j][i] * u);
             }
             columns.push(column).ok();
         }
-        self.renew(q);
+        self.renew_all();
         let weights = core::mem::replace(&mut self.d, q.d);
         (self.ceiling, self.precision.coarse) = (ceiling, false);
         for (column, &weight) in columns.iter().zip(&weights) {
-            keep_rolled_unless_small::<N>();
+            keep_rolled();
             self.absorb(weight, column, N - 1, column[N - 1]);
         }
         true

@@ -6,8 +6,8 @@ use crate::distribution::{Compensated, Covariance, Gaussian, Mean};
 use crate::error::Error;
 use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep, keeps};
 use crate::model::{Dynamics, Motion, NewMean};
-use crate::number::hints::{keep_rolled_unless_small, rolled};
-use crate::number::loops::{is_small, is_tiny, up};
+use crate::number::hints::{keep_rolled, rolled};
+use crate::number::loops::{is_small, up};
 use crate::number::{Real, Scalar, check_rows, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
@@ -57,73 +57,15 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         q: Option<&Factor<N, T>>,
     ) -> Result<(), Error> {
         match q {
-            Some(q) if const { is_tiny(N) } && self.propagate_in_registers(new_mean, f, q) => {
-                Ok(())
-            }
-            Some(q)
-                if const { cfg!(optimised_for = "speed") && !is_small(N) }
-                    && self.propagate_plainly(new_mean, f, q) =>
-            {
+            Some(q) if cfg!(optimised_for = "speed") && self.propagate_plainly(new_mean, f, q) => {
                 Ok(())
             }
             _ => self.propagate_by_rows(new_mean, f, q),
         }
     }
 
-    #[inline(never)]
-    fn propagate_in_registers(
-        &mut self,
-        new_mean: NewMean<N, T>,
-        f: &[[T; N]; N],
-        q: &Factor<N, T>,
-    ) -> bool {
-        if !self.factor().is_renewed_by(q) {
-            return false;
-        }
-        if (0..N).all(|j| T::all_nil(f[j][j + 1..].iter().copied())) {
-            self.propagate_small::<true>(new_mean, f, q)
-        } else {
-            is_small(N) && self.propagate_small::<false>(new_mean, f, q)
-        }
-    }
-
-    #[inline(always)]
-    fn propagate_small<const IS_TRIANGULAR: bool>(
-        &mut self,
-        new_mean: NewMean<N, T>,
-        f: &[[T; N]; N],
-        q: &Factor<N, T>,
-    ) -> bool {
-        let (mean, factor, lineage) = self.parts_mut();
-        let mut moved = mean.compensated();
-        up::<N>(
-            0..N,
-            #[inline(always)]
-            |i| {
-                let (keeps, mut step, mut carried) = (keeps(f[i][i]), -T::ZERO, -T::ZERO);
-                let own = if keeps { f[i][i] - T::ONE } else { f[i][i] };
-                up::<N>(
-                    if IS_TRIANGULAR { i } else { 0 }..N,
-                    #[inline(always)]
-                    |j| {
-                        step += if j == i { own } else { f[j][i] } * mean.value()[j];
-                        carried += f[j][i] * mean.carry()[j];
-                    },
-                );
-                move_row(&mut moved, new_mean, (i, keeps), step, carried);
-            },
-        );
-        finish_moving(&mut moved, new_mean);
-        let is_done = moved.is_finite() && factor.orthogonalise::<IS_TRIANGULAR>(f, q);
-        if is_done {
-            mean.set_reach(None);
-            mean.assign(&moved);
-            lineage.count_change();
-        }
-        is_done
-    }
-
-    /// For a small or dense F. False, with nothing changed, if that does not apply or might fail.
+    /// For a small or dense F, and noise that renews every column. False, with nothing changed, if that does not
+    /// apply or might fail. A build for size does not link it.
     #[inline(never)]
     fn propagate_plainly(
         &mut self,
@@ -131,27 +73,72 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         f: &[[T; N]; N],
         q: &Factor<N, T>,
     ) -> bool {
-        let (mean, factor, lineage) = self.parts_mut();
-        if !factor.is_better_rebuilt(f, q) {
-            return false;
-        }
-        let (mut moved, mut norm) = (mean.compensated(), T::ZERO);
-        for i in 0..N {
-            keep_rolled_unless_small::<N>();
-            let (keeps, mut step, mut carried, mut weight) =
-                (keeps(f[i][i]), -T::ZERO, -T::ZERO, -T::ZERO);
-            let own = if keeps { f[i][i] - T::ONE } else { f[i][i] };
-            for j in 0..N {
-                step += if j == i { own } else { f[j][i] } * mean.value()[j];
-                (carried, weight) =
-                    (carried + f[j][i] * mean.carry()[j], weight + f[j][i].absolute());
+        let is_triangular = || (0..N).all(|j| T::all_nil(f[j][j + 1..].iter().copied()));
+        let is_dense =
+            || f.first().is_some_and(|first| !T::all_nil(first[N / 2..].iter().copied()));
+        if !(is_small(N) || is_dense()) || !self.factor().is_renewed_by(q) {
+            false
+        } else if const { is_small(N) } && is_triangular() {
+            self.propagate_in_registers::<true>(new_mean, f, q)
+        } else if const { is_small(N) && N > 4 } {
+            // Below that, the chip is likely to be short of flash, and the loops are short enough.
+            self.propagate_in_registers::<false>(new_mean, f, q)
+        } else {
+            let (mut moved, mut norm) = (self.parts().0.compensated(), T::ZERO);
+            for i in 0..N {
+                keep_rolled();
+                let weight = move_by_row(&mut moved, self.parts().0, new_mean, f, (i, 0));
+                // A NaN stays, and no bound is then moderate.
+                norm = norm.at_least(weight) + weight * T::ZERO;
             }
-            move_row(&mut moved, new_mean, (i, keeps), step, carried);
-            // A NaN stays, and no bound is then moderate.
-            norm = norm.at_least(weight) + weight * T::ZERO;
+            self.finish_plainly(
+                moved,
+                new_mean,
+                #[inline(always)]
+                |factor| factor.rebuild(f, norm, q),
+            )
         }
+    }
+
+    #[inline(always)]
+    fn propagate_in_registers<const IS_TRIANGULAR: bool>(
+        &mut self,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+        q: &Factor<N, T>,
+    ) -> bool {
+        let (mean, mut moved) = (self.parts().0, self.parts().0.compensated());
+        up::<N>(
+            0..N,
+            #[inline(always)]
+            |i| {
+                _ = move_by_row(
+                    &mut moved,
+                    mean,
+                    new_mean,
+                    f,
+                    (i, if IS_TRIANGULAR { i } else { 0 }),
+                )
+            },
+        );
+        self.finish_plainly(
+            moved,
+            new_mean,
+            #[inline(always)]
+            |factor| factor.orthogonalise::<IS_TRIANGULAR>(f, q),
+        )
+    }
+
+    #[inline(always)]
+    fn finish_plainly(
+        &mut self,
+        mut moved: Compensated<N, T>,
+        new_mean: NewMean<N, T>,
+        change: impl FnOnce(&mut Factor<N, T>) -> bool,
+    ) -> bool {
+        let (mean, factor, lineage) = self.parts_mut();
         finish_moving(&mut moved, new_mean);
-        let is_done = moved.is_finite() && factor.rebuild(f, norm, q);
+        let is_done = moved.is_finite() && change(factor);
         if is_done {
             mean.set_reach(None);
             mean.assign(&moved);
@@ -215,6 +202,25 @@ fn moved<const N: usize, T: Real>(
     }
     finish_moving(&mut moved, new_mean);
     Some(moved)
+}
+
+/// Applies row i of F, which is zero before column `first`, and returns the sum of its absolute values.
+#[inline(always)]
+fn move_by_row<const N: usize, T: Real>(
+    moved: &mut Compensated<N, T>,
+    mean: &Mean<N, T>,
+    new_mean: NewMean<N, T>,
+    f: &[[T; N]; N],
+    (i, first): (usize, usize),
+) -> T {
+    let (keeps, [mut step, mut carried, mut weight]) = (keeps(f[i][i]), [-T::ZERO; 3]);
+    let own = if keeps { f[i][i] - T::ONE } else { f[i][i] };
+    for j in first..N {
+        step += if j == i { own } else { f[j][i] } * mean.value()[j];
+        (carried, weight) = (carried + f[j][i] * mean.carry()[j], weight + f[j][i].absolute());
+    }
+    move_row(moved, new_mean, (i, keeps), step, carried);
+    weight
 }
 
 /// For row i of F, which adds `step` to its component or to zero, and makes `carried` of the carry.

@@ -9,12 +9,12 @@ use core::array;
 use super::Innovation;
 use crate::distribution::{Covariance, Gaussian};
 use crate::factor::{Factor, Precision};
-use crate::number::loops::{down, is_unrolled, up};
+use crate::number::loops::{down, is_small, up};
 use crate::number::{Real, Scalar, tolerance};
 
 /// Each sensor gets code of its own, which grows as m·n².
 pub const fn suits(n: usize, m: usize) -> bool {
-    is_unrolled(n) && n <= 9 && m > 0 && m <= 6 && m * n * n <= 256
+    is_small(n) && m > 0 && m <= 6 && m * n * n <= 256
 }
 
 /// `h` is by columns, and `value` is z, or z − Hμ. The reading is rejected if its NIS is above `limit`. False, with

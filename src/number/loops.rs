@@ -20,10 +20,6 @@ pub const fn is_unrolled(size: usize) -> bool {
 
 /// Whether a filter is so small that calls and loops would take longer than its arithmetic.
 pub const fn is_small(size: usize) -> bool {
-    is_unrolled(size) && size <= 8
-}
-
-pub const fn is_tiny(size: usize) -> bool {
     is_unrolled(size) && size <= 9
 }
 
