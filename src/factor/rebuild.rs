@@ -7,6 +7,7 @@ use heapless::Vec;
 
 use super::Factor;
 use crate::number::hints::keep_rolled;
+use crate::number::loops::up;
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -14,15 +15,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// unless that rules out an overflow.
     #[inline(always)]
     pub fn rebuild(&mut self, f: &[[T; N]; N], norm: T, q: &Self) -> bool {
-        let mut ceiling = self.ceiling_after(norm, Some(q));
-        if !tolerance::is_moderate(ceiling) {
-            // So the way taken, and with it the last bits, depend on the numbers and not on their past.
-            _ = self.lower_ceiling();
-            ceiling = self.ceiling_after(norm, Some(q));
-            if !tolerance::is_moderate(ceiling) {
-                return false;
-            }
-        }
+        let Some(ceiling) = self.moderate_after(norm, q) else { return false };
         let mut columns = Vec::<[T; N], N>::new();
         for k in 0..N {
             keep_rolled();
@@ -42,5 +35,45 @@ impl<const N: usize, T: Real> Factor<N, T> {
             self.absorb(weight, column, N - 1, column[N - 1]);
         }
         true
+    }
+
+    /// The same for a small F that is upper triangular with a unit diagonal, as kinematics give. Then F·U is a U.
+    #[inline(always)]
+    pub fn shear(&mut self, f: &[[T; N]; N], norm: T, q: &Self) -> bool {
+        let Some(ceiling) = self.moderate_after(norm, q) else { return false };
+        up::<N>(
+            0..N,
+            #[inline(always)]
+            |i| {
+                up::<N>(
+                    i + 1..N,
+                    #[inline(always)]
+                    |j| {
+                        if !f[j][i].is_positive_zero() {
+                            self.u[j][i] += f[j][i];
+                            up::<N>(
+                                j + 1..N,
+                                #[inline(always)]
+                                |k| self.u[k][i] += f[j][i] * self.u[k][j],
+                            );
+                        }
+                    },
+                )
+            },
+        );
+        self.renew_all();
+        (self.ceiling, self.precision.coarse) = (ceiling, false);
+        self.add(q);
+        true
+    }
+
+    /// The ceiling after the step, if that is moderate.
+    #[inline(always)]
+    fn moderate_after(&mut self, norm: T, q: &Self) -> Option<T> {
+        if !tolerance::is_moderate(self.ceiling_after(norm, Some(q))) {
+            // So the way taken, and with it the last bits, depend on the numbers and not on their past.
+            _ = self.lower_ceiling();
+        }
+        Some(self.ceiling_after(norm, Some(q))).filter(|&ceiling| tolerance::is_moderate(ceiling))
     }
 }

@@ -78,10 +78,27 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             || f.first().is_some_and(|first| !T::all_nil(first[N / 2..].iter().copied()));
         if !(is_small(N) || is_dense()) || !self.factor().is_renewed_by(q) {
             false
-        } else if const { is_small(N) } && is_triangular() {
+        } else if const { is_small(N) && N <= 6 } && is_triangular() {
             self.propagate_in_registers::<true>(new_mean, f, q)
-        } else if const { is_small(N) && N > 4 } {
-            // Below that, the chip is likely to be short of flash, and the loops are short enough.
+        } else if const { is_small(N) && N > 6 } && is_triangular() {
+            let (mean, mut moved, mut norm) =
+                (self.parts().0, self.parts().0.compensated(), T::ZERO);
+            up::<N>(
+                0..N,
+                #[inline(always)]
+                |i| {
+                    let weight = move_by_row(&mut moved, mean, new_mean, f, (i, i));
+                    norm = norm.at_least(weight) + weight * T::ZERO
+                },
+            );
+            (0..N).all(|i| f[i][i] == T::ONE)
+                && self.finish_plainly(
+                    moved,
+                    new_mean,
+                    #[inline(always)]
+                    |factor| factor.shear(f, norm, q),
+                )
+        } else if const { is_small(N) && N <= 6 } {
             self.propagate_in_registers::<false>(new_mean, f, q)
         } else {
             let (mut moved, mut norm) = (self.parts().0.compensated(), T::ZERO);
