@@ -32,7 +32,9 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             // Evidence that is not finite shows in the mean, so long as that has a component.
             let mean = self.mean_given(&self.marginal2.factor().solve((x2 - self.mean2()).into()));
             if all_finite(&mean) {
-                return Ok(Gaussian { mean: Mean::new(mean, None), ..self.conditional });
+                let mut result = Ok(self.conditional);
+                result.iter_mut().for_each(|given| given.mean = Mean::new(mean, None));
+                return result;
             }
         }
         self.condition_with_care(entries(x2))

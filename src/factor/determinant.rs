@@ -1,6 +1,7 @@
 //! The pseudo-determinant.
 
 use super::{Factor, FactorMut, FactorRef, MatrixRef, lend, split};
+use crate::number::hints::rolled;
 use crate::number::{Entries, Real, Scalar};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -21,7 +22,13 @@ impl<T: Real> FactorRef<'_, T> {
     /// The logarithm of the product of the positive pivots.
     #[inline(never)]
     pub fn ln_pivots(&self) -> T {
-        self.d.iter().filter(|d| !d.is_nil()).fold(T::ZERO, |sum, d| sum + d.ln())
+        // A logarithm takes as long as fifty products, so it waits until the product nears the end of the range.
+        let is_safe = |x: T| x.is_between(T::ONE / T::SQRT_MAX * T::narrowed(4.0), T::SQRT_MAX);
+        let (mut sum, mut product) = (T::ZERO, T::ONE);
+        for &d in rolled(self.d).filter(|d| !d.is_nil()) {
+            if is_safe(d) && is_safe(product * d) { product *= d } else { sum += d.ln() }
+        }
+        sum + product.ln()
     }
 
     pub const fn room_to_stretch(n: usize) -> usize {

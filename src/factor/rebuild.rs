@@ -6,7 +6,7 @@
 use heapless::Vec;
 
 use super::Factor;
-use crate::number::hints::keep_rolled;
+use crate::number::hints::{IS_FIRMWARE, keep_rolled, rolled};
 use crate::number::loops::up;
 use crate::number::{Real, Scalar, tolerance};
 
@@ -30,11 +30,44 @@ impl<const N: usize, T: Real> Factor<N, T> {
         self.renew_all();
         let weights = core::mem::replace(&mut self.d, q.d);
         (self.ceiling, self.precision.coarse) = (ceiling, false);
-        for (column, &weight) in columns.iter().zip(&weights) {
-            keep_rolled();
+        if !IS_FIRMWARE && let Some(columns) = columns.first_chunk_mut() {
+            self.absorb_together(columns, &weights);
+            return true;
+        }
+        for (column, &weight) in rolled(columns.iter().zip(&weights)) {
             self.absorb(weight, column, N - 1, column[N - 1]);
         }
         true
+    }
+
+    /// Adds all the weighted `columns` at once, as [`orthogonalise`](Self::orthogonalise) does. That takes twice
+    /// the products of rotations, but whole columns at a time, and N divisions in place of a chain of N². So it
+    /// suits a processor with vector instructions.
+    #[inline(always)]
+    fn absorb_together(&mut self, columns: &mut [[T; N]; N], weights: &[T; N]) {
+        let (mut own, own_weights) = (self.u, self.d);
+        for (k, column) in own.iter_mut().enumerate() {
+            column[k] = T::ONE;
+        }
+        for j in (0..N).rev() {
+            let mut products = [T::ZERO; N];
+            let mut add = |column: &[T; N], weight: T| {
+                let weighted = weight * column[j];
+                (0..N).for_each(|i| products[i] += column[i] * weighted);
+            };
+            (0..N).for_each(|k| add(&columns[k], weights[k]));
+            (j..N).for_each(|k| add(&own[k], own_weights[k]));
+            let inverse = T::ONE / products[j];
+            let u: [T; N] =
+                core::array::from_fn(|i| if i < j { products[i] * inverse } else { T::ZERO });
+            (self.u[j], self.d[j]) = (u, products[j]);
+            let take_off = |column: &mut [T; N]| {
+                let entry = column[j];
+                (0..N).for_each(|i| column[i] -= u[i] * entry);
+            };
+            columns.iter_mut().for_each(take_off);
+            own[j..].iter_mut().for_each(take_off);
+        }
     }
 
     /// The same for a small F that is upper triangular with a unit diagonal, as kinematics give. Then F·U is a U.

@@ -57,6 +57,7 @@ impl<const M: usize, T: Real> Innovation<M, T> {
     }
 
     /// The log density of the residual under N(0, S). Summed over a run, it scores the model.
+    #[inline]
     pub fn ln_likelihood(&self) -> T {
         ln_peak(self.covariance.factor()) - T::narrowed(0.5) * self.nis
     }

@@ -55,6 +55,10 @@ pub fn update<const N: usize, const M: usize, T: Real>(
                 },
             );
             let Some(mut f) = f else { return is_plain = false };
+            // Digits below a carry's own last one mean nothing. Under a constant reading they would decay for ever,
+            // into the subnormal numbers at which a host is slow.
+            let floor = T::EPSILON * predicted;
+            let carried = (carried + floor) - floor;
             residual[i] = (if is_residual { value[i] } else { value[i] - predicted }) - carried;
             news[i] = residual[i];
             for j in i + 1..M {

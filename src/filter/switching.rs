@@ -1,5 +1,6 @@
 //! Filtering with several models at once: the interacting multiple model filter.
 
+use heapless::Vec;
 use nalgebra::{SMatrix, SVector};
 
 use super::{Innovation, Sensor};
@@ -52,7 +53,8 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
             }
             from[i] /= sum;
         }
-        let (before, mut weights) = (self.modes, self.weights);
+        let before = self.modes;
+        let mut weights = self.weights;
         for (j, mode) in self.modes.iter_mut().enumerate() {
             keep_rolled();
             let (mut shares, mut total) = ([T::ZERO; K], T::ZERO);
@@ -92,7 +94,7 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
     }
 
     /// [`update`](Self::update) where the modes see the reading differently. `update` gets the number and the
-    /// state of each.
+    /// state of each, and must leave that as it was unless it takes the reading.
     ///
     /// # Errors
     /// The same.
@@ -101,15 +103,24 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
         &mut self,
         mut update: impl FnMut(usize, &mut Gaussian<N, T>) -> Result<Innovation<M, T>, Error>,
     ) -> Result<Option<T>, Error> {
-        let (before, mut ln, mut ranks) = (self.modes, self.weights.ln, [0; K]);
+        // The last needs no copy, since it changes only if it takes the reading, and then all is well.
+        let mut before = Vec::<_, K>::new();
+        let (mut ln, mut ranks) = (self.weights.ln, [0; K]);
         let (mut is_taken, mut fault) = (false, None);
         for (k, mode) in self.modes.iter_mut().enumerate() {
             keep_rolled();
+            if ln[k] < -T::MAX {
+                continue;
+            } else if k + 1 < K {
+                before.push((k, *mode)).ok();
+            }
             match update(k, mode) {
                 Ok(report) => {
                     (ln[k], ranks[k]) =
                         (ln[k] + report.ln_likelihood(), report.degrees_of_freedom());
-                    is_taken |= report.is_accepted() && ln[k] >= -T::MAX;
+                    if report.is_accepted() {
+                        (ln[k], is_taken) = (ln[k].at_least(-T::MAX), true);
+                    }
                 }
                 Err(error @ Error::OutsideSupport { .. }) => {
                     (ln[k], fault) = (-T::INFINITY, Some(error))
@@ -124,7 +135,7 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
             self.weights = weights;
             return Ok(Some(likelihood));
         }
-        self.modes = before;
+        before.iter().filter(|(k, _)| *k < K).for_each(|(k, mode)| self.modes[*k] = *mode);
         fault.map_or(Ok(None), Err)
     }
 }

@@ -10,7 +10,7 @@ use super::loops::{descend, is_small, is_unrolled};
 use super::{Real, Scalar};
 
 /// Only there is flash short. A host has no need to hold the compiler back.
-const IS_FIRMWARE: bool = cfg!(target_os = "none");
+pub const IS_FIRMWARE: bool = cfg!(target_os = "none");
 
 /// Emits no instruction. But the compiler neither unrolls a loop that holds it, nor turns one into a call
 /// of `memcpy`, which takes five cycles a word.
