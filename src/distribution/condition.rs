@@ -8,7 +8,7 @@ use super::normal::reach_given;
 use super::{Gaussian, Mean, Mvn};
 use crate::error::Error;
 use crate::factor::MatrixRef;
-use crate::number::{Real, Scalar, all_finite, check_overflow, entries};
+use crate::number::{Real, Scalar, check_overflow, entries};
 
 impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// The distribution of x₁ given x₂: N(μ₁ + K(x₂ − μ₂), Σ₁₁ − KΣ₂₁). Costs O((D1 + D2)²) at full
@@ -31,10 +31,8 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         if self.is_full_rank && D1 > 0 {
             // Evidence that is not finite shows in the mean, so long as that has a component.
             let mean = self.mean_given(&self.marginal2.factor().solve((x2 - self.mean2()).into()));
-            if all_finite(&mean) {
-                let mut result = Ok(self.conditional);
-                result.iter_mut().for_each(|given| given.mean = Mean::new(mean, None));
-                return result;
+            if mean.iter().fold(true, |all, x| all & (x.absolute() <= T::MAX)) {
+                return Ok(Gaussian { mean: Mean::new(mean, None), ..self.conditional });
             }
         }
         self.condition_with_care(entries(x2))
@@ -61,8 +59,9 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// μ₁ + U₁₂w, where `w` holds the independent coordinates of x₂.
     #[inline(always)]
     fn mean_given(&self, w: &[T; D2]) -> [T; D1] {
-        let mut shift = [T::ZERO; D1];
-        for j in 0..D2 {
+        let mut shift = [-T::ZERO; D1];
+        // The last is the first to be solved for.
+        for j in (0..D2).rev() {
             for i in 0..D1 {
                 shift[i] += self.u12[j][i] * w[j];
             }

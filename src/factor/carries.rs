@@ -37,6 +37,12 @@ impl<const N: usize> Precision<N> {
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
+    /// Whether the noise `q` renews every column.
+    #[inline(always)]
+    pub fn is_renewed_by(&self, q: &Self) -> bool {
+        T::all_negative((0..N).map(|j| tolerance::renewal::<T>() * self.d[j] - q.d[j]))
+    }
+
     /// Marks the columns that the noise `q` renews, and drops their carries.
     #[cfg_attr(optimised_for = "speed", inline(never))]
     pub(super) fn renew(&mut self, q: &Self) {
@@ -51,7 +57,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
     }
 
-    /// The same for noise that renews them all.
+    /// The same for noise that [renews them all](Self::is_renewed_by).
     #[inline(always)]
     pub(super) fn renew_all(&mut self) {
         if !self.precision.is_all_renewed() {

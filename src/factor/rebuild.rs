@@ -1,16 +1,15 @@
-//! Σ ← F Σ Fᵀ + Q the plain way: start from Q, and absorb each column of F·U.
-//!
-//! Where F is dense, there is too little structure to repay the search for it in `transform.rs`.
-//! This way keeps no carries and decides no rank, so it is only for noise that renews every column.
+//! Σ ← F Σ Fᵀ + Q the plain way, for noise that renews every column: form F·U, and add the two factors.
 
 use heapless::Vec;
 
 use super::Factor;
 use crate::number::hints::{IS_FIRMWARE, keep_rolled, rolled};
-use crate::number::loops::up;
+use crate::number::loops::{descend, unrolled};
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
+    /// Starts from Q, and absorbs each column of F·U.
+    ///
     /// `norm` is at least the largest sum of absolute values in a row of F. False, with nothing changed,
     /// unless that rules out an overflow.
     #[inline(always)]
@@ -49,51 +48,42 @@ impl<const N: usize, T: Real> Factor<N, T> {
         for (k, column) in own.iter_mut().enumerate() {
             column[k] = T::ONE;
         }
-        for j in (0..N).rev() {
-            let mut products = [T::ZERO; N];
-            let mut add = |column: &[T; N], weight: T| {
-                let weighted = weight * column[j];
-                (0..N).for_each(|i| products[i] += column[i] * weighted);
-            };
-            (0..N).for_each(|k| add(&columns[k], weights[k]));
-            (j..N).for_each(|k| add(&own[k], own_weights[k]));
-            let inverse = T::ONE / products[j];
-            let u: [T; N] =
-                core::array::from_fn(|i| if i < j { products[i] * inverse } else { T::ZERO });
-            (self.u[j], self.d[j]) = (u, products[j]);
-            let take_off = |column: &mut [T; N]| {
-                let entry = column[j];
-                (0..N).for_each(|i| column[i] -= u[i] * entry);
-            };
-            columns.iter_mut().for_each(take_off);
-            own[j..].iter_mut().for_each(take_off);
-        }
+        descend::<N>(
+            N,
+            #[inline(always)]
+            |j| {
+                // Whole groups of four lanes cost no more than parts of them.
+                let (rows, mut products) = ((j + 1).next_multiple_of(4).min(N), [T::ZERO; N]);
+                for (columns, weights) in
+                    [(&columns[..], &weights[..]), (&own[j..], &own_weights[j..])]
+                {
+                    for (column, &weight) in columns.iter().zip(weights) {
+                        let weighted = weight * column[j];
+                        (0..rows).for_each(|i| products[i] += column[i] * weighted);
+                    }
+                }
+                let (inverse, mut u) = (T::ONE / products[j], [T::ZERO; N]);
+                (0..j).for_each(|i| u[i] = products[i] * inverse);
+                (self.u[j], self.d[j]) = (u, products[j]);
+                for columns in [&mut columns[..], &mut own[j..]] {
+                    for column in columns {
+                        let entry = column[j];
+                        (0..j.next_multiple_of(4).min(N)).for_each(|i| column[i] -= u[i] * entry);
+                    }
+                }
+                true
+            },
+        );
     }
 
     /// The same for a small F that is upper triangular with a unit diagonal, as kinematics give. Then F·U is a U.
     #[inline(always)]
     pub fn shear(&mut self, f: &[[T; N]; N], norm: T, q: &Self) -> bool {
         let Some(ceiling) = self.moderate_after(norm, q) else { return false };
-        up::<N>(
-            0..N,
-            #[inline(always)]
-            |i| {
-                up::<N>(
-                    i + 1..N,
-                    #[inline(always)]
-                    |j| {
-                        if !f[j][i].is_positive_zero() {
-                            self.u[j][i] += f[j][i];
-                            up::<N>(
-                                j + 1..N,
-                                #[inline(always)]
-                                |k| self.u[k][i] += f[j][i] * self.u[k][j],
-                            );
-                        }
-                    },
-                )
-            },
-        );
+        unrolled!(N, for i in 0..N => unrolled!(N, for j in i + 1..N => if !f[j][i].is_positive_zero() {
+            self.u[j][i] += f[j][i];
+            unrolled!(N, for k in j + 1..N => self.u[k][i] += f[j][i] * self.u[k][j]);
+        }));
         self.renew_all();
         (self.ceiling, self.precision.coarse) = (ceiling, false);
         self.add(q);

@@ -10,6 +10,7 @@ mod horizon;
 mod innovation;
 mod iterate;
 mod predict;
+mod renewing;
 mod robust;
 mod rows;
 mod small;

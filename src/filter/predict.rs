@@ -4,11 +4,10 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::{Compensated, Covariance, Gaussian, Mean};
 use crate::error::Error;
-use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep, keeps};
+use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep};
 use crate::model::{Dynamics, Motion, NewMean};
-use crate::number::hints::{keep_rolled, rolled};
-use crate::number::loops::{is_small, up};
-use crate::number::{Real, Scalar, check_rows, tolerance};
+use crate::number::hints::rolled;
+use crate::number::{Real, check_rows, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Moves the state one step, x ← F x + noise: μ ← Fμ and Σ ← FΣFᵀ + Q. F and Q may be singular.
@@ -62,106 +61,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             }
             _ => self.propagate_by_rows(new_mean, f, q),
         }
-    }
-
-    /// For a small or dense F, and noise that renews every column. False, with nothing changed, if that does not
-    /// apply or might fail. A build for size does not link it.
-    #[inline(never)]
-    fn propagate_plainly(
-        &mut self,
-        new_mean: NewMean<N, T>,
-        f: &[[T; N]; N],
-        q: &Factor<N, T>,
-    ) -> bool {
-        let is_triangular = || (0..N).all(|j| T::all_nil(f[j][j + 1..].iter().copied()));
-        let is_dense =
-            || f.first().is_some_and(|first| !T::all_nil(first[N / 2..].iter().copied()));
-        if !(is_small(N) || is_dense()) || !self.factor().is_renewed_by(q) {
-            false
-        } else if const { is_small(N) && N <= 6 } && is_triangular() {
-            self.propagate_in_registers::<true>(new_mean, f, q)
-        } else if const { is_small(N) && N > 6 } && is_triangular() {
-            let (mean, mut moved, mut norm) =
-                (self.parts().0, self.parts().0.compensated(), T::ZERO);
-            up::<N>(
-                0..N,
-                #[inline(always)]
-                |i| {
-                    let weight = move_by_row(&mut moved, mean, new_mean, f, (i, i));
-                    norm = norm.at_least(weight) + weight * T::ZERO
-                },
-            );
-            (0..N).all(|i| f[i][i] == T::ONE)
-                && self.finish_plainly(
-                    moved,
-                    new_mean,
-                    #[inline(always)]
-                    |factor| factor.shear(f, norm, q),
-                )
-        } else if const { is_small(N) && N <= 6 } {
-            self.propagate_in_registers::<false>(new_mean, f, q)
-        } else {
-            let (mut moved, mut norm) = (self.parts().0.compensated(), T::ZERO);
-            for i in 0..N {
-                keep_rolled();
-                let weight = move_by_row(&mut moved, self.parts().0, new_mean, f, (i, 0));
-                // A NaN stays, and no bound is then moderate.
-                norm = norm.at_least(weight) + weight * T::ZERO;
-            }
-            self.finish_plainly(
-                moved,
-                new_mean,
-                #[inline(always)]
-                |factor| factor.rebuild(f, norm, q),
-            )
-        }
-    }
-
-    #[inline(always)]
-    fn propagate_in_registers<const IS_TRIANGULAR: bool>(
-        &mut self,
-        new_mean: NewMean<N, T>,
-        f: &[[T; N]; N],
-        q: &Factor<N, T>,
-    ) -> bool {
-        let (mean, mut moved) = (self.parts().0, self.parts().0.compensated());
-        up::<N>(
-            0..N,
-            #[inline(always)]
-            |i| {
-                _ = move_by_row(
-                    &mut moved,
-                    mean,
-                    new_mean,
-                    f,
-                    (i, if IS_TRIANGULAR { i } else { 0 }),
-                )
-            },
-        );
-        self.finish_plainly(
-            moved,
-            new_mean,
-            #[inline(always)]
-            |factor| factor.orthogonalise::<IS_TRIANGULAR>(f, q),
-        )
-    }
-
-    #[inline(always)]
-    fn finish_plainly(
-        &mut self,
-        mut moved: Compensated<N, T>,
-        new_mean: NewMean<N, T>,
-        change: impl FnOnce(&mut Factor<N, T>) -> bool,
-    ) -> bool {
-        let (mean, factor, lineage) = self.parts_mut();
-        finish_moving(&mut moved, new_mean);
-        let is_done = moved.is_finite() && change(factor);
-        if is_done {
-            mean.set_reach(None);
-            mean.assign(&moved);
-            lineage.count_change();
-        }
-        is_done
     }
 
     /// Nearly always it is clear beforehand that nothing can overflow and no rank needs deciding, and the
@@ -221,28 +120,9 @@ fn moved<const N: usize, T: Real>(
     Some(moved)
 }
 
-/// Applies row i of F, which is zero before column `first`, and returns the sum of its absolute values.
-#[inline(always)]
-fn move_by_row<const N: usize, T: Real>(
-    moved: &mut Compensated<N, T>,
-    mean: &Mean<N, T>,
-    new_mean: NewMean<N, T>,
-    f: &[[T; N]; N],
-    (i, first): (usize, usize),
-) -> T {
-    let (keeps, [mut step, mut carried, mut weight]) = (keeps(f[i][i]), [-T::ZERO; 3]);
-    let own = if keeps { f[i][i] - T::ONE } else { f[i][i] };
-    for j in first..N {
-        step += if j == i { own } else { f[j][i] } * mean.value()[j];
-        (carried, weight) = (carried + f[j][i] * mean.carry()[j], weight + f[j][i].absolute());
-    }
-    move_row(moved, new_mean, (i, keeps), step, carried);
-    weight
-}
-
 /// For row i of F, which adds `step` to its component or to zero, and makes `carried` of the carry.
 #[inline(always)]
-fn move_row<const N: usize, T: Real>(
+pub fn move_row<const N: usize, T: Real>(
     mean: &mut Compensated<N, T>,
     new_mean: NewMean<N, T>,
     (i, keeps): (usize, bool),
@@ -256,7 +136,10 @@ fn move_row<const N: usize, T: Real>(
 }
 
 #[inline(always)]
-fn finish_moving<const N: usize, T: Real>(mean: &mut Compensated<N, T>, new_mean: NewMean<N, T>) {
+pub fn finish_moving<const N: usize, T: Real>(
+    mean: &mut Compensated<N, T>,
+    new_mean: NewMean<N, T>,
+) {
     match new_mean {
         NewMean::Changed(change) => _ = mean.add(change),
         NewMean::Given(given) => mean.replace(given),

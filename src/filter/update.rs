@@ -111,8 +111,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         is_trial: bool,
     ) -> Result<Innovation<M, T>, Error> {
         if const { small::suits(N, M) }
-            && let Some((h, value, limit)) = measurement.as_plain(&mut None)
-            && let Some(innovation) = small::update(self, h, value, measurement.r.factor(), limit)
+            && let Some(reading) = measurement.as_plain(&mut None)
+            && let Some(innovation) = small::update(self, reading, measurement.r.factor())
         {
             return Ok(innovation);
         }

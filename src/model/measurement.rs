@@ -6,7 +6,7 @@ use nalgebra::{SMatrix, SVector};
 
 use super::Gate;
 use super::probe::{Difference, Function};
-use super::reading::{Reading, Rows};
+use super::reading::{PlainReading, Reading, Rows};
 use super::sigma::{Linearised, linearise};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
@@ -50,8 +50,6 @@ pub enum Model<'a, const M: usize, const N: usize, T> {
     Extended(&'a SMatrix<T, M, N>),
     SigmaPoints(Function<'a, M, N, T>),
 }
-
-type Plain<'r, const M: usize, const N: usize, T> = (&'r [[T; M]; N], ([T; M], bool), T);
 
 /// Room for the parts of a [`Reading`] that the measurement does not hold: what sigma points have fitted,
 /// the residual, and the noise under a mask. They are apart so that one that is not used takes no stack.
@@ -190,13 +188,12 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
         Measurement { r, gate, ..*self }
     }
 
-    /// H by columns, the value and whether it is a residual, and the largest NIS: for a reading that takes nothing
-    /// else. `picks` is room for the H of components.
+    /// The reading, unless it needs more than a gate. `picks` is room for the H of components.
     #[inline(always)]
     pub(crate) fn as_plain<'r>(
         &'r self,
         picks: &'r mut Option<[[T; M]; N]>,
-    ) -> Option<Plain<'r, M, N, T>> {
+    ) -> Option<PlainReading<'r, M, N, T>> {
         if self.difference.is_some()
             || !self.held.is_empty()
             || self.present.is_some_and(|all| all != [true; M])
@@ -214,11 +211,8 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
             }
             Model::SigmaPoints(_) => return None,
         };
-        Some((
-            h,
-            (*entries(&self.value), is_residual),
-            self.gate.map_or(T::INFINITY, |gate| gate.limit(M)),
-        ))
+        let limit = self.gate.map_or(T::INFINITY, |gate| gate.limit(M));
+        Some(PlainReading { h, value: *entries(&self.value), is_residual, limit })
     }
 
     /// The linear reading that this comes to for `state`, and the held states. What it has to work

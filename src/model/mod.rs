@@ -28,5 +28,5 @@ pub use kinematics::{constant_acceleration, constant_velocity, random_walk, stac
 pub use manifold::{Angle, Manifold, Part};
 pub use measurement::{Measurement, Model as PlainSensor};
 pub use motion::{Dynamics, Motion, NewMean};
-pub use reading::Reading;
+pub use reading::{PlainReading, Reading};
 pub use rotation::{rotation_exp, rotation_log};

@@ -26,6 +26,16 @@ pub struct Reading<'a, const N: usize, T> {
     pub is_trial: bool,
 }
 
+/// The same in fixed sizes, with all its components and no option but a gate.
+pub struct PlainReading<'a, const M: usize, const N: usize, T> {
+    /// By columns.
+    pub h: &'a [[T; M]; N],
+    pub value: [T; M],
+    pub is_residual: bool,
+    /// The largest NIS that passes.
+    pub limit: T,
+}
+
 /// The matrix H, whatever its number of rows.
 pub trait Rows<const N: usize, T> {
     /// Also returns the span outside which the row is zero. Sensors seldom see many states.

@@ -58,23 +58,42 @@ pub fn descend<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) 
     }
 }
 
-/// Each index of `range`, unrolled whole, for a [small](is_small) N. The compiler's own unrolling comes too late to
-/// keep nested loops in registers.
-#[inline(always)]
-pub fn up<const N: usize>(range: Range<usize>, mut body: impl FnMut(usize)) {
-    macro_rules! each {
-        ($($i:literal)+) => {$(if const { $i < N } && range.start <= $i && $i < range.end { body($i) })+};
-    }
-    each!(0 1 2 3 4 5 6 7 8);
+/// `for i in first..end { … }`, or downwards with `rev`, unrolled whole for indices below a [small](is_small) N. The
+/// compiler's own unrolling comes too late to keep nested loops in registers.
+macro_rules! unrolled {
+    ($N:ident, for $i:ident in rev $range:expr => $body:expr) => {
+        $crate::number::loops::each_of::<$N, true>(
+            $range,
+            #[inline(always)]
+            |$i| $body,
+        )
+    };
+    ($N:ident, for $i:ident in $range:expr => $body:expr) => {
+        $crate::number::loops::each_of::<$N, false>(
+            $range,
+            #[inline(always)]
+            |$i| $body,
+        )
+    };
 }
+pub(crate) use unrolled;
 
 #[inline(always)]
-pub fn down<const N: usize>(range: Range<usize>, mut body: impl FnMut(usize)) {
-    up::<N>(
-        N - range.end..N - range.start,
-        #[inline(always)]
-        |i| body(N - 1 - i),
-    );
+pub fn each_of<const N: usize, const IS_REVERSED: bool>(
+    range: Range<usize>,
+    mut body: impl FnMut(usize),
+) {
+    macro_rules! turns {
+        ($($turn:literal)+) => {$(
+            if const { $turn < N } {
+                let i = if IS_REVERSED { N - 1 - $turn } else { $turn };
+                if range.start <= i && i < range.end {
+                    body(i);
+                }
+            }
+        )+};
+    }
+    turns!(0 1 2 3 4 5 6 7 8);
 }
 
 /// The same upwards: `first`, … N − 1.
