@@ -119,6 +119,19 @@ def compare(title: str, figures: Figures, workloads: list[str], relative: bool =
     table(title, workloads, lines)
 
 
+def calls() -> None:
+    cargo("build", "calls", f"--target={M4F}")
+    runs = [dict(cargo("run", "calls")) for _ in range(3)]
+    lines: dict[str, list[list[str]]] = defaultdict(lambda: [[], [], [], []])
+    for region, _, cycles, stack in rows(sys.executable, "m4-cycles", f"target/{M4F}/release/calls")[1:]:
+        (name, _, count), nanoseconds = region.split(";"), min(float(run[region]) for run in runs)
+        cells = [f"{int(cycles):,}", f"{int(cycles) / int(count):.0f}", f"{int(stack):,}", f"{max(nanoseconds, 1):,.0f}"]
+        for column_of_sizes, cell in zip(lines[name], cells):
+            column_of_sizes.append(cell)
+    columns = ["Modelled cycles", "per multiplication", "Stack bytes", "Host ns"]
+    table("At 4 / 15 / 24 states", columns, {f"`{name}`": [" / ".join(sizes) for sizes in line] for name, line in lines.items()})
+
+
 def growth() -> None:
     sizes, lines = ["4", "8", "16", "32", "64"], defaultdict(list)
     for size in ["3", *sizes]:  # the first builds the dependencies, and is not reported

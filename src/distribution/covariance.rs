@@ -70,6 +70,15 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         Self::independent(&std_devs, true)
     }
 
+    /// `variance`·I.
+    ///
+    /// # Errors
+    /// Those of [`from_variances`](Self::from_variances).
+    #[inline]
+    pub fn isotropic(variance: T) -> Result<Self, Error> {
+        Self::from_variances([variance; N].into())
+    }
+
     #[inline]
     fn independent(spreads: &SVector<T, N>, are_std_devs: bool) -> Result<Self, Error> {
         let mut d = *entries(spreads);
@@ -89,13 +98,23 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     }
 
     /// No uncertainty: the noise of an exact model or an exact reading.
-    pub fn zero() -> Self {
+    pub const fn zero() -> Self {
         Self { factor: Factor::zero() }
     }
 
     /// The matrix, exactly symmetric. Costs O(N³).
     pub fn matrix(&self) -> SMatrix<T, N, N> {
         core::array::from_fn(|j| core::array::from_fn(|i| self.factor.view().entry(i, j))).into()
+    }
+
+    /// U of Σ = U D Uᵀ: upper triangular, with ones on its diagonal.
+    pub fn u(&self) -> SMatrix<T, N, N> {
+        core::array::from_fn(|j| self.factor.column(j)).into()
+    }
+
+    /// The diagonal of D: the variance of each component, given those after it.
+    pub fn d(&self) -> SVector<T, N> {
+        (*self.factor.pivots()).into()
     }
 
     /// The diagonal of the matrix. Costs O(N²).
@@ -163,13 +182,22 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     }
 
     #[inline]
-    pub(crate) fn of(factor: Factor<N, T>) -> Self {
+    pub(crate) const fn of(factor: Factor<N, T>) -> Self {
         Self { factor }
     }
 
     #[inline]
-    pub(crate) fn factor(&self) -> &Factor<N, T> {
+    pub(crate) const fn factor(&self) -> &Factor<N, T> {
         &self.factor
+    }
+}
+
+impl<const N: usize, T: Real> TryFrom<SMatrix<T, N, N>> for Covariance<N, T> {
+    type Error = Error;
+
+    /// [`Covariance::new`].
+    fn try_from(matrix: SMatrix<T, N, N>) -> Result<Self, Error> {
+        Self::new(matrix)
     }
 }
 

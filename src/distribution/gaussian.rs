@@ -124,7 +124,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     }
 
     #[inline]
-    pub(crate) fn from_parts(
+    pub(crate) const fn from_parts(
         mean: Mean<N, T>,
         factor: Factor<N, T>,
         lineage: Lineage<N, T>,

@@ -83,8 +83,12 @@ impl<const N: usize, T: Real> Mean<N, T> {
     };
 
     #[inline]
-    pub fn new(value: [T; N], reach: Option<[T; N]>) -> Self {
-        Self { value: value.into(), carry: [T::ZERO; N], reach }
+    pub const fn new(value: [T; N], reach: Option<[T; N]>) -> Self {
+        Self {
+            value: SVector::from_array_storage(ArrayStorage([value])),
+            carry: [T::ZERO; N],
+            reach,
+        }
     }
 
     /// `None` unless each carry lies below the last digit of its value.

@@ -72,7 +72,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// For valid pivots.
     #[inline]
-    pub fn diagonal(d: [T; N], ceiling: T) -> Self {
+    pub const fn diagonal(d: [T; N], ceiling: T) -> Self {
         Self { d, ceiling, ..Self::zero() }
     }
 

@@ -22,7 +22,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Conditions on the row h, which is zero outside `span`, for r > 0. Replaces h by the gain, and
     /// returns hᵀΣh + r.
     ///
-    /// The caller checks the result: a pivot may have underflowed, or an entry overflowed.
+    /// The caller checks the result: a pivot may have left the range at either end, or an entry overflowed.
     #[inline(never)]
     pub fn observe(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> T {
         let first = h.at(span.start);
@@ -81,10 +81,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
                     } else {
                         let inverse = T::ONE / alpha;
                         (kept, carries) = (before * inverse, T::ZERO);
-                        // Below 1, d/α′ could overflow, and above it α/α′ could underflow.
-                        let (first, second) =
-                            if alpha < T::ONE { (kept, T::ONE) } else { (inverse, before) };
-                        (d[k], u[k][k]) = (d[k] * first * second, T::ZERO);
+                        (d[k], u[k][k]) = (d[k] * inverse * before, T::ZERO);
                     }
                     let step = Step { f, own, kept, carries };
                     if !has_own_loop::<N>(k) {

@@ -6,9 +6,8 @@
 
 use nalgebra::{SMatrix, SVector};
 
-use super::{Innovation, Sensor};
+use super::Sensor;
 use crate::distribution::Gaussian;
-use crate::error::Error;
 use crate::model::point::{each_rotation, named, three};
 use crate::model::rotation::Twist;
 use crate::model::{Automatic, Manifold, Measurement};
@@ -27,12 +26,12 @@ where
     Z: Manifold<Scalar = T>,
 {
     #[inline(always)]
-    fn take(
+    fn lower<R>(
         measurement: &Measurement<'_, M, N, T, Self>,
         gaussian: &mut Gaussian<N, T>,
         state: &X::In<T>,
-        is_trial: bool,
-    ) -> Result<Innovation<M, T>, Error> {
+        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>) -> R,
+    ) -> R {
         let mut jacobian = [zeros(); N].into();
         let mut residual = measurement.linearise(state, &mut jacobian);
         if measurement.model.rounds > 1 {
@@ -54,7 +53,7 @@ where
             (jacobian, residual) =
                 iterate(gaussian, (jacobian, residual), rounds, &update, &linearise);
         }
-        gaussian.take_weighted(&measurement.linearised(&jacobian, residual, true), is_trial)
+        then(gaussian, &measurement.linearised(&jacobian, residual, true))
     }
 }
 

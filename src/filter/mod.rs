@@ -3,6 +3,7 @@
 mod adjust;
 mod error_state;
 mod error_steps;
+mod gain;
 #[cfg(feature = "singular")]
 mod general;
 mod history;

@@ -83,7 +83,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             mean.set_reach(None);
         } else {
             if !is_finite || !transform.is_finite() {
-                if let NewMean::Given(given) | NewMean::Changed(given) = new_mean {
+                if let NewMean::Given(given) | NewMean::Changed(given) | NewMean::Pushed(given) =
+                    new_mean
+                {
                     check_rows(given, N)?;
                 }
                 check_rows(f.as_flattened(), N)?;
@@ -130,7 +132,7 @@ pub fn move_row<const N: usize, T: Real>(
     carried: T,
 ) {
     mean.set_carry(i, carried);
-    if let NewMean::Linear = new_mean {
+    if let NewMean::Linear | NewMean::Pushed(_) = new_mean {
         mean.step(i, keeps, step);
     }
 }
@@ -141,7 +143,7 @@ pub fn finish_moving<const N: usize, T: Real>(
     new_mean: NewMean<N, T>,
 ) {
     match new_mean {
-        NewMean::Changed(change) => _ = mean.add(change),
+        NewMean::Changed(change) | NewMean::Pushed(change) => _ = mean.add(change),
         NewMean::Given(given) => mean.replace(given),
         NewMean::Linear | NewMean::Kept => {}
     }

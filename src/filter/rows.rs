@@ -137,7 +137,7 @@ fn attempt<const N: usize, T: Real>(
     let mut shift = weighted_gains(taken);
     rolled(held).for_each(|&index| shift.set(index, T::ZERO));
     let new_mean = mean.plus(&shift).ok_or(Obstacle::Range)?;
-    let is_singular = factor.pivots().iter().any(|&d| tolerance::underflows(d));
+    let is_singular = factor.pivots().iter().any(|&d| !is_pivot(d));
     if is_singular {
         keep_constraints(factor, &prior.view(), is_sharp, held.is_empty())?;
     }
@@ -162,7 +162,12 @@ fn weighted_gains<const N: usize, T: Real>(taken: &[Taken<N, T>]) -> [T; N] {
     shift
 }
 
-/// Finishes an update that left zero pivots.
+#[inline(always)]
+fn is_pivot<T: Real>(d: T) -> bool {
+    d.is_between(T::MIN_POSITIVE, T::MAX)
+}
+
+/// Finishes an update that left zero pivots. One that has newly left the range is an obstacle.
 #[cold]
 fn keep_constraints<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
@@ -171,7 +176,7 @@ fn keep_constraints<const N: usize, T: Real>(
     holds_none: bool,
 ) -> Result<(), Obstacle> {
     let new = factor.pivots();
-    if counted(0, N).any(|j| tolerance::underflows(new[j]) && !prior.d.at(j).is_positive_zero()) {
+    if counted(0, N).any(|j| !is_pivot(new[j]) && !prior.d.at(j).is_positive_zero()) {
         return Err(Obstacle::Singular);
     }
     // The row of a constant component stays zero by itself.

@@ -31,7 +31,9 @@ pub fn update<const N: usize, const M: usize, T: Real>(
     }
     let (mut new, mut gains, mut shift) = (factor.plain(), [[T::ZERO; N]; M], [-T::ZERO; N]);
     let (mut residual, mut news, mut pivots) = (value, value, *r.pivots());
-    let (mut s, mut nis, mut sizes, mut is_plain) = ([[T::ZERO; M]; M], -T::ZERO, -T::ZERO, true);
+    // Negative for a row that is too sharp, or has cancelled.
+    let mut bluntness = [-T::ONE; M];
+    let (mut s, mut nis, mut sizes) = ([[T::ZERO; M]; M], -T::ZERO, -T::ZERO);
     unrolled!(M, for i in rev 0..M => {
         let row: [T; N] = array::from_fn(|k| h[k][i]);
         let (mut predicted, mut carried) = (T::ZERO, T::ZERO);
@@ -40,7 +42,7 @@ pub fn update<const N: usize, const M: usize, T: Real>(
             carried += row[k] * mean.carry()[k];
             unrolled!(M, for j in i + 1..M => s[j][i] += row[k] * gains[j][k]);
         });
-        let Some(mut f) = projected else { return is_plain = false };
+        let Some(mut f) = projected else { return };
 
         // Digits below a carry's own last one mean nothing. Under a constant reading they would decay for
         // ever, into the subnormal numbers at which a host is slow.
@@ -51,7 +53,7 @@ pub fn update<const N: usize, const M: usize, T: Real>(
         unrolled!(M, for j in i + 1..M => news[i] -= s[j][i] * news[j]);
 
         let (pivot, inverse) = new.take_in(&mut f, pivots[i]);
-        is_plain &= pivot < tolerance::inflation::<T>() * pivots[i];
+        bluntness[i] = tolerance::inflation::<T>() * pivots[i] - pivot;
         unrolled!(N, for k in 0..N => {
             gains[i][k] = f[k] * inverse;
             shift[k] += gains[i][k] * news[i];
@@ -61,11 +63,13 @@ pub fn update<const N: usize, const M: usize, T: Real>(
     });
     let new_mean = mean.plus(&shift)?;
     // Nothing on the way has left the range if these are far from its ends.
-    if !(is_plain && tolerance::is_moderate(nis + sizes) && new.has_pivots()) {
+    if !(tolerance::is_moderate(nis + sizes)
+        && new.has_pivots() & T::none_negative(bluntness.iter().copied()))
+    {
         return None;
     }
     let mut weight = T::ZERO;
-    if nis <= limit {
+    if !(nis > limit) {
         mean.assign(&new_mean);
         factor.take_plain(&new, M);
         weight = T::ONE;

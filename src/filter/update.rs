@@ -18,27 +18,45 @@ use crate::number::{Real, Scalar};
 /// The kinds of [`Measurement`] that can read a state of type `S`. For a [`Gaussian`] that is its vector, and
 /// all can. For an [`ErrorState`](crate::ErrorState) they are the [`automatic`](Measurement::automatic) ones.
 pub trait Sensor<S, const M: usize, const N: usize, T: Real>: Sized {
-    /// Updates the `gaussian`, whose mean stands for `state`.
+    /// Hands `then` the `gaussian`, whose mean stands for `state`, and the measurement without its closure.
     #[doc(hidden)]
+    fn lower<R>(
+        measurement: &Measurement<'_, M, N, T, Self>,
+        gaussian: &mut Gaussian<N, T>,
+        state: &S,
+        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>) -> R,
+    ) -> R;
+
+    /// Updates the `gaussian`.
+    #[doc(hidden)]
+    #[inline(always)]
     fn take(
         measurement: &Measurement<'_, M, N, T, Self>,
         gaussian: &mut Gaussian<N, T>,
         state: &S,
         is_trial: bool,
-    ) -> Result<Innovation<M, T>, Error>;
+    ) -> Result<Innovation<M, T>, Error> {
+        Self::lower(
+            measurement,
+            gaussian,
+            state,
+            #[inline(always)]
+            |gaussian, plain| gaussian.take_weighted(plain, is_trial),
+        )
+    }
 }
 
 impl<const M: usize, const N: usize, T: Real> Sensor<SVector<T, N>, M, N, T>
     for PlainSensor<'_, M, N, T>
 {
     #[inline(always)]
-    fn take(
+    fn lower<R>(
         measurement: &Measurement<'_, M, N, T, Self>,
         gaussian: &mut Gaussian<N, T>,
         _: &SVector<T, N>,
-        is_trial: bool,
-    ) -> Result<Innovation<M, T>, Error> {
-        gaussian.take_weighted(measurement, is_trial)
+        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>) -> R,
+    ) -> R {
+        then(gaussian, measurement)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The traits of other crates.
 
 mod compare;
+mod constants;
 mod format;
 #[cfg(feature = "defmt")]
 mod logging;

@@ -18,7 +18,7 @@ use crate::number::{Real, Scalar, as_unlikely, chi_squared_quantile};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Gate<const M: usize, T: Real = f64> {
-    pub(super) limits: [T; M],
+    pub(crate) limits: [T; M],
 }
 
 impl<const M: usize, T: Real> Gate<M, T> {

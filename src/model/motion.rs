@@ -8,7 +8,7 @@ use super::probe::{Difference, Function};
 use super::sigma::{Linearised, linearise};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::number::{Real, Scalar, check_overflow, entries};
+use crate::number::{Real, Scalar, check_overflow, entries, product};
 
 /// How a state with `N` components moves in one step, for [`Gaussian::advance`].
 ///
@@ -23,8 +23,7 @@ use crate::number::{Real, Scalar, check_overflow, entries};
 /// let mut state = Gaussian::new(vector![0.0, 1.0], matrix![1.0, 0.0; 0.0, 1.0])?;
 /// let (f, g) = (matrix![1.0, 1.0; 0.0, 1.0], matrix![0.5; 1.0]);
 /// let q = Covariance::from_std_devs(vector![0.1])?.through(&g)?;
-/// let change = vector![state.mean()[1], 0.0] + g * 2.0;
-/// state.advance(&Motion::incremental(&f, change, &q))?;
+/// state.advance(&Motion::controlled(&f, &g, &vector![2.0], &q))?;
 /// assert_eq!(state.mean(), &vector![2.0, 3.0]);
 /// # Ok::<(), condgauss::Error>(())
 /// ```
@@ -56,6 +55,7 @@ pub trait Dynamics<S, const N: usize, T: Real>: Sized {
 #[derive(Clone, Copy)]
 pub enum Model<'a, const N: usize, T> {
     Linear(&'a SMatrix<T, N, N>),
+    Controlled(&'a SMatrix<T, N, N>, SVector<T, N>),
     Extended(&'a SMatrix<T, N, N>, SVector<T, N>),
     Incremental(&'a SMatrix<T, N, N>, SVector<T, N>),
     SigmaPoints { f: Function<'a, N, N, T>, is_change: bool },
@@ -66,6 +66,8 @@ pub enum Model<'a, const N: usize, T> {
 pub enum NewMean<'a, const N: usize, T> {
     /// Fμ.
     Linear,
+    /// Fμ plus this.
+    Pushed(&'a [T; N]),
     Given(&'a [T; N]),
     /// μ plus this.
     Changed(&'a [T; N]),
@@ -82,7 +84,17 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         Self { model: Model::Linear(f), q, difference: None }
     }
 
-    /// For an extended Kalman filter or a control input: the Jacobian of the motion at the old mean,
+    /// x ← F x + B u + noise, for a known input u.
+    pub fn controlled<const K: usize>(
+        f: &'a SMatrix<T, N, N>,
+        b: &SMatrix<T, N, K>,
+        u: &SVector<T, K>,
+        q: &'a Covariance<N, T>,
+    ) -> Self {
+        Self { model: Model::Controlled(f, product(b, u)), q, difference: None }
+    }
+
+    /// For an extended Kalman filter: the Jacobian of the motion at the old mean,
     /// and the `change` of the mean.
     ///
     /// A change far below the mean's last digit still adds up, as it does in a linear motion. In `f32`, a
@@ -153,6 +165,7 @@ impl<const N: usize, T: Real> Dynamics<SVector<T, N>, N, T> for Model<'_, N, T> 
     ) -> Result<Step<'r, N, T>, Error> {
         Ok(match model {
             Model::Linear(f) => (NewMean::Linear, f, q),
+            Model::Controlled(f, push) => (NewMean::Pushed(entries(push)), f, q),
             Model::Extended(f, mean) => (NewMean::Given(entries(mean)), f, q),
             Model::Incremental(f, change) => (NewMean::Changed(entries(change)), f, q),
             &Model::SigmaPoints { f, is_change } => {

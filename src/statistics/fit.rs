@@ -74,14 +74,14 @@ struct Summary<const N: usize, T> {
 }
 
 impl<const N: usize, T: Real> Summary<N, T> {
-    fn of(count: u64, x: [T; N]) -> Self {
+    const fn of(count: u64, x: [T; N]) -> Self {
         Self { count, mean: x, carry: [T::ZERO; N], lowest: x, highest: x }
     }
 }
 
 impl<const N: usize, T: Real> Accumulator<N, T> {
     /// No samples yet.
-    pub fn new() -> Self {
+    pub const fn new() -> Self {
         Self { summary: Summary::of(0, [T::ZERO; N]), scatter: Scatter::zero() }
     }
 

@@ -46,7 +46,7 @@ pub struct NoiseFit<const N: usize, T: Real = f64> {
 
 impl<const N: usize, T: Real> NoiseFit<N, T> {
     /// With no steps or readings yet.
-    pub fn new() -> Self {
+    pub const fn new() -> Self {
         Self { sum: Covariance::zero(), count: 0 }
     }
 

@@ -17,17 +17,26 @@ pub fn run(suite: fn(crate::Meter)) -> ! {
     systick.set_reload(SYSTICK_MAX);
     systick.enable_counter();
     suite(meter);
+    exit()
+}
+
+pub fn exit() -> ! {
     debug::exit(debug::EXIT_SUCCESS);
     unreachable!()
+}
+
+#[inline(always)]
+pub fn mark(region: &str, call: &mut dyn FnMut()) {
+    bench_start(region.as_ptr(), region.len());
+    call();
+    bench_stop();
 }
 
 #[inline(never)]
 fn meter(workload: &str, name: &str, call: &mut dyn FnMut()) {
     let mut region = heapless::String::<48>::new();
     [workload, ",", name].into_iter().for_each(|part| region.push_str(part).unwrap());
-    bench_start(region.as_ptr(), region.len());
-    call();
-    bench_stop();
+    mark(&region, call);
 
     let start = SYST::get_current();
     (0..COUNTED).for_each(|_| call());

@@ -5,6 +5,9 @@
 
 #[cfg(target_os = "none")]
 pub mod board;
+pub mod calls;
+#[cfg(not(target_os = "none"))]
+pub mod clock;
 pub mod filters;
 mod queries;
 pub mod workloads;

@@ -1,23 +1,8 @@
 //! The comparison on this machine, in `f32` and then in `f64`. Prints nanoseconds per call.
 
-use std::time::{Duration, Instant};
-
-/// The fastest batch counts, since other work on the machine can only slow one down.
-const BATCHES: u32 = 200;
-const BATCH: Duration = Duration::from_micros(50);
+use peers::clock::time;
 
 fn main() {
     peers::run::<f32>(|workload, name, call| println!("{workload},{name},f32,{}", time(call)));
     peers::run::<f64>(|workload, name, call| println!("{workload},{name},f64,{}", time(call)));
-}
-
-fn time(call: &mut dyn FnMut()) -> f64 {
-    let mut batch = |calls: u32| {
-        let start = Instant::now();
-        (0..calls).for_each(|_| call());
-        start.elapsed()
-    };
-    let calls =
-        (3..20).map(|power| 1 << power).find(|&calls| batch(calls) > BATCH).unwrap_or(1 << 20);
-    (0..BATCHES).map(|_| batch(calls)).min().unwrap().as_secs_f64() * 1e9 / f64::from(calls)
 }
