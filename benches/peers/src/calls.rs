@@ -49,18 +49,21 @@ impl<const N: usize> Bench<N> {
 
     #[inline(never)]
     fn new(meter: Meter) -> Self {
-        let (f, q) = (dense(0.9, 0.15 / N as f64).cast(), Covariance::isotropic(0.01).unwrap());
+        let (f, q) =
+            (dense::<N, N>(0.9, 0.15 / N as f64).cast(), Covariance::isotropic(0.01).unwrap());
         let root = Covariance::from_factor(dense::<N, N>(1.0, 0.1).cast()).unwrap();
         let mut x = Gaussian::from_covariance(SVector::repeat(0.1), root).unwrap();
         x.predict(&f, &q).unwrap();
-        let (h, r) = (dense(1.0, 0.3).cast(), Covariance::isotropic(0.5).unwrap());
+        let (h, r) = (dense::<M, N>(1.0, 0.3).cast(), Covariance::isotropic(0.5).unwrap());
         Self { meter, x, f, q, h, r, point: SVector::repeat(0.3) }
     }
 
     #[inline(never)]
     fn row(&self, name: &str, count: usize, call: &dyn Fn(&mut Gaussian<N, f32>)) {
         let x = RefCell::new(self.x);
-        (self.meter)(name, [N, count], &mut || *x.borrow_mut() = self.x, &mut || call(opaque(&mut x.borrow_mut())));
+        (self.meter)(name, [N, count], &mut || *x.borrow_mut() = self.x, &mut || {
+            call(opaque(&mut x.borrow_mut()))
+        });
     }
 
     fn all<const A: usize, const B: usize>(&self) {
@@ -146,7 +149,8 @@ impl<const N: usize> Bench<N> {
         let step = later.advance_recorded(&motion()).unwrap();
         later.update(&reading()).unwrap();
         let fresh = Gaussian::from_covariance(z, *r).unwrap();
-        let (triangle, cube, predict, update) = (Self::TRIANGLE, Self::CUBE, Self::PREDICT, Self::UPDATE);
+        let (triangle, cube, predict, update) =
+            (Self::TRIANGLE, Self::CUBE, Self::PREDICT, Self::UPDATE);
         let curved = |x: &SVector<Dual<1, f32>, N>| x.component_mul(x);
         rows! { self, x:
             "predict", predict, x.predict(f, q).unwrap();
