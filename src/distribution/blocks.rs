@@ -1,14 +1,18 @@
 //! Between the two blocks of an `Mvn` and the one list of components that the kernels take.
 
-use nalgebra::SMatrix;
+use core::array;
+
+use nalgebra::{SMatrix, SVector};
 
 use super::normal::{Map, Normal};
-use super::{Covariance, Gaussian, Mvn};
+use super::{Covariance, Gaussian, Mean, Mvn};
 use crate::error::Error;
 use crate::factor::singular::{room_to_settle, settle};
-use crate::factor::{Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, split};
+use crate::factor::{
+    Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, proves_full_rank, split,
+};
 use crate::number::hints::{counted, rolled};
-use crate::number::{Entries, Real, Scalar, built_in_place, copy, tolerance};
+use crate::number::{Entries, Real, Scalar, all_finite, built_in_place, copy, entries, tolerance};
 
 /// Writes `first`, and `second` after it.
 pub fn stack<T: Real>(first: &[T], second: &[T], whole: &mut [T]) {
@@ -20,7 +24,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// What [`gather`](Self::gather) takes of the scratch.
     pub(crate) const ROOM: usize = (D1 + D2) * (D1 + D2 + 3);
 
-    const ZERO: Self = Self {
+    pub(super) const ZERO: Self = Self {
         conditional: Gaussian::ZERO,
         u12: [[T::ZERO; D1]; D2],
         marginal2: Gaussian::ZERO,
@@ -47,6 +51,42 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     #[inline(always)]
     pub(crate) fn built(build: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<Self, Error> {
         built_in_place(|_| Self::ZERO, (), |joint, ()| build(joint))
+    }
+
+    /// Makes a zero joint that of these means and blocks, if they are finite and plainly positive definite:
+    /// U₁₂ = Σ₁₂U₂₂⁻ᵀD₂⁻¹, and the conditional has Σ₁₁ − U₁₂D₂U₁₂ᵀ. Otherwise false, and it is spoilt.
+    #[inline(always)]
+    pub(super) fn decompose(
+        &mut self,
+        (mean1, mean2): (&SVector<T, D1>, &SVector<T, D2>),
+        cov11: &[[T; D1]; D1],
+        cov12: &[[T; D1]; D2],
+        cov22: &[[T; D2]; D2],
+    ) -> bool {
+        let (first, second) =
+            (&mut self.conditional.covariance.factor, &mut self.marginal2.covariance.factor);
+        if !second.decompose(cov22) {
+            return false;
+        }
+        let (mut rest, d) = (*cov11, second.pivots());
+        for i in counted(0, D1) {
+            let row = second.solve(array::from_fn(|k| cov12[k][i]));
+            (0..D2).for_each(|k| self.u12[k][i] = row[k] / d[k]);
+            for j in rolled(0..i + 1) {
+                let explained = (0..D2).fold(T::ZERO, |sum, k| sum + row[k] * self.u12[k][j]);
+                (rest[j][i], rest[i][j]) = (cov11[j][i] - explained, cov11[i][j] - explained);
+            }
+        }
+        if !(first.decompose(&rest) && all_finite(entries(mean1)) && all_finite(entries(mean2))) {
+            return false;
+        }
+        (self.conditional.mean, self.marginal2.mean) =
+            (Mean::new(*entries(mean1), None), Mean::new(*entries(mean2), None));
+        self.is_full_rank = true;
+        let shares = (0..D1)
+            .map(|i| first.pivots()[i] / cov11[i][i])
+            .chain((0..D2).map(|k| d[k] / cov22[k][k]));
+        proves_full_rank(shares.fold(T::ONE, |product, share| product * share), D1 + D2)
     }
 
     /// Makes a zero joint that of x₁ ~ `prior` and x₂ = H x₁ + b + noise, for finite H and b.

@@ -59,6 +59,11 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// μ₁ + U₁₂w, where `w` holds the independent coordinates of x₂.
     #[inline(always)]
     fn mean_given(&self, w: &[T; D2]) -> [T; D1] {
+        (self.mean1() + SVector::from(self.shift_by(w))).into()
+    }
+
+    #[inline(always)]
+    pub(super) fn shift_by(&self, w: &[T; D2]) -> [T; D1] {
         let mut shift = [-T::ZERO; D1];
         // The last is the first to be solved for.
         for j in (0..D2).rev() {
@@ -66,7 +71,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
                 shift[i] += self.u12[j][i] * w[j];
             }
         }
-        (self.mean1() + SVector::from(shift)).into()
+        shift
     }
 
     /// K = Σ₁₂Σ₂₂⁻¹, the change in the conditional mean per unit of x₂.
@@ -74,12 +79,6 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// Where Σ₂₂ is singular, this is the solution of KΣ₂₂ = Σ₁₂ that ignores each component of x₂
     /// that the later ones determine. All solutions agree on the support.
     pub fn gain(&self) -> SMatrix<T, D1, D2> {
-        let (mut k, u22) = (self.u12, self.marginal2.factor().view());
-        for j in 0..D2 {
-            for earlier in 0..j {
-                k[j] = array::from_fn(|i| k[j][i] - k[earlier][i] * u22.at(earlier, j));
-            }
-        }
-        k.into()
+        self.marginal2.factor().divide(self.u12).into()
     }
 }

@@ -104,7 +104,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
 
     /// The matrix, exactly symmetric. Costs O(N³).
     pub fn matrix(&self) -> SMatrix<T, N, N> {
-        core::array::from_fn(|j| core::array::from_fn(|i| self.factor.view().entry(i, j))).into()
+        self.factor.matrix().into()
     }
 
     /// U of Σ = U D Uᵀ: upper triangular, with ones on its diagonal.
@@ -178,7 +178,11 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     /// # Errors
     /// [`Error::Overflow`] or [`Error::Underflow`] where `f32` cannot hold a variance.
     pub fn cast<U: Real>(&self) -> Result<Covariance<N, U>, Error> {
-        self.factor.cast().map(Covariance::of)
+        built_in_place(
+            |_| Covariance::of(Factor::cleared()),
+            self,
+            |new, old| old.factor.cast_into(&mut new.factor),
+        )
     }
 
     #[inline]

@@ -235,12 +235,11 @@ impl<const N: usize, T: Real> Mean<N, T> {
 
     /// The same mean in another type. Where the covariance is singular, `variances` are its own.
     pub fn cast<U: Real>(&self, variances: Option<[T; N]>) -> Result<Mean<N, U>, Error> {
-        let exact: [f64; N] =
-            array::from_fn(|i| self.value()[i].widened() + self.carry[i].widened());
         let value = self.value().map(|x| U::narrowed(x.widened()));
         check_overflow(&value)?;
         let carry = array::from_fn(|i| {
-            let carry = U::narrowed(exact[i] - value[i].widened());
+            let lost = self.value()[i] - T::narrowed(value[i].widened());
+            let carry = U::narrowed((lost + self.carry[i]).widened());
             if is_carry_of(value[i], carry) { carry } else { U::ZERO }
         });
         // The rounding stays what it was, so its size in units of the new ε changes.

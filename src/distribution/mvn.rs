@@ -53,6 +53,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         cov22: SMatrix<T, D2, D2>,
     ) -> Result<Self, Error> {
         let fill = |joint: &mut Self, scratch: &mut [T]| {
+            *joint = Self::ZERO;
             let n = D1 + D2;
             let ([mean], scratch) = split(scratch, n);
             stack(entries(&mean1), entries(&mean2), mean);
@@ -72,7 +73,11 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             Ok(())
         };
         let room = |n| 2 * n * n + 2 * n + FactorMut::<T>::room_to_decompose(n);
-        Self::built(|joint| lend(room(D1 + D2), |scratch| fill(joint, scratch)))
+        Self::built(|joint| {
+            let is_done =
+                joint.decompose((&mean1, &mean2), &cov11.data.0, &cov12.data.0, &cov22.data.0);
+            if is_done { Ok(()) } else { lend(room(D1 + D2), |scratch| fill(joint, scratch)) }
+        })
     }
 
     /// The joint of x₁ ~ `prior` and the observation x₂ = H x₁ + b + noise.
@@ -214,6 +219,16 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// It is the conditional's plus the marginal's, unless x₂ determines some direction of x₁. The
     /// support is then slanted, and the two differ by a constant.
     pub fn ln_pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
+        if self.is_full_rank {
+            let (first, second) = (self.conditional.factor(), self.marginal2.factor());
+            let w = second.solve((x2 - self.mean2()).into());
+            let apart = x1 - self.mean1() - SVector::from(self.shift_by(&w));
+            let squared = first.squared_length(apart.into())
+                + second.view().squared_length_of_coordinates(&w);
+            if squared <= T::MAX {
+                return ln_peak_of(D1 + D2, self.ln_pivots()) - T::narrowed(0.5) * squared;
+            }
+        }
         let (n, mut result) = (D1 + D2, T::NAN);
         self.with_whole(2 * n + FactorRef::<T>::room_to_stretch(n), |joint, scratch| {
             let ([x], scratch) = split(scratch, n);
@@ -228,6 +243,11 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// The joint density: the exponential of [`ln_pdf`](Self::ln_pdf).
     pub fn pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
         self.ln_pdf(x1, x2).exp()
+    }
+
+    /// The logarithm of the product of the positive pivots.
+    pub(crate) fn ln_pivots(&self) -> T {
+        self.conditional.factor().view().ln_pivots() + self.marginal2.factor().view().ln_pivots()
     }
 
     /// `C` columns of the first `D1` rows of Σ.

@@ -23,9 +23,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// False, with the factor spoilt, unless the matrix is symmetric and far from singular.
     #[inline(always)]
-    fn decompose(&mut self, matrix: &[[T; N]; N]) -> bool {
-        // At unit diagonal, no eigenvalue is below the determinant over e. So a determinant well above
-        // the rounding of the elimination proves the full rank.
+    pub fn decompose(&mut self, matrix: &[[T; N]; N]) -> bool {
         let (mut determinant, mut trace) = (T::ONE, T::ZERO);
         let mut is_sound = true;
         descend::<N>(
@@ -56,8 +54,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             },
         );
         self.ceiling = trace;
-        let least = tolerance::accumulated::<T>() * T::narrowed(N as f64);
-        is_sound && determinant > least && tolerance::is_moderate(trace)
+        is_sound && proves_full_rank(determinant, N) && tolerance::is_moderate(trace)
     }
 
     #[cold]
@@ -81,4 +78,11 @@ fn symmetric_entry<const N: usize, T: Real>(matrix: &[[T; N]; N], i: usize, j: u
     let relative = (gap / at(i, i)) * (gap / at(j, j));
     let is_rounding = relative <= tolerance::accumulated::<T>() * tolerance::accumulated();
     if is_rounding { at(i, j) + gap * T::narrowed(0.5) } else { T::NAN }
+}
+
+/// For the determinant of `n` components at unit diagonal. No eigenvalue is then below it over e, so one well above
+/// the rounding of the elimination is proof.
+#[inline(always)]
+pub fn proves_full_rank<T: Real>(determinant: T, n: usize) -> bool {
+    determinant > tolerance::accumulated::<T>() * T::narrowed(n as f64)
 }

@@ -49,11 +49,18 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
 impl<const N: usize, T: Real> Axis<N, T> {
     /// `scale` times `vector`.
-    fn new(scale: T, vector: [T; N]) -> Self {
-        let largest = vector.iter().fold(T::MIN_POSITIVE, |largest, x| largest.max(x.absolute()));
-        let vector = vector.map(|x| x / largest);
-        let norm = Sum::dot(&vector, &vector).value.sqrt();
-        let direction = vector.map(|x| x / norm.max(T::MIN_POSITIVE));
+    #[inline(never)]
+    fn new(scale: T, mut direction: [T; N]) -> Self {
+        let largest =
+            direction.iter().fold(T::MIN_POSITIVE, |largest, x| largest.at_least(x.absolute()));
+        let (inverse, mut square) = (T::ONE / largest, T::ZERO);
+        for x in &mut direction {
+            *x *= inverse;
+            square += *x * *x;
+        }
+        let norm = square.sqrt();
+        let inverse = T::ONE / norm.at_least(T::MIN_POSITIVE);
+        direction.iter_mut().for_each(|x| *x *= inverse);
         Self { length: scale * largest * norm, direction }
     }
 
@@ -61,7 +68,7 @@ impl<const N: usize, T: Real> Axis<N, T> {
     fn made_orthogonal(&self, shorter: &Self) -> Option<(Self, Self)> {
         let (p, q) = (&self.direction, &shorter.direction);
         // Judged by its terms and not by 1, since a tiny entry counts where its unit is large.
-        let overlap = Sum::dot(p, q);
+        let overlap = (0..N).fold(Sum::from(T::ZERO), |sum, i| sum.plus(p[i] * q[i]));
         let is_rounding = overlap.is_below(tolerance::rounding());
         if shorter.length.is_nil() || is_rounding || overlap.value.absolute() < T::MIN_POSITIVE {
             return None;
@@ -69,13 +76,18 @@ impl<const N: usize, T: Real> Axis<N, T> {
         let ratio = shorter.length / self.length;
         let (gap, twice) = ((T::ONE - ratio) * (T::ONE + ratio), overlap.value + overlap.value);
         // The tangent of the angle is `ratio * tau`.
-        let tau = twice / (gap + gap.hypot(twice * ratio));
-        let cosine = T::ONE / T::ONE.hypot(ratio * tau);
+        let tau = twice / (gap + length(gap, twice * ratio));
+        let cosine = T::ONE / length(T::ONE, ratio * tau);
         Some((
             Self::new(self.length * cosine, array::from_fn(|i| p[i] + ratio * ratio * tau * q[i])),
             Self::new(shorter.length * cosine, array::from_fn(|i| q[i] - tau * p[i])),
         ))
     }
+}
+
+/// √(a² + b²) for an a that is 0 or at least ε, and neither above 2. libm's `hypot` would go through `f64`.
+fn length<T: Real>(a: T, b: T) -> T {
+    if a.is_nil() { b.absolute() } else { (a * a + b * b).sqrt() }
 }
 
 /// A unit vector orthogonal to the first `count` axes, from the component that they cover least.

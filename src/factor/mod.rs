@@ -28,16 +28,17 @@ mod undo;
 mod view;
 
 pub use carries::Precision;
+pub use decompose::proves_full_rank;
 pub use image::Image;
 pub use scatter::Scatter;
 pub use scratch::{Lender, lend, lender, split};
 pub use singular::Upkeep;
 pub use transform::{Transform, keeps};
 pub use undo::Undo;
-pub use view::{FactorMut, FactorRef, MatrixRef};
+pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};
 
 use crate::error::Error;
-use crate::number::hints::zeros;
+use crate::number::hints::{counted, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, copy, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
@@ -99,6 +100,22 @@ impl<const N: usize, T: Real> Factor<N, T> {
         copy(&mut column, self.view().above(j));
         column.set(j, T::ONE);
         column
+    }
+
+    /// U D Uᵀ, with the bits of [`FactorRef::entry`].
+    pub fn matrix(&self) -> [[T; N]; N] {
+        let mut matrix = [zeros(); N];
+        for k in counted(0, N) {
+            let mut weighted = self.u[k];
+            (0..N).for_each(|i| weighted[i] *= self.d[k]);
+            for j in rolled(0..k) {
+                rolled(0..j + 1).for_each(|i| matrix[j][i] += weighted[i] * self.u[k][j]);
+                matrix[k][j] = T::ZERO + weighted[j];
+            }
+            matrix[k][k] = self.d[k];
+        }
+        counted(0, N).for_each(|j| rolled(0..j).for_each(|i| matrix[i][j] = matrix[j][i]));
+        matrix
     }
 
     pub fn variances(&self) -> [T; N] {
@@ -174,25 +191,22 @@ impl<const N: usize, T: Real> Factor<N, T> {
         if self.ceiling <= T::MAX { Ok(()) } else { Err(Error::Overflow) }
     }
 
-    /// The same factor in another type, or the component whose pivot underflows there.
-    pub fn cast<U: Real>(&self) -> Result<Factor<N, U>, Error> {
-        let cast = |x: T| U::narrowed(x.widened());
-        let mut factor = Factor::from_parts(
-            self.u.map(|u| u.map(cast)),
-            self.d.map(cast),
-            U::INFINITY,
-            self.precision,
-        );
-        for component in 0..N {
+    /// Writes the same factor in another type, or names the component whose pivot underflows there.
+    #[inline(always)]
+    pub fn cast_into<U: Real>(&self, factor: &mut Factor<N, U>) -> Result<(), Error> {
+        let cast = |x: T| if x.is_positive_zero() { U::ZERO } else { U::narrowed(x.widened()) };
+        for component in counted(0, N) {
+            (0..N).for_each(|i| factor.u[component][i] = cast(self.u[component][i]));
+            factor.d[component] = cast(self.d[component]);
             if !self.d[component].is_nil() && tolerance::underflows(factor.d[component]) {
                 return Err(Error::Underflow { component });
             }
         }
+        factor.precision = self.precision;
         let is_wider = U::EPSILON.widened() < T::EPSILON.widened();
         factor.edit(|factor| {
             factor.coarse = (factor.coarse || is_wider) && U::EPSILON < tolerance::single();
             Ok(())
-        })?;
-        Ok(factor)
+        })
     }
 }

@@ -24,6 +24,18 @@ impl<const N: usize, T: Real> Factor<N, T> {
         x
     }
 
+    /// A·U⁻¹.
+    #[inline]
+    pub fn divide<const R: usize>(&self, mut a: [[T; R]; N]) -> [[T; R]; N] {
+        for j in 0..N {
+            for earlier in rolled(0..j) {
+                let (column, u) = (a[earlier], self.u[j][earlier]);
+                (0..R).for_each(|i| a[j][i] -= column[i] * u);
+            }
+        }
+        a
+    }
+
     /// xᵀΣ⁻¹x = Σ wⱼ²/dⱼ. A zero pivot makes it infinite or NaN.
     #[inline(always)]
     pub fn squared_length(&self, x: [T; N]) -> T {

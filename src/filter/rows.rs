@@ -28,11 +28,11 @@ pub enum Obstacle {
 
 /// A row that has been taken.
 pub struct Taken<const N: usize, T> {
-    index: usize,
+    pub index: usize,
     /// The part of its residual that the later rows do not predict, and the variance of that.
     news: T,
     pivot: T,
-    gain: [T; N],
+    pub gain: [T; N],
 }
 
 /// The memory of one update, which the caller lends since only it knows M.

@@ -68,9 +68,9 @@ pub enum NewMean<'a, const N: usize, T> {
     Linear,
     /// Fμ plus this.
     Pushed(&'a [T; N]),
-    Given(&'a [T; N]),
     /// μ plus this.
     Changed(&'a [T; N]),
+    Given(&'a [T; N]),
     Kept,
 }
 

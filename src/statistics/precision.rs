@@ -3,7 +3,8 @@
 use super::BlockMatrix;
 use crate::distribution::Mvn;
 use crate::error::Error;
-use crate::factor::{MatrixRef, split};
+use crate::factor::split;
+use crate::number::hints::rolled;
 use crate::number::{Entries, Real, Scalar, long_product};
 
 impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
@@ -29,18 +30,21 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             return Err(Error::SingularCovariance);
         }
         let (n, mut precision) = (D1 + D2, Err(Error::Overflow));
-        self.with_factor(n * n, |factor, scratch| {
-            // Λ = VᵀD⁻¹V, with V = U⁻¹.
-            let ([v], _) = split(scratch, n * n);
+        self.with_factor(2 * n * n, |factor, scratch| {
+            // Λ = VᵀD⁻¹V, with V = U⁻¹, which is upper triangular. The upper half of Λ takes the place of V.
+            let ([v, weighted], _) = split(scratch, n * n);
             for j in 0..n {
-                v.set(j * n + j, T::ONE);
-                factor.solve(v.after_mut(j * n).get_mut(..n).unwrap_or_default());
+                let column = v.after_mut(j * n).get_mut(..j + 1).unwrap_or_default();
+                column.set(j, T::ONE);
+                factor.solve(column);
+                let terms = weighted.after_mut(j * n).iter_mut().zip(&*column).zip(factor.d);
+                rolled(terms).for_each(|((weighted, &v), &d)| *weighted = v / d);
+                for i in (0..column.len()).rev() {
+                    let terms = rolled(weighted.after(i * n).iter().zip(&*column).take(i + 1));
+                    column[i] = terms.fold(T::ZERO, |sum, (&left, &right)| sum + left * right);
+                }
             }
-            let v = MatrixRef::new(v, n);
-            precision = BlockMatrix::computed(&|i, j| {
-                let terms = v.column(i.min(j)).iter().zip(factor.d).zip(v.column(i.max(j)));
-                terms.fold(T::ZERO, |sum, ((&left, &d), &right)| sum + left / d * right)
-            });
+            precision = BlockMatrix::computed(&|i, j| v.at(i.max(j) * n + i.min(j)));
         });
         precision
     }
@@ -53,7 +57,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
 
     /// ln |Σ|, and −∞ where Σ is singular.
     pub fn ln_determinant(&self) -> T {
-        self.pivots().fold(T::ZERO, |sum, d| sum + d.ln())
+        if self.pivots().any(|d| d.is_nil()) { -T::INFINITY } else { self.ln_pivots() }
     }
 
     fn pivots(&self) -> impl Iterator<Item = T> {

@@ -7,7 +7,7 @@ use condgauss::nalgebra::convert;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::operations::{Rig, Scalar, World};
+use crate::operations::{Rig, Scalar, World, constants};
 use crate::support::*;
 
 in_both_types!(
@@ -84,6 +84,7 @@ fn survives<const N: usize, const M: usize, const W: usize, T: Scalar>() {
     for run in 0..RUNS {
         rig.share = SHARES[run % 3];
         let mut world = World::<N, M, W, T>::new(gaussian(Vector::zeros(), Matrix::identity()));
+        constants(&mut rig);
         (0..STEPS).for_each(|_| world.step(&mut rig));
     }
     // Refusing everything would keep every other promise.

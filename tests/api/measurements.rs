@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use crate::support::*;
 
 in_both_types!(
+    the_gain_is_what_moves_the_mean,
     every_model_gives_the_textbook_update,
     half_a_reading,
     a_mask_is_the_smaller_reading,
@@ -198,4 +199,30 @@ fn bad_options_are_refused<T: Real>() {
         assert_eq!(Gate::<2, T>::threshold(convert(bad)), Err(Error::InvalidThreshold));
         assert_eq!(Gate::<2, T>::probability(convert(bad)), Err(Error::InvalidProbability));
     }
+}
+
+/// With or without an exact row, which takes the other way.
+fn the_gain_is_what_moves_the_mean<T: Real>() {
+    let reading = (any_matrix::<3, 4>(), any_matrix::<3, 1>(), any_covariance::<3>());
+    for_all(
+        (any_moments::<4>(), reading, any::<[bool; 5]>()),
+        |((mean, p), (mut h, z, mut r), options)| {
+            let [is_present, is_exact, is_held, is_robust, is_gated] = options;
+            if is_exact {
+                r.row_mut(0).fill(0.0);
+                r.column_mut(0).fill(0.0);
+                h.m11 += 3.0;
+            }
+            let (prior, h, r) = (gaussian::<T, 4>(mean, p), narrow(h), covariance(r));
+            let limit = Gate::thresholds([convert(3.0); 3]).unwrap();
+            let mut reading = Measurement::linear(&h, narrow(z), &r).mask([true, is_present, true]);
+            reading = reading.holding(if is_held { &[2] } else { &[] });
+            reading = if is_robust { reading.robust(&limit) } else { reading };
+            reading = if is_gated { reading.gate(&limit) } else { reading };
+            let (gain, mut state) = (prior.gain(&reading).unwrap().map(wide), prior);
+            let residual = state.update(&reading).unwrap().residual().map(wide);
+            assert_entries(state.mean() - prior.mean(), gain * residual);
+            assert!(is_present || gain.column(1).amax() == 0.0);
+        },
+    );
 }

@@ -1,12 +1,20 @@
 //! The fast path of each operation gives what the general one does.
 
-use condgauss::nalgebra::{SMatrix, SVector};
-use condgauss::{Covariance, Gaussian, Measurement, Mvn, Real};
+use condgauss::nalgebra::{SMatrix, SVector, convert};
+use condgauss::{Covariance, Gate, Gaussian, Measurement, Motion, Mvn, Real};
 use proptest::prelude::*;
 
 use crate::support::*;
 
-in_both_types!(updates, predictions, images, given_matrices);
+in_both_types!(
+    small_steps,
+    a_control_input,
+    selections,
+    updates,
+    predictions,
+    images,
+    given_matrices
+);
 
 /// A further row that is exact and reads nothing sends the same reading to the general update.
 fn updates<T: Real>() {
@@ -95,5 +103,115 @@ fn given_matrices<T: Real>() {
             SMatrix::zeros(),
         );
         assert_entries(Covariance::new(p).unwrap().matrix(), general.unwrap().cov11().map(wide));
+    });
+}
+
+/// Optimised, these sizes stay in registers, for a triangular, a kinematic and a dense F, once noise has renewed them.
+fn small_steps<T: Real>() {
+    fn check<const N: usize, const M: usize, T: Real>() {
+        let inputs = (
+            any_moments::<N>(),
+            any_matrix::<N, N>(),
+            any_covariance(),
+            any_matrix::<M, N>(),
+            any_matrix::<M, 1>(),
+        );
+        for_some(15, inputs, |((mean, p), e, q, h, z)| {
+            let unit =
+                Matrix::from_fn(|i, j| if i < j { e[(i, j)] / 4.0 } else { f64::from(i == j) });
+            for f in [e / 2.0, e.upper_triangle() / 2.0, unit] {
+                let (mut state, r) =
+                    (gaussian::<T, N>(mean, p), Matrix::from_diagonal(&z.abs().add_scalar(0.5)));
+                let predicted = (f * mean, f * p * f.transpose() + q);
+                state.predict(&narrow(f), &covariance(q)).unwrap();
+                assert_moments(&state, predicted);
+
+                let ((right, nis), before) =
+                    (joseph(predicted, (h, z, r), Vector::repeat(1.0)), state);
+                let (model, noise) = (narrow(h), covariance(r));
+                let (reading, gate) = (
+                    Measurement::linear(&model, narrow(z), &noise),
+                    Gate::thresholds([convert(nis * 0.9); M]).unwrap(),
+                );
+                assert!(
+                    nis < 1e-3
+                        || !state.update(&reading.gate(&gate)).unwrap().is_accepted()
+                            && state == before
+                );
+                let report = state.update(&reading).unwrap();
+                assert_moments(&state, right);
+                assert_close(report.nis(), nis);
+                assert_covariance(
+                    report.covariance().matrix(),
+                    h * predicted.1 * h.transpose() + r,
+                    tolerance::<T>(),
+                );
+            }
+        });
+    }
+    check::<1, 1, T>();
+    check::<2, 3, T>();
+    check::<4, 2, T>();
+    check::<6, 6, T>();
+    check::<9, 3, T>();
+}
+
+fn a_control_input<T: Real>() {
+    fn check<const N: usize, T: Real>() {
+        for_some(
+            15,
+            (any_moments::<N>(), any_matrix::<N, N>(), any_matrix::<N, 2>()),
+            |((mean, p), f, b)| {
+                for q in [Matrix::identity(), Matrix::identity() * 1e-9] {
+                    let (mut state, u, f) = (
+                        gaussian::<T, N>(mean, p),
+                        Vector::from([3.0, -1.0]),
+                        f + Matrix::identity() * 8.0,
+                    );
+                    state
+                        .advance(&Motion::controlled(
+                            &narrow(f),
+                            &narrow(b),
+                            &narrow(u),
+                            &covariance(q),
+                        ))
+                        .unwrap();
+                    assert_moments(&state, (f * mean + b * u, f * p * f.transpose() + q));
+                }
+            },
+        );
+    }
+    check::<3, T>();
+    check::<12, T>();
+}
+
+/// A joint from its blocks, and its parts, are those of the whole.
+fn selections<T: Real>() {
+    for_all(any_moments::<5>(), |(mean, p)| {
+        let pick = |indices: [usize; 3]| {
+            (
+                Vector::from(indices.map(|i| mean[i])),
+                Matrix::from_fn(|i, j| p[(indices[i], indices[j])]),
+            )
+        };
+        let (first, (mean2, p22)) = (p.fixed_view::<2, 2>(0, 0).into_owned(), pick([2, 3, 4]));
+        let cross = narrow(p.fixed_view::<2, 3>(0, 2).into_owned());
+        let joint = Mvn::<2, 3, T>::new(
+            narrow(mean.xy()),
+            narrow(mean2),
+            narrow(first),
+            cross,
+            narrow(p22),
+        )
+        .unwrap();
+        let whole = joint.swapped().unwrap().join([2, 3, 4], [0, 1]).unwrap();
+        assert_moments(&whole, (mean, p));
+        assert_moments(&whole.marginal([4, 0, 3]).unwrap(), pick([4, 0, 3]));
+        let (u, d) = (
+            whole.covariance().u().map(wide),
+            Matrix::from_diagonal(&whole.covariance().d().map(wide)),
+        );
+        assert_covariance(u * d * u.transpose(), p, tolerance::<T>());
+        assert!(u.lower_triangle().is_identity(0.0));
     });
 }

@@ -45,16 +45,17 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         let f = if rig.flag() { rig.matrix() } else { rig.matrix() + SMatrix::identity() };
         let bend = rig.number();
         let curved = |x: &SVector<T, N>| times(&f, x) + x.component_mul(x) * bend;
-        let kind = rig.below(6);
+        let kind = rig.below(7);
         let motion = match kind {
             0 => Motion::linear(&f, &self.q),
             1 => Motion::extended(&f, rig.matrix(), &self.q),
             2 => Motion::incremental(&f, rig.matrix(), &self.q),
-            3 => Motion::sigma_points(&curved, &self.q),
+            3 => Motion::controlled(&f, &rig.matrix::<N, M>(), &rig.matrix(), &self.q),
+            5 => Motion::sigma_points(&curved, &self.q),
             4 => Motion::incremental_sigma_points(&curved, &self.q),
             _ => Motion::sigma_points(&curved, &self.q).difference(&wrapped),
         };
-        let is_corrupt = kind < 3 && !f.iter().all(T::is_finite);
+        let is_corrupt = kind < 4 && !f.iter().all(T::is_finite);
         let is_refused = matches!({ self.state }.advance(&motion), Err(Error::NotFinite { .. }));
         rig.expect("an F that is not finite is refused", !is_corrupt || is_refused);
         rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(3) {
@@ -94,6 +95,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         if let Ok(report) = self.state.innovation(&reading) {
             judge(rig, &report);
         }
+        self.state.gain(&reading).iter().for_each(|gain| rig.see(gain));
         rig.all_or_nothing(&mut self.state, |rig, state| {
             state.update(&reading).is_ok_and(|report| judge(rig, &report))
         });

@@ -14,6 +14,7 @@ use condgauss::{Accumulator, Covariance, FixedLag, Gaussian, History, Horizon, M
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use rig::Rig;
+pub use tuning::constants;
 
 pub trait Scalar: Real + Serialize + DeserializeOwned {}
 impl Scalar for f32 {}

@@ -4,8 +4,8 @@ use core::array;
 
 use condgauss::nalgebra::{SMatrix, SVector};
 use condgauss::{
-    Consistency, ConstantGain, Covariance, Gaussian, Measurement, Mixture, NoiseFit, discretise,
-    random_walk, stacked, steady_state,
+    Consistency, ConstantGain, Covariance, Gate, Gaussian, Measurement, Mixture, NoiseFit,
+    discretise, random_walk, stacked, steady_state,
 };
 
 use super::rig::is_nan;
@@ -20,6 +20,17 @@ fn examine<const N: usize, T: Scalar, R: Rig<T>>(
     let is_whole = (a + b - T::one()).abs() < T::default_epsilon().sqrt();
     rig.expect("the weights are probabilities", a >= T::zero() && b >= T::zero() && is_whole);
     ([rig.store(first), rig.store(second)], [a, b])
+}
+
+pub fn constants(rig: &mut impl Rig<f32>) {
+    let list = rig.matrix::<2, 1>().into();
+    let (constant, checked) =
+        (Covariance::<2, f32>::constant(list), Covariance::from_variances(list.into()));
+    rig.expect("a constant is checked like any other", constant.is_some() == checked.is_ok());
+    let state = constant
+        .and_then(|spread| Gaussian::<2, f32>::constant(rig.matrix::<2, 1>().into(), spread));
+    state.iter().for_each(|state| _ = rig.store(state));
+    rig.expect("so is a gate", Gate::<2, f32>::constant(list) == Gate::thresholds(list).ok());
 }
 
 impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T> {
@@ -98,7 +109,9 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
 
         let (mut errors, x) = (Consistency::new(), rig.matrix::<N, 1>());
         errors.push_nees(self.state.mahalanobis(&x), N);
-        let none = Covariance::<M, T>::zero();
+        let none = Covariance::<M, T>::isotropic(rig.number()).unwrap_or(Covariance::zero());
+        rig.see(&self.q.u());
+        rig.finite("the pivots are finite", &self.q.d());
         let reading = Measurement::linear(&h, SVector::from([T::one(); M]), &none);
         self.state.innovation(&reading).iter().for_each(|report| errors.push_nis(report));
         rig.expect("NaN lies in no band", !(errors.means().0.is_nan() && errors.is_within(0.5)));

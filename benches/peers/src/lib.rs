@@ -82,6 +82,9 @@ fn compare<const N: usize, const M: usize, T: Scalar, const REBUILD: bool>(
     if !REBUILD {
         measure::<filters::Exact<N, M, T>, _, _, T, REBUILD>(meter, workload);
     }
+    if const { !REBUILD && N <= 6 } {
+        measure::<filters::Steady<N, M, T>, _, _, T, REBUILD>(meter, workload);
+    }
 }
 
 /// Returns the state after the warm-up.

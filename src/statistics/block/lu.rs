@@ -1,8 +1,9 @@
 //! Gaussian elimination on a general square matrix, for every size at once.
 
 use crate::error::Error;
-use crate::factor::split;
-use crate::number::{Entries, Real, Scalar, check_overflow, long_product, tolerance};
+use crate::factor::{add_scaled, split};
+use crate::number::hints::rolled;
+use crate::number::{Entries, Real, Scalar, Sum, check_overflow, long_product, tolerance};
 
 /// Enough to undo the units of rows and columns, as far as the choice of pivots needs.
 const BALANCING_SWEEPS: usize = 8;
@@ -47,16 +48,20 @@ impl<'a, T: Real> Lu<'a, T> {
             if lu.at(k, k).is_nil() {
                 return Err(singular);
             }
-            for i in k + 1..n {
-                let multiplier = lu.at(i, k) / lu.at(k, k);
-                lu.packed.set(k * n + i, multiplier);
-                for j in k + 1..n {
-                    lu.packed.set(j * n + i, lu.at(i, j) - multiplier * lu.at(k, j));
-                }
+            let (done, rest) = lu.packed.split_at_mut_checked((k + 1) * n).unwrap_or_default();
+            let (pivot, multipliers) = (done.at(k * n + k), done.after_mut(k * n + k + 1));
+            rolled(&mut *multipliers).for_each(|multiplier| *multiplier /= pivot);
+            for top in (0..n - k - 1).map(|j| j * n + k) {
+                let factor = -rest.at(top);
+                add_scaled(rest.after_mut(top + 1), factor, multipliers);
             }
         }
         check_overflow(lu.packed)?;
-        if lu.sensitivity(spare)? * tolerance::stored() < T::ONE { Ok(lu) } else { Err(singular) }
+        if lu.sensitivity(spare, scales)? * tolerance::stored() < T::ONE {
+            Ok(lu)
+        } else {
+            Err(singular)
+        }
     }
 
     /// b ← A⁻¹b.
@@ -67,6 +72,10 @@ impl<'a, T: Real> Lu<'a, T> {
 
     pub fn determinant(&self) -> T {
         long_product(self.swaps().map(|(k, p)| if p == k { self.at(k, k) } else { -self.at(k, k) }))
+    }
+
+    fn column(&self, j: usize) -> &[T] {
+        self.packed.after(j * self.n).get(..self.n).unwrap_or_default()
     }
 
     fn at(&self, i: usize, j: usize) -> T {
@@ -80,17 +89,21 @@ impl<'a, T: Real> Lu<'a, T> {
     /// x ← (L U)⁻¹x.
     fn substitute(&self, x: &mut [T]) {
         for k in 0..self.n {
-            (k + 1..self.n).for_each(|i| x.set(i, x.at(i) - self.at(i, k) * x.at(k)));
+            let factor = -x.at(k);
+            if !factor.is_nil() {
+                add_scaled(x.after_mut(k + 1), factor, self.column(k).after(k + 1));
+            }
         }
         for k in (0..self.n).rev() {
-            x.set(k, x.at(k) / self.at(k, k));
-            (0..k).for_each(|i| x.set(i, x.at(i) - self.at(i, k) * x.at(k)));
+            let solved = x.at(k) / self.at(k, k);
+            x.set(k, solved);
+            add_scaled(x, -solved, self.column(k).get(..k).unwrap_or_default());
         }
     }
 
     /// The relative change of the determinant per relative change of the terms of each entry:
     /// the trace of |(L U)⁻¹| |L| |U|. No unit of a row or a column affects it.
-    fn sensitivity(&self, inverse: &mut [T]) -> Result<T, Error> {
+    fn sensitivity(&self, inverse: &mut [T], row: &mut [T]) -> Result<T, Error> {
         let mut sum = T::ZERO;
         for i in 0..self.n {
             // Scaled by the pivot, which keeps the inverse of a tiny matrix in range.
@@ -98,11 +111,12 @@ impl<'a, T: Real> Lu<'a, T> {
             inverse.set(i, self.at(i, i));
             self.substitute(inverse);
             check_overflow(inverse)?;
+            (0..i).for_each(|k| row.set(k, self.at(i, k)));
+            row.set(i, T::ONE);
             for (j, &inverse) in inverse.iter().enumerate() {
-                for k in 0..i.min(j) + 1 {
-                    let l = if k == i { T::ONE } else { self.at(i, k) };
-                    sum += (l * self.at(k, j) * inverse / self.at(i, i)).absolute();
-                }
+                let terms =
+                    Sum::dot(row, self.column(j).get(..i.min(j) + 1).unwrap_or_default()).terms;
+                sum += (terms * inverse / self.at(i, i)).absolute();
             }
         }
         Ok(sum)
@@ -110,13 +124,21 @@ impl<'a, T: Real> Lu<'a, T> {
 
     /// Finds divisors of the rows and of the columns that make all sums of absolute values alike.
     fn balance(&self, rows: &mut [T], columns: &mut [T]) {
-        let total = |term: &dyn Fn(usize) -> T| {
-            (0..self.n).fold(T::MIN_POSITIVE, |sum, k| sum + term(k).absolute())
-        };
+        // `columns` holds the inverses of their sums, and so does `rows` until the last sweep.
+        let inverse = |sum: T| T::ONE / (sum + T::MIN_POSITIVE);
         columns.fill(T::ONE);
-        for _ in 0..BALANCING_SWEEPS {
-            (0..self.n).for_each(|i| rows.set(i, total(&|j| self.at(i, j) / columns.at(j))));
-            (0..self.n).for_each(|j| columns.set(j, total(&|i| self.at(i, j) / rows.at(i))));
+        for sweep in 1..=BALANCING_SWEEPS {
+            rows.fill(T::MIN_POSITIVE);
+            for (j, &scale) in columns.iter().enumerate() {
+                rolled(rows.iter_mut().zip(self.column(j)))
+                    .for_each(|(sum, &x)| *sum += x.absolute() * scale);
+            }
+            if sweep < BALANCING_SWEEPS {
+                rows.iter_mut().for_each(|sum| *sum = inverse(*sum));
+                for (j, scale) in columns.iter_mut().enumerate() {
+                    *scale = inverse(Sum::dot(self.column(j), rows).terms);
+                }
+            }
         }
     }
 }

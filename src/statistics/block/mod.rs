@@ -134,6 +134,11 @@ impl<const D1: usize, const D2: usize, T: Real> BlockMatrix<D1, D2, T> {
 
     fn check_finite(&self) -> Result<(), Error> {
         const { assert!(D1 <= 64 && D2 <= 64, "condgauss supports at most 64 components in a block") };
+        let blocks =
+            [self.m11.as_slice(), self.m12.as_slice(), self.m21.as_slice(), self.m22.as_slice()];
+        if blocks.into_iter().all(all_finite) {
+            return Ok(());
+        }
         let is_finite = |i: usize| (0..D1 + D2).all(|j| all_finite(&[self.at(i, j)]));
         (0..D1 + D2)
             .find(|&i| !is_finite(i))
@@ -142,10 +147,10 @@ impl<const D1: usize, const D2: usize, T: Real> BlockMatrix<D1, D2, T> {
 
     fn at(&self, i: usize, j: usize) -> T {
         match (i.checked_sub(D1), j.checked_sub(D1)) {
-            (None, None) => MatrixRef::of(&self.m11.data.0).at(i, j),
-            (None, Some(j)) => MatrixRef::of(&self.m12.data.0).at(i, j),
-            (Some(i), None) => MatrixRef::of(&self.m21.data.0).at(i, j),
-            (Some(i), Some(j)) => MatrixRef::of(&self.m22.data.0).at(i, j),
+            (None, None) => self.m11.data.0.get(j).map_or(T::ZERO, |column| column.at(i)),
+            (None, Some(j)) => self.m12.data.0.get(j).map_or(T::ZERO, |column| column.at(i)),
+            (Some(i), None) => self.m21.data.0.get(j).map_or(T::ZERO, |column| column.at(i)),
+            (Some(i), Some(j)) => self.m22.data.0.get(j).map_or(T::ZERO, |column| column.at(i)),
         }
     }
 

@@ -5,6 +5,7 @@ mod condgauss;
 #[cfg(feature = "eigen")]
 mod eigen;
 mod kfilter;
+mod steady;
 mod textbook;
 mod typed;
 
@@ -16,6 +17,7 @@ pub use self::kfilter::Kfilter;
 use crate::workloads::Workload;
 #[cfg(feature = "eigen")]
 pub use eigen::Eigen;
+pub use steady::Steady;
 pub use textbook::Textbook;
 pub use typed::{Typed, TypedRoot};
 

@@ -60,6 +60,7 @@ impl TryRng for Opaque {
 pub fn link_all<const N: usize, const M: usize, const W: usize, T: Scalar>() {
     let Ok(state) = Gaussian::from_covariance(Opaque.matrix(), Covariance::zero()) else { return };
     black_box(&mut World::<N, M, W, T>::new(state)).step(&mut Opaque);
+    operations::constants(&mut Opaque);
     black_box(black_box(&state).sample(&mut Opaque));
     black_box(black_box(None::<&Mvn<N, M, T>>).map(|joint| joint.sample(&mut Opaque)));
 }
