@@ -36,7 +36,9 @@ fn run(Arguments { x2, out }: Arguments) -> Result<()> {
     println!("x1 given x2 = {x2}: {x1}");
 
     let panels = figure(&joint, x2, &x1)?;
-    common::save(&out, "conditional.svg", |path| plot::write_svg(path, &panels))
+    common::save(&out, "conditional.svg", |path| {
+        plot::write_svg(path, "A joint normal, cut at an observation", &panels)
+    })
 }
 
 fn figure(joint: &Mvn<1, 1>, x2: f64, conditional: &Gaussian<1>) -> Result<[Panel; 2]> {

@@ -61,5 +61,7 @@ fn run(Arguments { out }: Arguments) -> Result<()> {
     }
     plane.add("constraint's normal", Mark::Line, GREEN, [point(0.0, 0.0), point(0.0, 1.0)]);
     plane.add("samples", Mark::Dots, ORANGE, samples);
-    common::save(&out, "singular.svg", |path| plot::write_svg(path, &[plane, density]))
+    common::save(&out, "singular.svg", |path| {
+        plot::write_svg(path, "A Gaussian that lives on a line", &[plane, density])
+    })
 }

@@ -1,4 +1,4 @@
-#![doc = include_str!("../README.md")]
+#![doc = include_str!(concat!(env!("OUT_DIR"), "/README.md"))]
 #![no_std]
 
 // From the bottom up: each folder imports only from those before it. docs/architecture.md is the map.
@@ -39,15 +39,5 @@ pub mod __private {
     pub use crate::model::point::{flat, named};
 }
 
-/// The code in these pages runs as tests.
-#[cfg(doctest)]
-mod pages {
-    #[doc = include_str!("../docs/migrating.md")]
-    mod migrating {}
-    #[doc = include_str!("../docs/models.md")]
-    mod models {}
-    #[doc = include_str!("../docs/recipes.md")]
-    mod recipes {}
-    #[doc = include_str!("../docs/storage.md")]
-    mod storage {}
-}
+#[cfg(any(doc, doctest))]
+pub mod guide;

@@ -1,4 +1,4 @@
-//! Shows where three forms of the Kalman filter lose their digits in `f32`.
+//! Shows where four forms of the Kalman filter lose their digits in `f32`.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -11,10 +11,10 @@ use clap::Parser;
 use condgauss::nalgebra::{self, vector};
 use rand::{SeedableRng, rngs::StdRng};
 
-use common::plot::{self, BLUE, GREEN, Mark, ORANGE, Panel};
+use common::plot::{self, BLUE, GREEN, Mark, ORANGE, Panel, RED};
 use problem::{Form, Kind, Moments, Problem};
 
-const FORMS: [Form; 3] = [Form::Textbook, Form::Joseph, Form::Condgauss];
+const FORMS: [Form; 4] = [Form::Textbook, Form::Joseph, Form::SquareRoot, Form::Condgauss];
 const PROBLEMS: usize = 25;
 
 /// Compares filters in f32 with exact fractions, and writes accuracy.svg.
@@ -40,7 +40,7 @@ fn digits((mean, p): Moments<f32>, (exact_mean, exact_p): &Moments<f64>) -> f64 
 }
 
 /// For each form, its digits on `count` problems, from the worst up.
-fn scores(kind: Kind, power: i32, count: usize) -> Result<[Vec<f64>; 3]> {
+fn scores(kind: Kind, power: i32, count: usize) -> Result<[Vec<f64>; 4]> {
     let (mut rng, mut scores) = (StdRng::seed_from_u64(1), FORMS.map(|_| Vec::new()));
     for _ in 0..count {
         let problem = Problem::random(kind, 10_f32.powi(power), &mut rng);
@@ -59,11 +59,13 @@ fn run(Arguments { out }: Arguments) -> Result<()> {
         compare(Kind::VaguePrior, "a vague prior")?,
         compare(Kind::NearlyParallel, "nearly parallel readings")?,
     ];
-    common::save(&out, "accuracy.svg", |path| plot::write_svg(path, &panels))
+    common::save(&out, "accuracy.svg", |path| {
+        plot::write_svg(path, "The digits that four forms of the filter keep in f32", &panels)
+    })
 }
 
 fn compare(kind: Kind, cause: &str) -> Result<Panel> {
-    println!("Condition   Textbook      Joseph   condgauss   from {cause}");
+    println!("Condition   Textbook      Joseph Square root   condgauss   from {cause}");
     let mut rows = Vec::new();
     for power in (0..=14).step_by(2) {
         let row = scores(kind, power, PROBLEMS)?.map(|scores| [scores[PROBLEMS / 2], scores[0]]);
@@ -74,7 +76,8 @@ fn compare(kind: Kind, cause: &str) -> Result<Panel> {
 
     let x = format!("log₁₀ of the condition number, from {cause}");
     let mut panel = Panel::new(&x, "correct digits in f32", 250).with_ranges(0.0..14.0, -0.2..7.2);
-    let looks = [("textbook", ORANGE), ("Joseph", GREEN), ("condgauss", BLUE)];
+    let looks =
+        [("textbook", ORANGE), ("Joseph", GREEN), ("square root", RED), ("condgauss", BLUE)];
     for (form, (name, colour)) in looks.into_iter().enumerate() {
         for (i, (which, mark)) in
             [("median", Mark::Line), ("worst", Mark::Dashed)].iter().enumerate()
@@ -94,10 +97,10 @@ fn all_forms_agree_with_the_fractions_on_easy_problems() {
 }
 
 #[test]
-fn only_condgauss_keeps_digits_on_hard_ones() {
+fn only_factored_forms_keep_digits_on_hard_ones() {
     // Nearly parallel readings cost a factored form half of the eight digits.
     for (kind, kept) in [(Kind::VaguePrior, 5.0), (Kind::NearlyParallel, 2.5)] {
-        let [textbook, joseph, condgauss] = scores(kind, 8, 3).unwrap();
-        assert!(textbook[1] < 1.0 && joseph[1] < 1.0 && condgauss[0] > kept);
+        let [textbook, joseph, root, condgauss] = scores(kind, 8, 3).unwrap();
+        assert!(textbook[1] < 1.0 && joseph[1] < 1.0 && root[1] > 2.0 && condgauss[0] > kept);
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use condgauss::nalgebra::{ClosedAddAssign, ClosedDivAssign, ClosedMulAssign, ClosedSubAssign};
-use condgauss::nalgebra::{Matrix4, RowVector4, Scalar, Vector1, Vector4};
+use condgauss::nalgebra::{Matrix4, RowVector4, Scalar, Vector1, Vector4, stack};
 use condgauss::{Covariance, Gaussian, Measurement};
 use dashu_ratio::RBig;
 use num_traits::{One, Zero};
@@ -16,6 +16,7 @@ pub type Moments<T> = (Vector4<T>, Matrix4<T>);
 pub enum Form {
     Textbook,
     Joseph,
+    SquareRoot,
     Condgauss,
 }
 
@@ -66,6 +67,7 @@ impl Problem {
         match form {
             Form::Textbook => Ok(self.by_matrices(|x| x, false)),
             Form::Joseph => Ok(self.by_matrices(|x| x, true)),
+            Form::SquareRoot => Ok(self.by_square_roots()),
             Form::Condgauss => self.by_condgauss(),
         }
     }
@@ -86,6 +88,20 @@ impl Problem {
             p = if joseph { &a * p * a.transpose() + &k * k.transpose() } else { a * p };
         }
         (x, p)
+    }
+
+    /// Σ = RᵀR. A QR factorisation makes the next R of a stack of rows, for the prediction and for the update.
+    #[allow(clippy::toplevel_ref_arg)] // inside `stack!`
+    fn by_square_roots(&self) -> Moments<f32> {
+        let (mut x, mut root) = (Vector4::zeros(), Matrix4::identity() * self.prior.sqrt());
+        for (h, z) in &self.readings {
+            let noise = Matrix4::identity() * self.process_noise.sqrt();
+            (x, root) = (self.f * x, stack![root * self.f.transpose(); noise].qr().r());
+            let after = stack![root * h.transpose(), root; Vector1::new(1.0), 0].qr().r();
+            x += after.fixed_view::<1, 4>(0, 1).transpose() / after.m11 * (z - h.tr_dot(&x));
+            root = after.fixed_view::<4, 4>(1, 1).into();
+        }
+        (x, root.tr_mul(&root))
     }
 
     fn by_condgauss(&self) -> Result<Moments<f32>> {

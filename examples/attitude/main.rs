@@ -28,6 +28,8 @@ struct Arguments {
     /// Without one, a sensor is simulated.
     #[arg(value_name = "LOG.csv")]
     log: Option<PathBuf>,
+    #[command(flatten)]
+    columns: common::columns::Columns,
     /// Where the output goes.
     #[arg(long, value_name = "DIR", default_value = "target/attitude")]
     out: PathBuf,
@@ -40,8 +42,10 @@ fn main() -> ExitCode {
     common::finish(run(&Arguments::parse()))
 }
 
-fn run(Arguments { log, out }: &Arguments) -> Result<()> {
-    let rows = common::load(log, out, "attitude", recording::read, || Ok(recording::simulate()))?;
+fn run(Arguments { log, columns, out }: &Arguments) -> Result<()> {
+    let rows = common::load((log, columns), out, "attitude", recording::read, || {
+        Ok(recording::simulate())
+    })?;
     let (estimates, bias) = follow(&rows)?;
     println!("Rows: {} over {:.1} s", rows.len(), rows[rows.len() - 1].t - rows[0].t);
     println!("Last gyro bias: {:.3?} °/s", bias.map(f32::to_degrees).as_slice());
@@ -113,5 +117,5 @@ fn write_svg(
             panels[1].add("", Mark::Thin, RED, [vector![row.t, 0.0]]);
         }
     }
-    plot::write_svg(path, &panels)
+    plot::write_svg(path, "Attitude from a gyro and an accelerometer", &panels)
 }

@@ -1,7 +1,5 @@
 //! Where the samples come from: a log, or a simulation.
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 use condgauss::nalgebra::{Quaternion, UnitQuaternion, Vector3};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -21,10 +19,10 @@ pub struct Row {
     pub reference: Option<UnitQuaternion<f32>>,
 }
 
-pub fn read(path: &Path) -> Result<Vec<Row>> {
+pub fn read(source: &log::Log) -> Result<Vec<Row>> {
     let optional = ["ref_qw", "ref_qx", "ref_qy", "ref_qz", "moving"];
     let mut rows = Vec::new();
-    for log::Row { line, t, values, extras } in log::read(path, IMU_COLUMNS, optional)? {
+    for log::Row { line, t, values, extras } in log::read(source, IMU_COLUMNS, optional)? {
         let reading = imu_sample(line, values)?;
         let reference = match extras {
             [Some(w), Some(x), Some(y), Some(z), moving] if moving != Some(0.0) => {

@@ -45,7 +45,11 @@ fn late_and_corrupt_samples_leave_the_result_in_order() {
 fn every_row_gets_a_row() {
     let out = tempfile::tempdir().unwrap();
     let header = "t_s,gyr_x_rad_s,gyr_y_rad_s,gyr_z_rad_s,acc_x_m_s2,acc_y_m_s2,acc_z_m_s2";
-    let arguments = Arguments { log: Some(out.path().join("log.csv")), out: out.path().into() };
+    let arguments = Arguments {
+        log: Some(out.path().join("log.csv")),
+        columns: Default::default(),
+        out: out.path().into(),
+    };
     let run_on = |rows| {
         fs::write(out.path().join("log.csv"), format!("{header}\n{rows}")).unwrap();
         run(&arguments).map_err(|error| format!("{error:#}"))
@@ -61,7 +65,8 @@ fn every_row_gets_a_row() {
 fn recorded_trials_are_as_good_as_vqf() {
     let trials = ["02_slow_rotation", "07_fast_rotation", "16_fast_translation"];
     let scores = trials.map(|trial| {
-        let rows = recording::read(&common::recording(&format!("imu_broad_{trial}"))).unwrap();
+        let rows =
+            recording::read(&common::recording(&format!("imu_broad_{trial}")).into()).unwrap();
         rmse(&errors(&rows, &follow(&rows).unwrap().0))
     });
     let mean = scores.iter().sum::<f64>() / 3.0;

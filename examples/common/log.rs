@@ -1,9 +1,11 @@
 //! Reads a sensor log: a CSV file with a time column `t_s`, as loggers and spreadsheets save it.
 
-use std::{fs, path::Path};
+use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use csv::{Reader, ReaderBuilder, StringRecord};
+
+use super::columns::{Columns, GLOBE, PLANE, flatten};
 
 const TIME: &str = "t_s";
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -18,22 +20,64 @@ pub struct Row<const K: usize, const L: usize = 0> {
     pub extras: [Option<f64>; L],
 }
 
+pub struct Log<'a> {
+    pub path: PathBuf,
+    pub columns: &'a Columns,
+}
+
+impl<P: Into<PathBuf>> From<P> for Log<'_> {
+    fn from(path: P) -> Self {
+        Self { path: path.into(), columns: const { &Columns { column: Vec::new() } } }
+    }
+}
+
+/// Where `columns` has `east_m` and `north_m`, the log may have `lon_deg` and `lat_deg` in their place.
 pub fn read<const K: usize, const L: usize>(
-    path: &Path,
+    log: &Log,
     columns: [&str; K],
     optional: [&str; L],
 ) -> Result<Vec<Row<K, L>>> {
-    parse(&encoding_rs::UTF_8.decode(&fs::read(path)?).0, columns, optional)
+    let text = encoding_rs::UTF_8
+        .decode(&fs::read(&log.path)?)
+        .0
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
+    let is_named = |pair: [&str; 2]| pair.iter().any(|name| log.columns.renames(name));
+    let has = |pair: [&str; 2]| Header::find(&text, &pair).is_ok();
+    let is_global = is_named(GLOBE) || !is_named(PLANE) && !has(PLANE) && has(GLOBE);
+    let [Some(east), Some(north)] =
+        PLANE.map(|name| columns.iter().position(|&column| column == name && is_global))
+    else {
+        return parse(&text, log.columns, columns, optional);
+    };
+    let (mut columns, mut origin) = (columns, None);
+    [columns[east], columns[north]] = GLOBE;
+    let mut rows = parse(&text, log.columns, columns, optional)?;
+    for Row { line, values, .. } in &mut rows {
+        ensure!(
+            values[east].is_some() == values[north].is_some(),
+            "line {line}: a fix needs both lat_deg and lon_deg"
+        );
+        if let (Some(lon), Some(lat)) = (values[east], values[north]) {
+            let place = flatten([lon, lat], &mut origin).with_context(|| format!("line {line}"))?;
+            [values[east], values[north]] = place.map(Some);
+        }
+    }
+    Ok(rows)
 }
 
 fn parse<const K: usize, const L: usize>(
     text: &str,
+    renamed: &Columns,
     columns: [&str; K],
     optional: [&str; L],
 ) -> Result<Vec<Row<K, L>>> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let names = [&[TIME], &columns[..], &optional[..]].concat();
-    let lines = cells(&text, &names, 1 + K)?;
+    // An optional column that was asked for by name must be there too.
+    let required: Vec<_> =
+        names.iter().enumerate().map(|(i, name)| i <= K || renamed.renames(name)).collect();
+    let names = renamed.headers(&names)?;
+    let lines = cells(text, &names, &required)?;
     let comma_is_decimal =
         lines.iter().flat_map(|(_, cells)| cells).any(|cell| decimal_comma(cell));
 
@@ -43,7 +87,7 @@ fn parse<const K: usize, const L: usize>(
             number(&cells[i], comma_is_decimal)
                 .with_context(|| format!("line {line}, column {}", names[i]))
         };
-        let t = number(0)?.with_context(|| format!("line {line}: {TIME} has no value"))?;
+        let t = number(0)?.with_context(|| format!("line {line}: {} has no value", names[0]))?;
         if let Some(last) = rows.last() {
             ensure!(t >= last.t, "line {line}: time runs backwards, from {} to {t} s", last.t);
         }
@@ -56,13 +100,20 @@ fn parse<const K: usize, const L: usize>(
     Ok(rows)
 }
 
-/// The number of each line that holds data, with its cells in the columns `names`, of which the
-/// first `required` must exist.
-fn cells(text: &str, names: &[&str], required: usize) -> Result<Vec<(usize, Vec<String>)>> {
-    let header = Header::find(text, &names[..required])?;
+/// The number of each line that holds data, with its cells in the columns `names`, of which those
+/// that are `required` must exist.
+fn cells(text: &str, names: &[&str], required: &[bool]) -> Result<Vec<(usize, Vec<String>)>> {
+    let header = Header::find(
+        text,
+        &(0..names.len()).filter(|&i| required[i]).map(|i| names[i]).collect::<Vec<_>>(),
+    )?;
     let places = names.iter().map(|name| header.place(name)).collect::<Result<Vec<_>>>()?;
-    if let Some(missing) = places[..required].iter().position(Option::is_none) {
-        bail!("line {}: the header has no column {}", header.line, names[missing]);
+    if let Some(missing) = (0..names.len()).find(|&i| required[i] && places[i].is_none()) {
+        bail!(
+            "line {}: the header has no column {}; name yours with --column",
+            header.line,
+            names[missing]
+        );
     }
     let body = text.splitn(header.line + 1, '\n').nth(header.line).unwrap_or("");
 
@@ -180,61 +231,5 @@ fn number(cell: &str, comma_is_decimal: bool) -> Result<Option<f64>> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn values(text: &str) -> Vec<(f64, [Option<f64>; 2])> {
-        parse(text, ["x", "y"], ["absent"]).unwrap().iter().map(|row| (row.t, row.values)).collect()
-    }
-
-    #[test]
-    fn saved_forms_read_alike() {
-        for text in [
-            "t_s,x,y\n0,1.125,-2\n0.5,,\n",
-            "t_s,x,y\r\n0,1.125,-2\r\n0.5,,",
-            "t_s,x,y\r0,1.125,-2\r0.5\r",
-            "t_s,x,y\n0,1.125,-2\nNaN,NaN,NaN\n0.5, NaN,-nan\n",
-            "T_S;X;Y\n0;1,125;-2\n;;\n0,5;;\n",
-            "t_s;x;y\n0;1,125;−2\n0,5;;\n",
-            "\"Drive, with t_s in seconds\n\n y \tnote\tt_s\tx\n-2\t\"a\nb\"\t0\t1.125\n\n\t\t0.5\t\n",
-            "# t_s,x,y\n0,\"1,125\",-2e0,\n\"0,5\",,,\n",
-        ] {
-            assert_eq!(
-                values(text),
-                [(0.0, [Some(1.125), Some(-2.0)]), (0.5, [None, None])],
-                "{text}"
-            );
-        }
-    }
-
-    #[test]
-    fn faults_name_their_line() {
-        for (text, message) in [
-            ("", "no header"),
-            ("title\nt_s,x\n", "line 2: the header has no column y"),
-            ("t_s,x,y,X\n", "line 1: the header has the column x twice"),
-            ("title\r\nt_s,x,y\r\n\r\n\r\n0,1,north\r\n", "line 5, column y: \"north\" is not a"),
-            ("t_s,x,y\n0,1,2\n1,inf,2", "line 3, column x: \"inf\" is not a finite number"),
-            ("t_s,x,y,note\n0,1,2,\n\n1,1,2,\"go\n2,1,2,\n", "line 4: a quote is opened and never"),
-            ("t_s,x,y,note\n0,1,2,\"go\n1,1,2,\n2,1,2,\"stop\n", "line 2: a quote is opened"),
-            ("t_s,x,y,note\n0,1,2,\"go\n1,1,2,\"ok\"\n", "line 2: a quote is opened"),
-            ("t_s,x,y\n0,1,2\n1,1,\"2", "line 3: a quote is opened"),
-            ("t_s,x,y\n1,,\n\n0.5,1,2\n", "line 4: time runs backwards"),
-            ("t_s,x,y\n#N/A,1,2\n", "line 2, column t_s"),
-            ("t_s,x,y\n,1,2\n", "line 2: t_s has no value"),
-            ("t_s,x,y\n0,1,5,2,5\n", "line 2: 5 cells, but the header has 3"),
-            ("t_s,x,y,z\n0,1,2,3\n1,1,2", "line 3: the file ends in the middle of a row"),
-            (
-                "t_s;x;y\n0;1,250;2\n",
-                "line 2, column x: \"1,250\" is not a number, or is ambiguous",
-            ),
-            (
-                "t_s;x;y\n0,5;1.250;2\n",
-                "line 2, column x: \"1.250\" is not a number, or is ambiguous",
-            ),
-        ] {
-            let error = format!("{:#}", parse(text, ["x", "y"], ["absent"]).unwrap_err());
-            assert!(error.starts_with(message), "{error}");
-        }
-    }
-}
+#[path = "log_tests.rs"]
+mod tests;

@@ -1,6 +1,7 @@
 //! What the desktop examples share. Each uses a part.
 #![allow(dead_code)]
 
+pub mod columns;
 pub mod fixes;
 pub mod inertial;
 pub mod log;
@@ -29,10 +30,10 @@ pub fn save(out: &Path, name: &str, write: impl FnOnce(&Path) -> Result<()>) -> 
 
 /// Reads the log, unless the files that the example `name` writes would replace it, or simulates.
 pub fn load<V>(
-    log: &Option<PathBuf>,
+    (log, columns): (&Option<PathBuf>, &columns::Columns),
     out: &Path,
     name: &str,
-    read: impl FnOnce(&Path) -> Result<V>,
+    read: impl FnOnce(&log::Log) -> Result<V>,
     simulate: impl FnOnce() -> Result<V>,
 ) -> Result<V> {
     let Some(log) = log else {
@@ -43,7 +44,7 @@ pub fn load<V>(
         let is_log = same_file::is_same_file(log, out.join(name).with_extension(extension));
         ensure!(!is_log.unwrap_or(false), "the output would overwrite the log: change --out");
     }
-    read(log).with_context(|| log.display().to_string())
+    read(&log::Log { path: log.clone(), columns }).with_context(|| log.display().to_string())
 }
 
 pub fn write_csv<const K: usize>(

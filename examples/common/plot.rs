@@ -13,13 +13,16 @@ pub const GREEN: RGBColor = RGBColor(20, 140, 100);
 pub const RED: RGBColor = RGBColor(220, 20, 20);
 pub const GREY: RGBColor = RGBColor(90, 90, 90);
 
-/// The width of a plotting area and the room around it, in pixels.
-const WIDTH: u32 = 640;
-const LEFT: u32 = 90;
-const BELOW: u32 = 50;
-const MARGIN: u32 = 15;
-const LEGEND: u32 = 220;
-const FONT: (&str, u32) = ("sans-serif", 17);
+/// plotters rounds to whole units, which makes a small ellipse lumpy. So a pixel is this many.
+const FINE: u32 = 10;
+/// The width of a plotting area and the room around it.
+const WIDTH: u32 = 640 * FINE;
+const LEFT: u32 = 90 * FINE;
+const BELOW: u32 = 50 * FINE;
+const MARGIN: u32 = 15 * FINE;
+const LEGEND: u32 = 220 * FINE;
+const TITLE: u32 = 36 * FINE;
+const FONT: (&str, u32) = ("sans-serif", 17 * FINE);
 
 pub type Point = Vector2<f64>;
 
@@ -52,7 +55,7 @@ impl Panel {
     /// A panel whose axes fit what is drawn in it.
     pub fn new(x: &str, y: &str, height: u32) -> Self {
         let labels = [x.into(), y.into()];
-        Self { labels, height, ranges: None, to_scale: false, series: Vec::new() }
+        Self { labels, height: height * FINE, ranges: None, to_scale: false, series: Vec::new() }
     }
 
     /// Makes a unit as long on one axis as on the other.
@@ -110,21 +113,26 @@ impl Panel {
             .y_label_area_size(LEFT)
             .build_cartesian_2d(x, y)?;
         let mut mesh = chart.configure_mesh();
-        mesh.max_light_lines(0).bold_line_style(BLACK.mix(0.1)).label_style(FONT);
-        mesh.y_labels(self.height as usize / 35)
-            .x_desc(&self.labels[0])
-            .y_desc(&self.labels[1])
-            .draw()?;
+        mesh.max_light_lines(0)
+            .bold_line_style(BLACK.mix(0.1).stroke_width(FINE))
+            .label_style(FONT);
+        mesh.axis_style(BLACK.stroke_width(FINE)).set_all_tick_mark_size(5 * FINE);
+        let plain = |x: &f64| format!("{}", (x * 1e6).round() / 1e6 + 0.0);
+        mesh.y_labels((self.height / FINE / 35) as usize)
+            .x_label_formatter(&plain)
+            .y_label_formatter(&plain);
+        mesh.x_desc(&self.labels[0]).y_desc(&self.labels[1]).draw()?;
 
         let (left, top) = area.get_base_pixel();
-        let (x, mut y) = ((MARGIN + LEFT + WIDTH + 20) as i32, MARGIN as i32 + 10);
+        let step = 10 * FINE as i32;
+        let (x, mut y) = ((MARGIN + LEFT + WIDTH) as i32 + 2 * step, MARGIN as i32 + step);
         for series in &self.series {
             let pixels = series.points.iter().map(|p| chart.backend_coord(&(p.x, p.y)));
             series.draw(area, pixels.map(|(x, y)| (x - left, y - top)).collect())?;
             if !series.label.is_empty() {
-                series.draw(area, vec![(x, y), (x + 10, y), (x + 20, y)])?;
-                area.draw(&Text::new(&*series.label, (x + 30, y - 7), FONT))?;
-                y += 24;
+                series.draw(area, vec![(x, y), (x + step, y), (x + 2 * step, y)])?;
+                area.draw(&Text::new(&*series.label, (x + 3 * step, y - step * 2 / 3), FONT))?;
+                y += step * 12 / 5;
             }
         }
         Ok(())
@@ -137,32 +145,45 @@ impl Series {
         area: &DrawingArea<SVGBackend, Shift>,
         mut pixels: Vec<(i32, i32)>,
     ) -> Result<()> {
-        pixels.dedup();
-        let (dot, line) = (self.colour.filled(), self.colour.stroke_width(2));
+        // Points that would not show apart only make the file larger.
+        let near = if let Mark::Dots = self.mark { FINE } else { FINE / 2 };
+        pixels.dedup_by(|a, b| a.0.abs_diff(b.0).max(a.1.abs_diff(b.1)) < near);
+        let (dot, line) = (self.colour.filled(), |pixels| self.colour.stroke_width(pixels * FINE));
         Ok(match self.mark {
-            Mark::Dots => pixels.into_iter().try_for_each(|p| area.draw(&Circle::new(p, 2.5, dot))),
-            Mark::Line => area.draw(&PathElement::new(pixels, line)),
-            Mark::Thin => area.draw(&PathElement::new(pixels, self.colour)),
-            Mark::Band => {
-                area.draw(&PathElement::new(pixels, self.colour.mix(0.3).stroke_width(12)))
+            Mark::Dots => {
+                pixels.into_iter().try_for_each(|p| area.draw(&Circle::new(p, 2 * FINE, dot)))
             }
-            Mark::Dashed => area.draw(&DashedPathElement::new(pixels, 7, 5, line)),
+            Mark::Line => area.draw(&PathElement::new(pixels, line(2))),
+            Mark::Thin => area.draw(&PathElement::new(pixels, line(1))),
+            Mark::Band => {
+                area.draw(&PathElement::new(pixels, self.colour.mix(0.3).stroke_width(12 * FINE)))
+            }
+            Mark::Dashed => area.draw(&DashedPathElement::new(pixels, 7 * FINE, 5 * FINE, line(2))),
         }?)
     }
 }
 
-pub fn write_svg(path: &Path, panels: &[Panel]) -> Result<()> {
+pub fn write_svg(path: &Path, title: &str, panels: &[Panel]) -> Result<()> {
     let height = |panel: &Panel| panel.height + BELOW + 2 * MARGIN;
-    let size = (MARGIN + LEFT + WIDTH + LEGEND, panels.iter().map(height).sum());
-    let page = SVGBackend::new(path, size).into_drawing_area();
-    page.fill(&WHITE)?;
-    let mut rest = page.clone();
-    for panel in panels {
-        let (area, below) = rest.split_vertically(height(panel));
-        panel.draw(&area)?;
-        rest = below;
+    let (size, mut svg) = (
+        (MARGIN + LEFT + WIDTH + LEGEND, TITLE + panels.iter().map(height).sum::<u32>()),
+        String::new(),
+    );
+    {
+        let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        page.fill(&WHITE)?;
+        page.draw(&Text::new(title, ((MARGIN + LEFT) as i32, MARGIN as i32), (FONT.0, 22 * FINE)))?;
+        let mut rest = page.split_vertically(TITLE).1;
+        for panel in panels {
+            let (area, below) = rest.split_vertically(height(panel));
+            panel.draw(&area)?;
+            rest = below;
+        }
+        page.present()?;
     }
-    Ok(page.present()?)
+    let shown =
+        |fine: u32| format!("<svg width=\"{}\" height=\"{}\"", size.0 / fine, size.1 / fine);
+    Ok(std::fs::write(path, svg.replacen(&shown(1), &shown(FINE), 1))?)
 }
 
 /// The boundary of an ellipse as a closed line.

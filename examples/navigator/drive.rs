@@ -1,7 +1,5 @@
 //! Where the samples come from: a log, or a simulation.
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 use condgauss::nalgebra::{self, Vector3, vector};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -29,9 +27,9 @@ pub struct Row {
     pub truth: Option<Vector3<f32>>,
 }
 
-pub fn read(path: &Path) -> Result<Drive> {
+pub fn read(source: &log::Log) -> Result<Drive> {
     let [a, b, c, d, e, f] = IMU_COLUMNS;
-    let logged = log::read(path, ["east_m", "north_m", a, b, c, d, e, f], ["up_m", "gnss_sd_m"])?;
+    let logged = log::read(source, ["east_m", "north_m", a, b, c, d, e, f], ["up_m", "gnss_sd_m"])?;
     let first_height =
         logged.iter().find_map(|row| row.values[0].and(row.extras[0])).unwrap_or(0.0);
     let (mut rows, mut receiver, mut origin) = (Vec::new(), Receiver::default(), None);

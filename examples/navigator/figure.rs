@@ -70,5 +70,5 @@ pub fn write_svg(
         Some(_) => errors.add("from the truth", Mark::Line, BLUE, misses),
         None => errors.add("from the next fix", Mark::Dots, BLUE, misses),
     }
-    plot::write_svg(path, &[map, errors])
+    plot::write_svg(path, "A GNSS/INS navigator through outages", &[map, errors])
 }

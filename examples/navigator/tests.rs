@@ -61,7 +61,8 @@ fn every_row_gets_a_row_far_from_the_origin_too() {
     let (log, header) = (out.path().join("log.csv"), common::inertial::IMU_COLUMNS.join(","));
     let rows = "0,,,0,0,0,0,0,9.81\n1,500000.25,5e6,,,,,,\n2,,,0,0,0,0,0,9.81\n";
     fs::write(&log, format!("t_s,east_m,north_m,{header}\n{rows}")).unwrap();
-    run(&Arguments { log: Some(log), out: out.path().into() }).unwrap();
+    run(&Arguments { log: Some(log), columns: Default::default(), out: out.path().into() })
+        .unwrap();
     let written = fs::read_to_string(out.path().join("navigator.csv")).unwrap();
     let at_rest = "500000.25,5000000.0,0.0,1.0,0.0,0.0,0.0";
     let expected =
@@ -89,7 +90,7 @@ fn mean_outage_error(rows: &[Row], length: f64) -> f32 {
 fn recorded_drives_survive_outages() {
     for (name, turn) in [("car_rtk_drive", 0.0), ("car_rtk_drive", 2.3), ("car_comma_highway", 0.0)]
     {
-        let mut rows = drive::read(&common::recording(name)).unwrap().rows;
+        let mut rows = drive::read(&common::recording(name).into()).unwrap().rows;
         for fix in rows.iter_mut().flat_map(|row| &mut row.fix) {
             fix.position = rotation_exp(&(Vector3::z() * turn)) * fix.position;
         }

@@ -54,7 +54,9 @@ fn run(Arguments { out }: Arguments) -> Result<()> {
     }
     panel.add("50 % of a species", Mark::Dashed, GREY, []);
     panel.add("95 % of a species", Mark::Line, GREY, []);
-    common::save(&out, "pca.svg", |path| plot::write_svg(path, &[panel]))
+    common::save(&out, "pca.svg", |path| {
+        plot::write_svg(path, "Iris flowers on their first two principal axes", &[panel])
+    })
 }
 
 fn read() -> csv::Result<Vec<Flower>> {

@@ -1,7 +1,5 @@
 //! Where the readings come from: a log, or a simulation.
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rand_distr::StandardNormal;
@@ -11,8 +9,8 @@ use crate::common::log;
 /// The barometer's altitude and the specific force.
 pub type Row = log::Row<2>;
 
-pub fn read(path: &Path) -> Result<Vec<Row>> {
-    let rows = log::read(path, ["baro_alt_m", "acc_axial_m_s2"], [])?;
+pub fn read(source: &log::Log) -> Result<Vec<Row>> {
+    let rows = log::read(source, ["baro_alt_m", "acc_axial_m_s2"], [])?;
     ensure!(rows.iter().any(|row| row.values[0].is_some()), "no row has a value in baro_alt_m");
     Ok(rows)
 }

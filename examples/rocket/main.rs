@@ -25,6 +25,8 @@ struct Arguments {
     /// A CSV file with the columns t_s, baro_alt_m and acc_axial_m_s2. Without one, a flight is simulated.
     #[arg(value_name = "LOG.csv")]
     log: Option<PathBuf>,
+    #[command(flatten)]
+    columns: common::columns::Columns,
     /// Where the output goes.
     #[arg(long, value_name = "DIR", default_value = "target/rocket")]
     out: PathBuf,
@@ -44,9 +46,10 @@ fn main() -> ExitCode {
     common::finish(run(&Arguments::parse()))
 }
 
-fn run(Arguments { log, out }: &Arguments) -> Result<()> {
-    let rows =
-        common::load(log, out, "rocket", flight::read, || Ok(Simulation::default().run().0))?;
+fn run(Arguments { log, columns, out }: &Arguments) -> Result<()> {
+    let rows = common::load((log, columns), out, "rocket", flight::read, || {
+        Ok(Simulation::default().run().0)
+    })?;
     let estimates = follow(&rows)?;
     let known: Vec<_> = estimates.iter().flatten().copied().collect();
 
@@ -121,5 +124,5 @@ fn write_svg(path: &Path, estimates: &[Estimate]) -> Result<()> {
     );
     let mut speed = Panel::new("time (s)", "speed (m/s)", 180);
     speed.add("estimate", Mark::Line, BLUE, estimates.iter().map(|e| vector![e.t, e.speed.into()]));
-    plot::write_svg(path, &[altitude, speed])
+    plot::write_svg(path, "A rocket's altitude and speed", &[altitude, speed])
 }

@@ -33,7 +33,8 @@ fn every_row_gets_a_row() {
     let out = tempfile::tempdir().unwrap();
     let log = out.path().join("log.csv");
     fs::write(&log, "t_s,baro_alt_m,acc_axial_m_s2\n0,,9.81\n1,5,\n2,,9.81\n").unwrap();
-    run(&Arguments { log: Some(log), out: out.path().into() }).unwrap();
+    run(&Arguments { log: Some(log), columns: Default::default(), out: out.path().into() })
+        .unwrap();
     let written = fs::read_to_string(out.path().join("rocket.csv")).unwrap();
     assert_eq!(written, "t_s,altitude_m,speed_m_s\n0.0,,\n1.0,5.0,0.0\n2.0,5.0,0.0\n");
 }
@@ -44,7 +45,7 @@ fn the_recorded_flight_has_its_apogee_also_thinned_and_with_a_spike() {
     for (every, spike, from) in
         [(1, 0.0, 0.0), (1, 600.0, 33.0), (7, 600.0, 34.0), (7, -600.0, 32.0), (3, 600.0, 37.7)]
     {
-        let mut rows = flight::read(&common::recording("rocket_hedy")).unwrap();
+        let mut rows = flight::read(&common::recording("rocket_hedy").into()).unwrap();
         rows.retain(|row| row.line % every == 0 || row.line % 11 == 0);
         for row in rows.iter_mut().filter(|row| (from..from + 0.7).contains(&row.t)) {
             row.values[0] = row.values[0].map(|altitude| altitude + spike);

@@ -1,7 +1,5 @@
 //! Where the fixes come from: a log, or a simulation.
 
-use std::path::Path;
-
 use anyhow::{Result, bail, ensure};
 use condgauss::Gaussian;
 use condgauss::nalgebra::{self, Vector2, vector};
@@ -18,9 +16,9 @@ pub struct Fix {
 }
 
 /// The rows that hold a fix. Others belong to other sensors.
-pub fn read(path: &Path) -> Result<Vec<Fix>> {
+pub fn read(source: &log::Log) -> Result<Vec<Fix>> {
     let mut fixes = Vec::new();
-    for log::Row { line, t, values, .. } in log::read(path, ["east_m", "north_m"], [])? {
+    for log::Row { line, t, values, .. } in log::read(source, ["east_m", "north_m"], [])? {
         match values {
             [Some(east), Some(north)] => {
                 fixes.push(Fix { line, t, position: vector![east, north] })

@@ -39,5 +39,5 @@ pub fn write_svg(path: &Path, fixes: &[Fix], track: &Track<f64>) -> Result<()> {
     panel.add("fixes", Mark::Dots, ORANGE, fixes.iter().map(|fix| fix.position));
     panel.add("filtered track", Mark::Thin, BLUE, track.states.iter().map(position));
     panel.add("smoothed track", Mark::Line, GREEN, track.smoothed.iter().map(position));
-    plot::write_svg(path, &[panel])
+    plot::write_svg(path, "Position fixes, filtered and smoothed", &[panel])
 }

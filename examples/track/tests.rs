@@ -4,12 +4,17 @@ use super::{common::log, *};
 
 fn read_track(path: &Path) -> Result<Vec<log::Row<8>>> {
     let [_, columns @ ..] = output::HEADER;
-    log::read(path, columns, [])
+    log::read(&path.into(), columns, [])
 }
 
 fn run_on(log: &Path, fix_sd: f64) -> Result<Vec<log::Row<8>>> {
     let out = tempfile::tempdir()?;
-    run(&Arguments { log: Some(log.into()), fix_sd, out: out.path().into() })?;
+    run(&Arguments {
+        log: Some(log.into()),
+        columns: Default::default(),
+        fix_sd,
+        out: out.path().into(),
+    })?;
     assert!(fs::read_to_string(out.path().join("track.svg"))?.contains("filtered track"));
     read_track(&out.path().join("track.csv"))
 }
@@ -62,7 +67,13 @@ fn the_log_is_never_overwritten() {
     let log = out.path().join("track.csv");
     fs::write(&log, text).unwrap();
     assert!(
-        run(&Arguments { log: Some(log.clone()), fix_sd: 1.0, out: out.path().into() }).is_err()
+        run(&Arguments {
+            log: Some(log.clone()),
+            columns: Default::default(),
+            fix_sd: 1.0,
+            out: out.path().into()
+        })
+        .is_err()
     );
     assert_eq!(fs::read_to_string(log).unwrap(), text);
 }
@@ -74,7 +85,8 @@ fn recorded_drives_agree_with_filterpy() {
     for (name, fix_sd) in [("car_rtk_drive", 0.02), ("car_comma_highway", 1.0)] {
         let log = common::recording(name);
         let expected = read_track(&log.with_extension("track.csv")).unwrap();
-        let (written, fixes) = (run_on(&log, fix_sd).unwrap(), drive::read(&log).unwrap());
+        let (written, fixes) =
+            (run_on(&log, fix_sd).unwrap(), drive::read(&log.as_path().into()).unwrap());
         let Track { states, smoothed, .. } = follow::<f32>(&fixes, fix_sd).unwrap();
         let widened =
             |states: Vec<Gaussian<4, f32>>| states.iter().map(|s| s.cast().unwrap()).collect();

@@ -93,6 +93,7 @@ fn write_svg(path: &Path, years: &[f64], flows: &[f64], run: &Run) -> Result<()>
     };
     plot::write_svg(
         path,
+        "The Nile under its fitted drift and noise",
         &[panel("filtered level", &run.filtered), panel("smoothed level", &run.smoothed)],
     )
 }

@@ -1,7 +1,5 @@
 //! Where the samples come from: a log, or a simulation.
 
-use std::path::Path;
-
 use anyhow::{Result, ensure};
 use condgauss::nalgebra::{self, Vector2, vector};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -28,10 +26,10 @@ pub struct Imu {
     pub forward: Option<f64>,
 }
 
-pub fn read(path: &Path) -> Result<Vec<Sample>> {
+pub fn read(source: &log::Log) -> Result<Vec<Sample>> {
     let required = ["gyr_z_rad_s", "east_m", "north_m"];
     let optional = ["gyr_y_rad_s", "acc_x_m_s2", "wheel_speed_m_s", "gnss_sd_m"];
-    let rows = log::read(path, required, optional)?;
+    let rows = log::read(source, required, optional)?;
     ensure!(rows.iter().any(|row| row.values[0].is_some()), "no row has a value in gyr_z_rad_s");
 
     let (mut samples, mut imu, mut receiver) = (Vec::new(), Imu::default(), Receiver::default());

@@ -23,10 +23,12 @@ use navigator::Navigator;
 /// Fuses a gyro, GNSS fixes and what else the log has, and writes vehicle.csv and vehicle.svg.
 #[derive(Parser)]
 struct Arguments {
-    /// A CSV file with the columns t_s, gyr_z_rad_s, east_m and north_m, and if possible acc_x_m_s2,
+    /// A CSV file with the columns t_s, gyr_z_rad_s, east_m and north_m (or lat_deg and lon_deg), and if possible acc_x_m_s2,
     /// gyr_y_rad_s, wheel_speed_m_s and gnss_sd_m. Without one, a drive is simulated.
     #[arg(value_name = "LOG.csv")]
     log: Option<PathBuf>,
+    #[command(flatten)]
+    columns: common::columns::Columns,
     /// Where the output goes.
     #[arg(long, value_name = "DIR", default_value = "target/vehicle")]
     out: PathBuf,
@@ -39,9 +41,9 @@ fn main() -> ExitCode {
     common::finish(run(&Arguments::parse()))
 }
 
-fn run(Arguments { log, out }: &Arguments) -> Result<()> {
+fn run(Arguments { log, columns, out }: &Arguments) -> Result<()> {
     let (samples, truth) = common::load(
-        log,
+        (log, columns),
         out,
         "vehicle",
         |log| Ok((drive::read(log)?, Vec::new())),
@@ -111,5 +113,5 @@ fn write_svg(path: &Path, samples: &[Sample], positions: &Positions) -> Result<(
     let mut doubt = Panel::new("time (s)", "semi-axis (m)", 140);
     let longest = regions.iter().map(|(t, region)| [*t, region.semi_axes().x].into());
     doubt.add("95 % ellipse", Mark::Thin, GREEN, longest);
-    plot::write_svg(path, &[map, doubt])
+    plot::write_svg(path, "A car through outages and wild fixes", &[map, doubt])
 }

@@ -49,7 +49,8 @@ fn every_row_gets_a_row() {
     let out = tempfile::tempdir().unwrap();
     let log = out.path().join("log.csv");
     fs::write(&log, "t_s,gyr_z_rad_s,east_m,north_m\n0,0,,\n1,,5,6\n2,0,,\n").unwrap();
-    run(&Arguments { log: Some(log), out: out.path().into() }).unwrap();
+    run(&Arguments { log: Some(log), columns: Default::default(), out: out.path().into() })
+        .unwrap();
     let written = fs::read_to_string(out.path().join("vehicle.csv")).unwrap();
     assert_eq!(written, "t_s,east_m,north_m\n0.0,,\n1.0,5.0,6.0\n2.0,5.0,6.0\n");
 }
@@ -59,7 +60,7 @@ fn a_repeated_fix_counts_once() {
     let log = tempfile::NamedTempFile::new().unwrap();
     let rows = "0,0,5,6\n1,0,5,6\n2,,,\n3,0,5,6\n4,0,5,7\n5,0,,\n6,0,5,7\n";
     fs::write(&log, format!("t_s,gyr_z_rad_s,east_m,north_m\n{rows}")).unwrap();
-    let samples = drive::read(log.path()).unwrap();
+    let samples = drive::read(&log.path().into()).unwrap();
     // The last is from a car that stands, since this logger leaves the rows between fixes empty.
     let fixes: Vec<_> = samples.iter().filter_map(|sample| sample.fix.map(|_| sample.t)).collect();
     assert_eq!(fixes, [0.0, 4.0, 6.0]);
@@ -93,7 +94,7 @@ fn mean_outage_error(samples: &[Sample]) -> f64 {
 #[ignore = "needs the recorded drives, in the folder that CONDGAUSS_LOGS names"]
 fn recorded_drives_survive_outages() {
     for name in ["car_rtk_drive", "car_comma_highway"] {
-        let mut samples = drive::read(&common::recording(name)).unwrap();
+        let mut samples = drive::read(&common::recording(name).into()).unwrap();
         let aided = mean_outage_error(&samples);
         samples.iter_mut().for_each(|sample| sample.imu.forward = None);
         let unaided = mean_outage_error(&samples);

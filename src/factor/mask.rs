@@ -28,6 +28,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
 }
 
 impl<T: Real> FactorMut<'_, T> {
+    #[inline(always)]
     fn isolate(&mut self, present: &[bool], scratch: &mut [T]) {
         for j in counted(0, present.len()).filter(|&j| !present[j]) {
             self.fold_pivot(j, self.d.at(j), scratch, false);

@@ -48,6 +48,7 @@ use crate::number::{Entries, Real, Scalar, check_rows, entries};
 /// # Ok::<(), condgauss::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias = "ESKF", alias = "MEKF")]
 #[must_use]
 pub struct ErrorState<S, const N: usize, T: Real = f64> {
     pub(super) state: S,

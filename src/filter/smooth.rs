@@ -79,6 +79,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// assert_eq!(newest_first[1].mean(), &vector![1.0]);
     /// # Ok::<(), condgauss::Error>(())
     /// ```
+    #[doc(alias = "RTS")]
     pub fn smooth<'a, Steps>(
         &self,
         steps: Steps,

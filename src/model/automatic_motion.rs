@@ -33,6 +33,7 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     /// approx::assert_relative_eq!(state, Gaussian::new(vector![6.0, 2.0], matrix![13.0, 3.0; 3.0, 1.0])?);
     /// # Ok::<(), condgauss::Error>(())
     /// ```
+    #[doc(alias = "EKF")]
     pub fn automatic<const W: usize, X: Manifold<Scalar = Dual<W, T>>>(
         f: impl Fn(&X) -> X,
         q: &'a Covariance<N, T>,

@@ -37,6 +37,7 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
     /// assert!(state.mean().y.abs() < 0.01);
     /// # Ok::<(), condgauss::Error>(())
     /// ```
+    #[doc(alias = "EKF")]
     pub fn automatic<const W: usize, H, X, Z>(
         h: H,
         z: Z::In<T>,
@@ -61,6 +62,7 @@ impl<const M: usize, const N: usize, T: Real, H, X, Z>
     ///
     /// It stops once a round moves no component by more than a thousandth of its standard deviation, or leaves
     /// the domain of `h`. Only the last round changes the state, and the gate and the report are that round's.
+    #[doc(alias = "IEKF")]
     pub fn iterated(mut self, rounds: usize) -> Self {
         self.model.rounds = rounds;
         self

@@ -71,6 +71,7 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
     }
 
     /// For an extended Kalman filter: the Jacobian of h at the mean, and the residual z − h(μ).
+    #[doc(alias = "EKF")]
     pub fn extended(
         jacobian: &'a SMatrix<T, M, N>,
         residual: SVector<T, M>,
@@ -81,6 +82,7 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
 
     /// The reading z = h(x) + noise, with no Jacobian. It is evaluated as
     /// [`Motion::sigma_points`](crate::Motion::sigma_points) describes.
+    #[doc(alias = "UKF", alias = "unscented")]
     pub fn sigma_points(
         h: &'a impl Fn(&SVector<T, N>) -> SVector<T, M>,
         z: SVector<T, M>,

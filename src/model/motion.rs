@@ -109,6 +109,7 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
 
     /// As [`incremental`](Self::incremental), with the new mean itself. Use it where that does not
     /// follow from the old one by a small step.
+    #[doc(alias = "EKF")]
     pub fn extended(
         jacobian: &'a SMatrix<T, N, N>,
         mean: SVector<T, N>,
@@ -124,6 +125,7 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     /// with others is probed too, off the support. So is a wider range, where an output is so large that
     /// its rounding would hide a slope: `f` may return NaN there, and the wider slope counts only if the
     /// narrow one bears it out.
+    #[doc(alias = "UKF", alias = "unscented")]
     pub fn sigma_points(
         f: &'a impl Fn(&SVector<T, N>) -> SVector<T, N>,
         q: &'a Covariance<N, T>,
