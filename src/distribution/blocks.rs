@@ -11,7 +11,7 @@ use crate::factor::singular::{room_to_settle, settle};
 use crate::factor::{
     Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, proves_full_rank, split,
 };
-use crate::number::hints::{counted, rolled};
+use crate::number::hints::{counted, keep_rolled, rolled};
 use crate::number::{Entries, Real, Scalar, all_finite, built_in_place, copy, entries, tolerance};
 
 /// Writes `first`, and `second` after it.
@@ -72,7 +72,8 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         for i in counted(0, D1) {
             let row = second.solve(array::from_fn(|k| cov12[k][i]));
             (0..D2).for_each(|k| self.u12[k][i] = row[k] / d[k]);
-            for j in rolled(0..i + 1) {
+            for j in 0..i + 1 {
+                keep_rolled();
                 let explained = (0..D2).fold(T::ZERO, |sum, k| sum + row[k] * self.u12[k][j]);
                 (rest[j][i], rest[i][j]) = (cov11[j][i] - explained, cov11[i][j] - explained);
             }

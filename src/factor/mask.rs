@@ -30,7 +30,10 @@ impl<const N: usize, T: Real> Factor<N, T> {
 impl<T: Real> FactorMut<'_, T> {
     #[inline(always)]
     fn isolate(&mut self, present: &[bool], scratch: &mut [T]) {
-        for j in counted(0, present.len()).filter(|&j| !present[j]) {
+        for j in counted(0, present.len()) {
+            if present[j] {
+                continue;
+            }
             self.fold_pivot(j, self.d.at(j), scratch, false);
             counted(j + 1, present.len()).for_each(|k| self.set(j, k, T::ZERO));
             self.d.set(j, T::ONE);

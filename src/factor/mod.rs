@@ -38,7 +38,7 @@ pub use undo::Undo;
 pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};
 
 use crate::error::Error;
-use crate::number::hints::{counted, rolled, zeros};
+use crate::number::hints::{counted, keep_rolled, zeros};
 use crate::number::{Entries, Real, Scalar, copy, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
@@ -108,13 +108,21 @@ impl<const N: usize, T: Real> Factor<N, T> {
         for k in counted(0, N) {
             let mut weighted = self.u[k];
             (0..N).for_each(|i| weighted[i] *= self.d[k]);
-            for j in rolled(0..k) {
-                rolled(0..j + 1).for_each(|i| matrix[j][i] += weighted[i] * self.u[k][j]);
+            for j in 0..k {
+                for i in 0..j + 1 {
+                    keep_rolled();
+                    matrix[j][i] += weighted[i] * self.u[k][j];
+                }
                 matrix[k][j] = T::ZERO + weighted[j];
             }
             matrix[k][k] = self.d[k];
         }
-        counted(0, N).for_each(|j| rolled(0..j).for_each(|i| matrix[i][j] = matrix[j][i]));
+        for j in counted(0, N) {
+            for i in 0..j {
+                keep_rolled();
+                matrix[i][j] = matrix[j][i];
+            }
+        }
         matrix
     }
 

@@ -2,7 +2,7 @@
 
 use super::view::add_scaled;
 use super::{Factor, FactorRef};
-use crate::number::hints::rolled;
+use crate::number::hints::{keep_rolled, rolled};
 use crate::number::loops::descend;
 use crate::number::{Real, Scalar};
 
@@ -28,7 +28,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline]
     pub fn divide<const R: usize>(&self, mut a: [[T; R]; N]) -> [[T; R]; N] {
         for j in 0..N {
-            for earlier in rolled(0..j) {
+            for earlier in 0..j {
+                keep_rolled();
                 let (column, u) = (a[earlier], self.u[j][earlier]);
                 (0..R).for_each(|i| a[j][i] -= column[i] * u);
             }

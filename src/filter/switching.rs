@@ -7,7 +7,7 @@ use super::{Innovation, Sensor};
 use crate::distribution::{Gaussian, Mixture, Weights};
 use crate::error::Error;
 use crate::model::Measurement;
-use crate::number::hints::keep_rolled;
+use crate::number::hints::counted;
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
@@ -55,9 +55,8 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
         }
         let before = self.modes;
         let mut weights = self.weights;
-        for (j, mode) in self.modes.iter_mut().enumerate() {
-            keep_rolled();
-            let (mut shares, mut total) = ([T::ZERO; K], T::ZERO);
+        for j in counted(0, K) {
+            let (mode, mut shares, mut total) = (&mut self.modes[j], [T::ZERO; K], T::ZERO);
             for i in 0..K {
                 shares[i] = into[j][i] * from[i];
                 total += shares[i];
@@ -107,8 +106,8 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
         let mut before = Vec::<_, K>::new();
         let (mut ln, mut ranks) = (self.weights.ln, [0; K]);
         let (mut is_taken, mut fault) = (false, None);
-        for (k, mode) in self.modes.iter_mut().enumerate() {
-            keep_rolled();
+        for k in counted(0, K) {
+            let mode = &mut self.modes[k];
             if ln[k] < -T::MAX {
                 continue;
             } else if k + 1 < K {
@@ -135,7 +134,9 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
             self.weights = weights;
             return Ok(Some(likelihood));
         }
-        before.iter().filter(|(k, _)| *k < K).for_each(|(k, mode)| self.modes[*k] = *mode);
+        for (k, old) in &before {
+            self.modes.get_mut(*k).into_iter().for_each(|mode| *mode = *old);
+        }
         fault.map_or(Ok(None), Err)
     }
 }
