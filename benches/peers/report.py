@@ -1,7 +1,7 @@
 """Builds and runs the benchmarks, and prints their tables as Markdown.
 
 Fails if the crates disagree, if the model of the M4F counts other instructions than QEMU, or if condgauss
-has lost its lead at nine states or more. With --quick, it stops after the tables that show that.
+has lost a lead that it had on the M4F. With --quick, it stops after the tables that show that.
 """
 
 import os
@@ -17,7 +17,8 @@ M4F, M0 = "thumbv7em-none-eabihf", "thumbv6m-none-eabi"
 TIDY = ["track4", "dense6", "track9", "ins15", "dense15"]
 UNTIDY = ["rebuilt4", "rebuilt15", "correlated6", "correlated15", "attitude15"]
 QUERIES = ["condition2+2", "condition9+6", "ln_pdf4", "ln_pdf15"]
-LARGE = ["track9", "ins15", "dense15", "rebuilt15", "correlated15", "attitude15"]
+# At track4 it is level with the best, so a few cycles either way are no news.
+LEAST_LEAD = dict.fromkeys([*TIDY, "rebuilt15", "correlated15", "attitude15"], 1) | {"track4": 0.97}
 OURS, NALGEBRA = "condgauss", "unchecked nalgebra"
 HAS_EIGEN = shutil.which("arm-none-eabi-g++") and os.path.isdir("/usr/include/eigen3")
 
@@ -50,16 +51,16 @@ def modelled(program: str, profile: str) -> list[Figures]:
     return [column(table, index) for index in (2, 3, 4)]
 
 
-def on_m4f(profile: str) -> list[Figures]:
-    """Cycles and stack."""
+def on_m4f(profile: str) -> Figures:
+    """Cycles."""
     counted = column(cargo("run", "firmware", f"--target={M4F}", *["--features=eigen"] * bool(HAS_EIGEN), profile=profile), 2)
-    instructions, *figures = modelled("firmware", profile)
+    instructions, cycles, _ = modelled("firmware", profile)
     for name, row in counted.items():
         for workload, count in row.items():
             # QEMU's count is the mean of the next 40 calls, and has their loop in it.
             if abs(instructions[name][workload] - count) > 0.02 * count + 20:
                 sys.exit(f"{name}, {workload}: the model ran {instructions[name][workload]} instructions, and QEMU {count}")
-    return figures
+    return cycles
 
 
 def image(program: str, profile: str, *options: str, **environment: str) -> dict[str, float]:
@@ -90,8 +91,9 @@ def conveniences(profiles: dict[str, str]) -> None:
     cycles = image("conveniences", "release")
     pairs = {"Turn model, 5 states, by `Dual<5>`": ("Turn by hand", "Turn")}
     pairs |= {f"`{queue}`, {n} states": (f"Step{n}", f"{queue}{n}") for queue in ("History", "Horizon") for n in (4, 15)}
-    lines = {name: [f"{cycles[a]:,}", f"{cycles[b]:,}", f"{cycles[b] / cycles[a]:.2f}"] for name, (a, b) in pairs.items()}
-    table("Modelled cycles", ["Without", "With", "Ratio"], lines | {"`sin_cos`": ["", f"{cycles['Sin_cos']:,}", ""]})
+    pairs |= {f"A `Mixture` of two modes, {n} states": (f"One{n}", f"Two{n}") for n in (4, 15)}
+    lines = {name: [f"{cycles[a]:,}", f"{cycles[b]:,}", f"{cycles[b] / cycles[a] - 1:+.0%}"] for name, (a, b) in pairs.items()}
+    table("Modelled cycles", ["Without", "With", "Extra"], lines | {"`sin_cos`": ["", f"{cycles['Sin_cos']:,}", ""]})
 
 
 def table(title: str, columns: list[str], lines: dict[str, list[str]]) -> None:
@@ -106,15 +108,8 @@ def lead(figures: Figures, workload: str) -> float:
     return min(row[workload] for row in crates) / figures[OURS][workload]
 
 
-def compare(title: str, figures: Figures, workloads: list[str], relative: bool = False) -> None:
-    def cell(row: dict[str, float], workload: str) -> str:
-        if workload not in row:
-            return ""
-        return f"{row[workload] / figures[OURS][workload]:.2f}" if relative else f"{row[workload]:,.0f}"
-
-    lines = {name: [cell(row, workload) for workload in workloads] for name, row in figures.items()}
-    if relative:
-        lines[OURS] = [f"{figures[OURS][workload]:,.0f} ns" for workload in workloads]
+def compare(title: str, figures: Figures, workloads: list[str]) -> None:
+    lines = {name: [f"{row[w]:,.0f}" if w in row else "" for w in workloads] for name, row in figures.items()}
     lines["**Best other crate / condgauss**"] = [f"**{lead(figures, workload):.2f}**" for workload in workloads]
     table(title, workloads, lines)
 
@@ -156,39 +151,32 @@ def main() -> None:
     if not quick:
         whole("Navigator, 24 states", "navigator", profiles, STATES="24")
         whole("Altimeter, 4 states", "altimeter", profiles)
-    print("## Automatic Jacobians and late readings\n")
+    print("## What the conveniences cost\n")
     conveniences(profiles)
 
-    cycles, stack = on_m4f("release")
+    cycles = on_m4f("release")
     print("## Plain steps\n")
-    compare("Modelled cycles", cycles, TIDY)
-    compare("Stack bytes", stack, TIDY)
-    print("## Less tidy filters\n")
-    compare("Modelled cycles", cycles, UNTIDY)
-    table("Modelled cycles", ["4 states", "15 states"], {"`Covariance::new`": [f"{cycles[OURS][n]:,.0f}" for n in ("new4", "new15")]})
-    if behind := [workload for workload in LARGE if lead(cycles, workload) <= 1]:
-        sys.exit(f"condgauss is not the fastest crate on {', '.join(behind)}")
+    compare("Modelled cycles", cycles, TIDY + UNTIDY)
+    if behind := [workload for workload, least in LEAST_LEAD.items() if lead(cycles, workload) < least]:
+        sys.exit(f"condgauss has fallen behind on {', '.join(behind)}")
     if quick:
         return
 
-    print('## Plain steps at `opt-level = "s"`\n')
-    compare("Modelled cycles", on_m4f("small")[0], TIDY)
-    print("## Cortex-M0\n")
-    compare("Instructions", column(cargo("run", "firmware", f"--target={M0}"), 2), TIDY)
-
+    m0 = column(cargo("run", "firmware", f"--target={M0}"), 2)
     # The best of several runs, since the machine can be busy for the whole of one measurement.
     runs = [cargo("run", "host") for _ in range(5)]
     timed = [min(same, key=lambda row: float(row[3])) for same in zip(*runs)]
-    host = {kind: column([row for row in timed if row[2] == kind], 3) for kind in ("f32", "f64")}
-    print("## Host\n")
-    for kind, figures in host.items():
-        compare(f"Time in `{kind}`, over condgauss's", figures, TIDY, relative=True)
+    host = {f"Host, `{kind}`": column([row for row in timed if row[2] == kind], 3) for kind in ("f32", "f64")}
+    machines = {'Cortex-M4F at `"s"`, cycles': on_m4f("small"), "Cortex-M0, instructions": m0} | {f"{name}, ns": f for name, f in host.items()}
+    lines = {name: [f"{f[OURS][w]:,.0f} (**{lead(f, w):.2f}**)" for w in TIDY] for name, f in machines.items()}
+    fixed = m0[f"{OURS} constant gain"]
+    lines["Cortex-M0, `ConstantGain`"] = [f"{fixed[w]:,.0f}" if w in fixed else "" for w in TIDY]
+    table("condgauss (**best other crate / condgauss**)", TIDY, lines)
 
-    print("## Conditioning and densities\n")
-    machines = {"Cortex-M4F": cycles} | {f"Host, `{kind}`": figures for kind, figures in host.items()}
-    ratios = {name: [f"{f[OURS][q] / f[NALGEBRA][q]:.2f}" for q in QUERIES] for name, f in machines.items()}
-    table("condgauss / unchecked nalgebra", QUERIES, ratios)
-    print("## Growth\n")
+    ratios = {name: [f"{f[NALGEBRA][q] / f[OURS][q]:.2f}" for q in QUERIES] for name, f in ({"Cortex-M4F": cycles} | host).items()}
+    table("Unchecked nalgebra / condgauss", QUERIES, ratios)
+    print("## Every call\n")
+    calls()
     growth()
 
 

@@ -52,8 +52,8 @@ pub fn run<T: Scalar>(meter: Meter) {
     compare::<_, _, T, false>(meter, &workloads::ins15().correlated().named("correlated15"));
     compare::<_, _, T, false>(meter, &workloads::attitude15());
 
-    queries::compare::<2, 2, 4, T>(meter, ["condition2+2", "ln_pdf4", "new4"]);
-    queries::compare::<9, 6, 15, T>(meter, ["condition9+6", "ln_pdf15", "new15"]);
+    queries::compare::<2, 2, 4, T>(meter, ["condition2+2", "ln_pdf4"]);
+    queries::compare::<9, 6, 15, T>(meter, ["condition9+6", "ln_pdf15"]);
 }
 
 /// With `REBUILD`, each step makes Q and R anew from their variances.

@@ -3,7 +3,7 @@
 use core::hint::black_box;
 
 use condgauss::nalgebra::{SMatrix, SVector, convert};
-use condgauss::{Covariance, Gaussian, Mvn};
+use condgauss::{Gaussian, Mvn};
 
 use crate::workloads::{Z, dense};
 use crate::{AGREEMENT, Meter, Scalar};
@@ -12,7 +12,7 @@ const NALGEBRA: &str = "unchecked nalgebra";
 
 pub fn compare<const D1: usize, const D2: usize, const N: usize, T: Scalar>(
     meter: Meter,
-    [condition, ln_pdf, new]: [&str; 3],
+    [condition, ln_pdf]: [&str; 2],
 ) {
     let root = dense::<N, N>(1.0, 0.1).map(convert::<_, T>);
     let (mean, p) = (root.column(0).into_owned(), root * root.transpose());
@@ -51,6 +51,4 @@ pub fn compare<const D1: usize, const D2: usize, const N: usize, T: Scalar>(
     agree(ours() - theirs());
     meter(ln_pdf, "condgauss", &mut || _ = black_box(ours()));
     meter(ln_pdf, NALGEBRA, &mut || _ = black_box(theirs()));
-
-    meter(new, "condgauss", &mut || _ = black_box(&Covariance::new(*black_box(&p))));
 }
