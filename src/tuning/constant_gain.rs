@@ -84,7 +84,7 @@ impl<const N: usize, const M: usize, T: Real> ConstantGain<N, M, T> {
                 moved.step(i, self.keeps[i], step[i]);
             }
         }
-        moved.is_finite().then(|| self.mean.assign(&moved)).ok_or(Error::Overflow)
+        has_finite_bits(moved.carry()).then(|| self.mean.assign(&moved)).ok_or(Error::Overflow)
     }
 
     /// μ ← μ + `change`, as for a control input.
@@ -106,7 +106,7 @@ impl<const N: usize, const M: usize, T: Real> ConstantGain<N, M, T> {
     pub fn update(&mut self, z: &SVector<T, M>) -> Result<SVector<T, M>, Error> {
         let mut residual = times(&self.h, self.mean.value());
         (0..M).for_each(|j| residual[j] = entries(z)[j] - residual[j]);
-        if !residual.iter().all(|y| y.absolute() <= T::MAX) {
+        if !has_finite_bits(&residual) {
             return check_finite(z).and(Err(Error::Overflow));
         }
         self.shift(&times(&self.gain, &residual).into()).or(Err(Error::Overflow))?;
@@ -120,13 +120,19 @@ impl<const N: usize, const M: usize, T: Real> core::fmt::Debug for ConstantGain<
     }
 }
 
-/// A·x. In software a product or a sum takes tens of instructions, and a test for zero one or two.
+/// The usual test takes two additions for each number, which are dear in software.
+fn has_finite_bits<T: Real>(x: &[T]) -> bool {
+    x.iter().all(|x| x.absolute().is_between(T::ZERO, T::MAX))
+}
+
+/// A·x. In software a product or a sum takes tens of instructions, and a test for zero or one just a few.
 #[inline(never)]
 fn times<const R: usize, const C: usize, T: Real>(a: &[[T; R]; C], x: &[T; C]) -> [T; R] {
     let mut y = [T::ZERO; R];
     for (column, &x) in rolled(a.iter().zip(x)) {
         for (y, &a) in y.iter_mut().zip(column).filter(|(_, a)| !a.is_nil()) {
-            *y = if y.is_nil() { a * x } else { *y + a * x };
+            let term = if a.is_between(T::ONE, T::ONE) { x } else { a * x };
+            *y = if y.is_nil() { term } else { *y + term };
         }
     }
     y
