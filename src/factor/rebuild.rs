@@ -76,7 +76,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
         );
     }
 
-    /// The same for a small F that is upper triangular with a unit diagonal, as kinematics give. Then F·U is a U.
+    /// [`rebuild`](Self::rebuild) for a small F that is upper triangular with a unit diagonal, as kinematics give.
+    /// Then F·U is a U.
     #[inline(always)]
     pub fn shear(&mut self, f: &[[T; N]; N], norm: T, q: &Self) -> bool {
         let Some(ceiling) = self.moderate_after(norm, q) else { return false };

@@ -18,7 +18,7 @@ pub struct Innovation<const M: usize, T: Real = f64> {
 }
 
 impl<const M: usize, T: Real> Innovation<M, T> {
-    /// Whether the reading passed its gate. Every update without a gate that succeeds is accepted.
+    /// Whether the reading got any weight. Without a gate or a robust limit, every update that succeeds is accepted.
     pub fn is_accepted(&self) -> bool {
         !self.weight.is_positive_zero()
     }

@@ -1,4 +1,4 @@
-//! The traits of other crates.
+//! The traits of other crates, and constructors for constants.
 
 mod compare;
 mod constants;
