@@ -16,55 +16,47 @@ const IN_REGISTERS: usize = 6;
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// False, with nothing changed, if this way does not apply or might fail.
-    #[inline(never)]
+    // Inlined, so that a caller whose F is known to be triangular links nothing for a dense one.
+    #[inline(always)]
     pub(super) fn propagate_plainly(
         &mut self,
         new_mean: NewMean<N, T>,
         f: &[[T; N]; N],
         q: &Factor<N, T>,
     ) -> bool {
-        let is_dense =
-            || f.first().is_some_and(|first| !T::all_nil(first[N / 2..].iter().copied()));
-        let (mean, factor, lineage) = self.parts_mut();
-        if !((is_small(N) || is_dense()) && factor.is_renewed_by(q)) {
-            return false;
-        }
-        let is_triangular =
-            is_small(N) && (0..N).all(|j| T::all_nil(f[j][j + 1..].iter().copied()));
-        let is_done = if is_triangular && N <= IN_REGISTERS {
-            with_mean::<true, N, T>(
-                mean,
-                new_mean,
-                f,
-                #[inline(always)]
-                |_| factor.orthogonalise::<true>(f, q),
-            )
-        } else if const { is_small(N) && N <= IN_REGISTERS } {
-            with_mean::<false, N, T>(
-                mean,
-                new_mean,
-                f,
-                #[inline(always)]
-                |_| factor.orthogonalise::<false>(f, q),
-            )
-        } else if is_triangular {
-            (0..N).all(|i| f[i][i] == T::ONE)
-                && with_mean::<true, N, T>(
-                    mean,
-                    new_mean,
-                    f,
-                    #[inline(always)]
-                    |norm| factor.shear(f, norm, q),
-                )
+        if is_small(N) && (0..N).all(|j| T::all_nil(f[j][j + 1..].iter().copied())) {
+            self.renew::<true>(new_mean, f, q)
         } else {
-            with_mean::<false, N, T>(
+            let is_dense = |first: &[T; N]| !T::all_nil(first[N / 2..].iter().copied());
+            (is_small(N) || f.first().is_some_and(is_dense)) && self.renew::<false>(new_mean, f, q)
+        }
+    }
+
+    #[inline(never)]
+    fn renew<const IS_TRIANGULAR: bool>(
+        &mut self,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+        q: &Factor<N, T>,
+    ) -> bool {
+        let (mean, factor, lineage) = self.parts_mut();
+        let is_done = factor.is_renewed_by(q)
+            && (N <= IN_REGISTERS || !IS_TRIANGULAR || (0..N).all(|i| f[i][i] == T::ONE))
+            && with_mean::<IS_TRIANGULAR, N, T>(
                 mean,
                 new_mean,
                 f,
                 #[inline(always)]
-                |norm| factor.rebuild(f, norm, q),
-            )
-        };
+                |norm| {
+                    if const { is_small(N) && N <= IN_REGISTERS } {
+                        factor.orthogonalise::<IS_TRIANGULAR>(f, q)
+                    } else if IS_TRIANGULAR {
+                        factor.shear(f, norm, q)
+                    } else {
+                        factor.rebuild(f, norm, q)
+                    }
+                },
+            );
         if is_done {
             mean.set_reach(None);
             lineage.count_change();
