@@ -6,7 +6,7 @@ use nalgebra::{ArrayStorage, SVector};
 
 use crate::error::Error;
 #[cfg(feature = "singular")]
-use crate::factor::singular::correction;
+use crate::factor::{FactorRef, singular::correction};
 use crate::number::hints::counted;
 #[cfg(feature = "singular")]
 use crate::number::hints::rolled;
@@ -214,28 +214,34 @@ impl<const N: usize, T: Real> Mean<N, T> {
     ///
     /// The miss is shared among the components in proportion to their magnitudes, since one with a tiny
     /// coefficient would otherwise take it all. A mean of zero has no magnitude, so where that still
-    /// moves a component by more than its rounding, the shares follow `travel` instead: how far the
-    /// update can have moved each. `step` is scratch.
+    /// moves a component by more than its rounding, the shares follow how far an update of `prior` with
+    /// that `nis` can have moved each. After an overflow the mean is spoilt.
     #[cfg(feature = "singular")]
-    pub fn impose(&mut self, h: &[T; N], value: T, travel: &[T; N], step: &mut [T; N]) {
+    #[inline(never)]
+    pub fn impose(&mut self, h: &[T; N], value: T, prior: &FactorRef<T>, nis: T) -> Result<(), Error> {
         self.widen_reach();
-        let Self { value: mean, carry, reach: Some(reach) } = self else { return };
-        let ([mean], mut moved) = (&mut mean.data.0, *reach);
+        let Self { value: mean, carry, reach: Some(reach) } = self else { return Ok(()) };
+        let ([mean], mut moved, mut step) = (&mut mean.data.0, *reach, *reach);
         let miss = counted(0, N).fold(value, |miss, i| miss - h[i] * mean[i]);
-        correction(h, reach, miss, step);
-        let mut is_too_far = false;
-        for i in counted(0, N) {
-            moved[i] = moved[i].at_least(travel[i]);
+        if miss.is_nil() {
+            return Ok(());
+        }
+        correction(h, reach, miss, &mut step);
+        let (distance, mut is_too_far) = (nis.sqrt(), false);
+        for i in counted(0, N).filter(|&i| !h[i].is_nil()) {
+            moved[i] = moved[i].at_least(prior.variance(i).sqrt() * distance);
             is_too_far |= step[i].absolute() > tolerance::accumulated::<T>() * moved[i];
         }
         if is_too_far {
-            correction(h, &moved, miss, step);
+            correction(h, &moved, miss, &mut step);
         }
         for i in counted(0, N).filter(|&i| !step[i].is_nil()) {
             (mean[i], carry[i]) = (mean[i] + step[i], T::ZERO);
             reach[i] =
                 reach[i].at_least(moved[i].at_most(step[i].absolute() / tolerance::resolution()));
+            check_overflow(&[mean[i]])?;
         }
+        Ok(())
     }
 
     /// The same mean in another type. Where the covariance is singular, `variances` are its own.

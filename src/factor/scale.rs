@@ -28,7 +28,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Zeroes each pivot that has underflowed, and its column.
     #[cold]
     #[inline(never)]
-    fn drop_underflows(&mut self) -> Result<(), Error> {
+    pub(super) fn drop_underflows(&mut self) -> Result<(), Error> {
         for j in counted(0, N) {
             let d = self.d[j];
             if !tolerance::underflows(d) {

@@ -1,6 +1,6 @@
 //! The update in full generality: build the joint of the state and the reading, and condition it.
 //!
-//! It takes exact readings, and whatever else `rows.rs` cannot. Only its scratch depends on the size of
+//! It takes whatever `rows.rs` cannot, such as an exact reading of something already known. Only its scratch depends on the size of
 //! the reading.
 
 use super::innovation::{Component, Outcome};
@@ -25,17 +25,11 @@ pub fn update<const N: usize, T: Real>(
     let ([h, exact], scratch) = split(scratch, m * N);
     let ([z, residual, magnitude, terms, w, n], scratch) = split(scratch, m);
     for j in counted(0, m).filter(|&j| reading.is_present(j)) {
-        reading.h.copy_row(j, &mut row);
-        let (value, predicted) = (reading.value.at(j), Sum::dot(&row, mean.value()).value);
-        // The residual was rounded at the size of z, and at that of the terms of Hμ.
-        let (own, mut largest) = if reading.is_residual {
-            (value + predicted, value.absolute())
-        } else {
-            (value, value.absolute().at_least(predicted.absolute()))
-        };
+        let (own, mut largest) = reading.whole_row(j, &mut row, mean);
         z.set(j, own);
         residual.set(j, reading.residual(j, &row, &(0..N), mean));
         magnitude.set(j, largest);
+        // The residual was also rounded at the size of the terms of Hμ.
         for k in counted(0, N) {
             h.set(k * m + j, row[k]);
             largest = largest.at_least((row[k] * reach[k]).absolute());
@@ -75,16 +69,14 @@ pub fn update<const N: usize, T: Real>(
     new_mean.set_reach(Some(reach));
 
     // Each constraint of R is a combination of the readings that is free of noise: an exact row.
-    let (mut count, travel, distance) = (0, &mut reach, nis.sqrt());
-    counted(0, N).for_each(|k| travel[k] = prior.variance(k).sqrt() * distance);
+    let mut count = 0;
     for j in counted(0, m).filter(|&j| reading.r.d.at(j).is_positive_zero()) {
         reading.r.constraint(j, n);
         counted(0, N).for_each(|k| row[k] = Sum::dot(n, h.column(k)).cleaned());
-        new_mean.impose(&row, Sum::dot(n, z).value, travel, &mut step);
+        new_mean.impose(&row, Sum::dot(n, z).value, &prior, nis)?;
         copy(exact.after_mut(count * N), &row);
         count += 1;
     }
-    check_range(new_mean.value())?;
     check_range(new_mean.carry())?;
     new_mean.restore(mean, held);
     factor.edit(|factor| {

@@ -3,6 +3,8 @@
 mod adjust;
 mod error_state;
 mod error_steps;
+#[cfg(feature = "singular")]
+mod exact;
 mod gain;
 #[cfg(feature = "singular")]
 mod general;

@@ -1,4 +1,4 @@
-//! The usual update: for noise of full rank, one row at a time, from the last to the first.
+//! The usual update: one row at a time, from the last to the first.
 //!
 //! Each row is one call of Bierman's kernel. With R = Uᵣ Dᵣ Uᵣᵀ, row i has noise independent of the later
 //! ones once Uᵣ[i, j] times each of those is subtracted from it. On the way the rows yield S as a factor
@@ -30,7 +30,7 @@ pub enum Obstacle {
 pub struct Taken<const N: usize, T> {
     pub index: usize,
     /// The part of its residual that the later rows do not predict, and the variance of that.
-    news: T,
+    pub news: T,
     pivot: T,
     pub gain: [T; N],
 }
@@ -40,7 +40,7 @@ pub struct Work<'a, const N: usize, T> {
     /// The U of S. It starts as zeros.
     pub s: &'a mut [T],
     pub taken: &'a mut VecView<Taken<N, T>>,
-    /// Each of those rows with the later ones subtracted, where R is not diagonal.
+    /// Each of those rows with the later ones subtracted, where R is not diagonal. Otherwise the exact rows.
     pub decorrelated: &'a mut VecView<[T; N]>,
 }
 
@@ -77,13 +77,16 @@ fn attempt<const N: usize, T: Real>(
     factor.spend_credit(m);
     let (mut h, mut nis, mut is_sharp) = (*mean.value(), T::ZERO, false);
     for (i, found) in components.iter_mut().enumerate().rev() {
-        let noise = reading.r.d.at(i);
-        if noise.is_positive_zero() {
-            return Err(Obstacle::Singular);
-        } else if !reading.is_present(i) {
+        if !reading.is_present(i) {
             continue;
         }
-        let mut span = reading.h.copy_row(i, &mut h);
+        let (noise, mut span) = (reading.r.d.at(i), reading.h.copy_row(i, &mut h));
+        if noise.is_positive_zero() {
+            rarely();
+            if reading.r.has_columns() || !held.is_empty() || !factor.is_news(&h, &prior.view()) {
+                return Err(Obstacle::Singular);
+            }
+        }
         found.residual = reading.residual(i, &h, &span, mean);
 
         // The variances of what the later rows predict of this one, and of what is subtracted from it.
@@ -137,8 +140,14 @@ fn attempt<const N: usize, T: Real>(
     let mut shift = weighted_gains(taken);
     rolled(held).for_each(|&index| shift.set(index, T::ZERO));
     let new_mean = mean.plus(&shift).ok_or(Obstacle::Range)?;
-    let is_singular = factor.pivots().iter().any(|&d| !is_pivot(d));
+    let is_singular = factor.pivots().iter().any(|&d| !tolerance::is_pivot(d));
     if is_singular {
+        #[cfg(feature = "singular")]
+        if !reading.r.is_full_rank() {
+            let (mean, factor) = ((mean, &new_mean), (factor, &prior.view()));
+            let done = super::exact::finish(mean, factor, reading, taken, decorrelated, nis);
+            return done.and(Ok(Outcome { nis, accepted: true })).or(Err(Obstacle::Singular));
+        }
         keep_constraints(factor, &prior.view(), is_sharp, held.is_empty())?;
     }
     if !held.is_empty() {
@@ -162,11 +171,6 @@ fn weighted_gains<const N: usize, T: Real>(taken: &[Taken<N, T>]) -> [T; N] {
     shift
 }
 
-#[inline(always)]
-fn is_pivot<T: Real>(d: T) -> bool {
-    d.is_between(T::MIN_POSITIVE, T::MAX)
-}
-
 /// Finishes an update that left zero pivots. One that has newly left the range is an obstacle.
 #[cold]
 fn keep_constraints<const N: usize, T: Real>(
@@ -176,11 +180,11 @@ fn keep_constraints<const N: usize, T: Real>(
     holds_none: bool,
 ) -> Result<(), Obstacle> {
     let new = factor.pivots();
-    if counted(0, N).any(|j| !is_pivot(new[j]) && !prior.d.at(j).is_positive_zero()) {
+    if counted(0, N).any(|j| !tolerance::is_pivot(new[j]) && !prior.d.at(j).is_positive_zero()) {
         return Err(Obstacle::Singular);
     }
     // The row of a constant component stays zero by itself.
-    if !prior.has_constraints() || holds_none && factor.reimpose(prior, is_sharp).is_ok() {
+    if !prior.has_constraints() || holds_none && factor.reimpose(&[], prior, is_sharp).is_ok() {
         Ok(())
     } else {
         Err(Obstacle::Singular)

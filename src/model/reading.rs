@@ -75,6 +75,19 @@ impl<const N: usize, T: Real> Reading<'_, N, T> {
         (self.value.at(j) - predicted) - dot(h, span.clone(), mean.carry())
     }
 
+    /// Copies row j of H. Returns entry j of z itself, and the size at which its residual was rounded.
+    #[cfg(feature = "singular")]
+    #[inline(never)]
+    pub fn whole_row(&self, j: usize, h: &mut [T; N], mean: &Mean<N, T>) -> (T, T) {
+        self.h.copy_row(j, h);
+        let (value, predicted) = (self.value.at(j), crate::number::Sum::dot(h, mean.value()).value);
+        if self.is_residual {
+            (value + predicted, value.absolute())
+        } else {
+            (value, value.absolute().at_least(predicted.absolute()))
+        }
+    }
+
     /// Names the first component whose value is not finite, or else the first whose row of H is not.
     #[cold]
     #[inline(never)]

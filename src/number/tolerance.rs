@@ -103,6 +103,12 @@ pub fn underflows<T: Real>(variance: T) -> bool {
     variance < T::MIN_POSITIVE
 }
 
+/// A positive pivot, which has left the range at neither end.
+#[inline(always)]
+pub fn is_pivot<T: Real>(d: T) -> bool {
+    d.is_between(T::MIN_POSITIVE, T::MAX)
+}
+
 #[inline]
 pub fn unless_underflown<T: Real>(variance: T) -> T {
     if underflows(variance) { T::ZERO } else { variance }

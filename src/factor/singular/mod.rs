@@ -19,7 +19,10 @@ use super::{Factor, FactorMut, FactorRef, Image};
 #[cfg(feature = "singular")]
 use super::{Lender, lend, lender};
 use crate::error::Error;
-use crate::number::Real;
+use crate::number::hints::counted;
+#[cfg(feature = "singular")]
+use crate::number::hints::rolled;
+use crate::number::{Real, Scalar, tolerance};
 use doubt::Doubt;
 
 /// How much care the constraints of a sum get.
@@ -116,18 +119,63 @@ impl<const N: usize, T: Real> Factor<N, T> {
         if doubt == Doubt::Rank { Err(Error::NeedsSingular) } else { Ok(()) }
     }
 
-    /// Keeps the constraints of `prior`, from which noisy readings have updated this factor.
+    /// Keeps the constraints of `prior`, from which this factor was updated, and those of the `exact` rows.
     #[cfg(feature = "singular")]
-    pub fn reimpose(&mut self, prior: &FactorRef<T>, _is_sharp: bool) -> Result<(), Error> {
+    #[inline(never)]
+    pub fn reimpose(
+        &mut self,
+        exact: &[[T; N]],
+        prior: &FactorRef<T>,
+        _is_sharp: bool,
+    ) -> Result<(), Error> {
         self.edit(|factor| {
-            lend(room_to_reimpose(N, 0), |scratch| factor.reimpose(&[], 0, prior, scratch))
+            lend(room_to_reimpose(N, 0), |scratch| {
+                factor.reimpose(exact.as_flattened(), exact.len(), prior, scratch)
+            })
         })
     }
 
     /// The constraints hold to the rounding of the prior. That is enough unless a reading `is_sharp`, and
     /// has shrunk a standard deviation by much.
     #[cfg(not(feature = "singular"))]
-    pub fn reimpose(&mut self, _prior: &FactorRef<T>, is_sharp: bool) -> Result<(), Error> {
+    pub fn reimpose(&mut self, _: &[[T; N]], _: &FactorRef<T>, is_sharp: bool) -> Result<(), Error> {
         if is_sharp { Err(Error::NeedsSingular) } else { Ok(()) }
+    }
+
+    /// Whether [`observe`](Self::observe) can take h as an exact row, in an update of `prior`. The first coordinate
+    /// that the row sees loses its pivot, so its share of the row must be far above rounding.
+    #[cold]
+    #[cfg_attr(feature = "singular", inline(never))]
+    pub fn is_news(&self, h: &[T; N], prior: &FactorRef<T>) -> bool {
+        if !(cfg!(feature = "singular") && prior.is_full_rank()) {
+            return false;
+        }
+        let (mut spread, mut first) = (T::ZERO, None);
+        for k in counted(0, N) {
+            if !h[k].is_nil() {
+                spread += prior.variance(k) * h[k] * h[k];
+            }
+            if first.is_none() {
+                let f = self.view().column_dot(k, h).value;
+                first = Some(self.d[k] * f).filter(|v| !v.is_nil()).map(|v| v * f);
+            }
+        }
+        first.is_some_and(|share| !tolerance::underflows(share - tolerance::cancelled::<T>() * spread))
+    }
+
+    /// Finishes an update of `prior` in which each `exact` row has zeroed a pivot. It fails if another has left the
+    /// range, and the factor is then spoilt.
+    #[cfg(feature = "singular")]
+    #[inline(always)]
+    pub fn constrain(&mut self, exact: &[[T; N]], prior: &FactorRef<T>) -> Result<(), Error> {
+        if counted(0, N).filter(|&j| !tolerance::is_pivot(self.d[j])).count() != exact.len() {
+            return Err(Error::Overflow);
+        }
+        self.drop_underflows()?;
+        if rolled(exact).all(|h| self.view().obeys(h)) {
+            self.check_overflow()
+        } else {
+            self.reimpose(exact, prior, true)
+        }
     }
 }

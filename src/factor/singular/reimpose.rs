@@ -31,7 +31,7 @@ impl<T: Real> FactorMut<'_, T> {
         scratch: &mut [T],
     ) -> Result<(), Error> {
         let n = self.len();
-        let ([all], scratch) = split(scratch, (count + n) * n);
+        let ([all], scratch) = split(scratch, (count + n - prior.rank()) * n);
         let ([sd], scratch) = split(scratch, n);
         copy(all, exact);
         for (j, sd) in rolled(sd.iter_mut().enumerate()) {
@@ -42,7 +42,9 @@ impl<T: Real> FactorMut<'_, T> {
             }
         }
         let rows = Rows { rows: MatrixRef::new(all, n), count, sd };
-        if self.nudge(&rows, scratch) || rows.are_obeyed(&self.as_ref()) {
+        if self.nudge(&rows, scratch)
+            || counted(0, count).all(|row| self.as_ref().obeys(rows.rows.column(row)))
+        {
             return Ok(());
         }
 
@@ -92,11 +94,11 @@ impl<T: Real> FactorMut<'_, T> {
     }
 }
 
-impl<T: Real> Rows<'_, T> {
-    fn are_obeyed(&self, factor: &FactorRef<T>) -> bool {
-        counted(0, self.count).all(|row| {
-            counted(0, factor.len()).all(|k| miss(factor, k, self.rows.column(row)).is_none())
-        })
+impl<T: Real> FactorRef<'_, T> {
+    /// Whether hᵀU is zero, up to rounding.
+    #[inline(never)]
+    pub fn obeys(&self, h: &[T]) -> bool {
+        counted(0, self.len()).all(|k| miss(self, k, h).is_none())
     }
 }
 
