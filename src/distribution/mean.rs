@@ -156,12 +156,14 @@ impl<const N: usize, T: Real> Mean<N, T> {
         (sum.add(step).absolute() <= T::MAX).then_some(sum)
     }
 
-    /// The same in place, where an overflow can be undone.
+    /// The same in place. After an overflow the mean is spoilt.
     #[cfg(feature = "singular")]
-    pub fn add(&mut self, step: &[T; N]) {
+    pub fn add(&mut self, step: &[T; N]) -> Result<(), Error> {
         let [value] = &mut self.value.data.0;
-        counted(0, N)
-            .for_each(|i| value[i] = add_compensated(value[i], step[i], &mut self.carry[i]));
+        counted(0, N).try_for_each(|i| {
+            value[i] = add_compensated(value[i], step[i], &mut self.carry[i]);
+            check_overflow(&[self.carry[i]])
+        })
     }
 
     /// Takes a new value, and keeps the reach.
@@ -209,15 +211,13 @@ impl<const N: usize, T: Real> Mean<N, T> {
         }
     }
 
-    /// Makes hᵀμ = `value` hold to the last digits, after an update that was told so. Otherwise rounding
-    /// builds up until a repeat of the reading passes for a contradiction.
+    /// Makes hᵀμ = `value` hold to the last digits, after an update that was told so.
     ///
     /// The miss is shared among the components in proportion to their magnitudes, since one with a tiny
     /// coefficient would otherwise take it all. A mean of zero has no magnitude, so where that still
     /// moves a component by more than its rounding, the shares follow how far an update of `prior` with
     /// that `nis` can have moved each. After an overflow the mean is spoilt.
     #[cfg(feature = "singular")]
-    #[inline(never)]
     pub fn impose(&mut self, h: &[T; N], value: T, prior: &FactorRef<T>, nis: T) -> Result<(), Error> {
         self.widen_reach();
         let Self { value: mean, carry, reach: Some(reach) } = self else { return Ok(()) };

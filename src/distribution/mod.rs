@@ -19,5 +19,3 @@ pub use lineage::Lineage;
 pub use mean::{Compensated, Mean};
 pub use mixture::{Mixture, Weights};
 pub use mvn::Mvn;
-#[cfg(feature = "singular")]
-pub use normal::reach_given;

@@ -38,7 +38,6 @@ impl<'a, T: Real> MatrixRef<'a, T> {
 
     /// Raises each of `largest` to the largest term in its row of A·x, the size at which that row
     /// is rounded.
-    #[inline(never)]
     pub fn raise_to_largest_terms(&self, x: &[T], largest: &mut [T]) {
         for (j, &x) in rolled(x.iter().enumerate()) {
             for (largest, &a) in rolled(largest.iter_mut().zip(self.column(j))) {

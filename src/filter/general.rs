@@ -3,55 +3,60 @@
 //! It takes whatever `rows.rs` cannot, such as an exact reading of something already known. Only its scratch depends on the size of
 //! the reading.
 
+use super::exact;
 use super::innovation::{Component, Outcome};
-use crate::distribution::{Gaussian, reach_given};
+use super::rows::{Taken, Work};
+use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::model::Reading;
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, check_rows, copy};
 
-/// All or nothing, for a finite reading. It writes the `components`, and the U of S.
+/// All or nothing, for a finite reading. It fills the `work` as `rows.rs` would.
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
-    held: &[usize],
-    components: &mut [Component<T>],
-    u_of_s: &mut [T],
+    work: &mut Work<N, T>,
     scratch: &mut [T],
 ) -> Result<Outcome<T>, Error> {
-    let ((mean, prior, _), m) = (state.parts(), components.len());
-    let (prior, mut reach, mut row) = (prior.view(), mean.magnitude(), [T::ZERO; N]);
-    let ([h, exact], scratch) = split(scratch, m * N);
-    let ([z, residual, magnitude, terms, w, n], scratch) = split(scratch, m);
+    let mut posterior = *state;
+    let ((mean, factor, _), prior) = (posterior.parts_mut(), &state.factor().view());
+    let (m, mut row) = (work.components.len(), [T::ZERO; N]);
+    let ([h], scratch) = split(scratch, m * N);
+    let ([residual, terms, w, n], scratch) = split(scratch, m);
+    mean.widen_reach();
     for j in counted(0, m).filter(|&j| reading.is_present(j)) {
-        let (own, mut largest) = reading.whole_row(j, &mut row, mean);
-        z.set(j, own);
-        residual.set(j, reading.residual(j, &row, &(0..N), mean));
-        magnitude.set(j, largest);
-        // The residual was also rounded at the size of the terms of Hμ.
-        for k in counted(0, N) {
-            h.set(k * m + j, row[k]);
-            largest = largest.at_least((row[k] * reach[k]).absolute());
+        let span = reading.h.copy_row(j, &mut row);
+        residual.set(j, reading.residual(j, &row, &span, mean));
+        // The residual was rounded at the size of z, and at that of the terms of Hμ.
+        let mut largest = reading.value.at(j).absolute();
+        for (k, &reach) in rolled(mean.reach().map_or(&[][..], |reach| reach).iter().enumerate()) {
+            h.set(k * m + j, row.at(k));
+            largest = largest.at_least((row.at(k) * reach).absolute());
         }
         terms.set(j, largest);
     }
 
     let h = MatrixRef::new(h, m);
     let (mut joint, scratch) = FactorMut::zero_in(scratch, N + m);
-    let image = Image { copies: N, noise: reading.r, ..Image::new(h, prior) };
+    let image = Image { copies: N, noise: reading.r, ..Image::new(h, *prior) };
     joint.set_to_image(&image, true, scratch)?;
     let (conditional, gains, s) = joint.as_ref().blocks(N);
+    copy(w, residual);
+    s.solve(w);
     let mut freedom = 0;
-    for j in counted(0, m) {
+    work.taken.clear();
+    work.decorrelated.clear();
+    for (j, found) in rolled(work.components.iter_mut().enumerate().rev()) {
         let pivot = if reading.is_present(j) { s.d.at(j) } else { T::ZERO };
-        copy(u_of_s.after_mut(j * m), s.above(j));
-        components[j] = Component { residual: residual.at(j), pivot };
+        *found = Component { residual: residual.at(j), pivot };
+        copy(work.s.after_mut(j * m), s.above(j));
+        copy(&mut row, gains.column(j));
+        work.taken.push(Taken::new(j, w.at(j), pivot, row)).ok();
         freedom += usize::from(!pivot.is_positive_zero());
     }
 
-    copy(w, residual);
-    s.solve(w);
     let support = check_range(w).and_then(|()| s.check_support(w, residual, terms, n));
     let nis = if support.is_ok() { s.squared_length_of_coordinates(w) } else { T::INFINITY };
     let accepted = reading.admits(nis, freedom);
@@ -61,32 +66,27 @@ pub fn update<const N: usize, T: Real>(
     // Without a gate, only a NIS that has overflowed is not admitted.
     support.and(if accepted { Ok(()) } else { Err(Error::Overflow) })?;
 
-    let (mut posterior, mut step) = (*state, [T::ZERO; N]);
-    let (new_mean, factor, _) = posterior.parts_mut();
-    gains.add_product(w, &mut step);
-    new_mean.add(&step);
-    reach_given(&gains, &s, [w, magnitude], &mut reach, n);
-    new_mean.set_reach(Some(reach));
-
     // Each constraint of R is a combination of the readings that is free of noise: an exact row.
-    let mut count = 0;
+    let values = w;
     for j in counted(0, m).filter(|&j| reading.r.d.at(j).is_positive_zero()) {
         reading.r.constraint(j, n);
         counted(0, N).for_each(|k| row[k] = Sum::dot(n, h.column(k)).cleaned());
-        new_mean.impose(&row, Sum::dot(n, z).value, &prior, nis)?;
-        copy(exact.after_mut(count * N), &row);
-        count += 1;
+        work.decorrelated.push(row).ok();
+        // The value of an absent component may be anything, and its share is zero.
+        let shares = rolled(n.iter().zip(reading.value)).filter(|(share, _)| !share.is_nil());
+        values.set(j, shares.fold(T::ZERO, |sum, (&share, &z)| sum + share * z));
     }
-    check_range(new_mean.carry())?;
-    new_mean.restore(mean, held);
     factor.edit(|factor| {
         factor.coarse = false;
         factor.place(0, &conditional);
-        factor.reimpose(exact, count, &prior, scratch)?;
-        if held.is_empty() { Ok(()) } else { give_back(factor, held, &gains, s.d, scratch) }
+        Ok(())
     })?;
-    if factor.is_full_rank() {
-        new_mean.set_reach(None);
+    exact::finish(mean, factor, prior, reading, values, work, nis)?;
+    if !reading.held.is_empty() {
+        factor.edit(|factor| give_back(factor, reading.held, &gains, s.d, scratch))?;
+    }
+    if factor.view().is_full_rank() {
+        mean.set_reach(None);
     }
     *state = posterior;
     Ok(Outcome { nis, accepted })

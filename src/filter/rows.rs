@@ -12,7 +12,7 @@ use heapless::VecView;
 
 use super::innovation::{Component, Outcome};
 use crate::distribution::{Gaussian, Mean};
-use crate::factor::{Factor, FactorRef, Undo};
+use crate::factor::{Factor, Undo};
 use crate::model::Reading;
 use crate::number::hints::{counted, rarely, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, dot, tolerance};
@@ -31,33 +31,49 @@ pub struct Taken<const N: usize, T> {
     pub index: usize,
     /// The part of its residual that the later rows do not predict, and the variance of that.
     pub news: T,
-    pivot: T,
+    pub pivot: T,
     pub gain: [T; N],
+    /// The largest number that has gone into the news from later rows. Only `exact.rs` works it out.
+    #[cfg(feature = "singular")]
+    pub rounded_at: T,
+}
+
+impl<const N: usize, T: Real> Taken<N, T> {
+    #[inline(always)]
+    pub fn new(index: usize, news: T, pivot: T, gain: [T; N]) -> Self {
+        Self {
+            index,
+            news,
+            pivot,
+            gain,
+            #[cfg(feature = "singular")]
+            rounded_at: T::ZERO,
+        }
+    }
 }
 
 /// The memory of one update, which the caller lends since only it knows M.
 pub struct Work<'a, const N: usize, T> {
-    /// The U of S. It starts as zeros.
+    /// These and the U of S start as zeros.
+    pub components: &'a mut [Component<T>],
     pub s: &'a mut [T],
     pub taken: &'a mut VecView<Taken<N, T>>,
     /// Each of those rows with the later ones subtracted, where R is not diagonal. Otherwise the exact rows.
     pub decorrelated: &'a mut VecView<[T; N]>,
 }
 
-/// `components` start as zeros. At an obstacle the state is unchanged.
+/// At an obstacle the state is unchanged.
 #[inline(never)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
-    held: &[usize],
-    components: &mut [Component<T>],
     work: &mut Work<N, T>,
 ) -> Result<Outcome<T>, Obstacle> {
     let (mean, factor, _) = state.parts_mut();
     Undo::around(
         factor,
         #[inline(always)]
-        |factor, prior| attempt(mean, factor, prior, reading, held, components, work),
+        |factor, prior| attempt(mean, factor, prior, reading, work),
         |outcome| outcome.is_ok_and(|outcome| outcome.accepted),
     )
 }
@@ -69,10 +85,10 @@ fn attempt<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     prior: &Undo<N, T>,
     reading: &Reading<N, T>,
-    held: &[usize],
-    components: &mut [Component<T>],
-    Work { s, taken, decorrelated }: &mut Work<N, T>,
+    work: &mut Work<N, T>,
 ) -> Result<Outcome<T>, Obstacle> {
+    let Work { components, s, taken, decorrelated } = work;
+    let (components, s, taken, decorrelated) = (&mut **components, &mut **s, &mut **taken, &mut **decorrelated);
     let m = components.len();
     factor.spend_credit(m);
     let (mut h, mut nis, mut is_sharp) = (*mean.value(), T::ZERO, false);
@@ -83,7 +99,7 @@ fn attempt<const N: usize, T: Real>(
         let (noise, mut span) = (reading.r.d.at(i), reading.h.copy_row(i, &mut h));
         if noise.is_positive_zero() {
             rarely();
-            if reading.r.has_columns() || !held.is_empty() || !factor.is_news(&h, &prior.view()) {
+            if !is_plainly_exact(factor, prior, reading, &h) {
                 return Err(Obstacle::Singular);
             }
         }
@@ -108,7 +124,7 @@ fn attempt<const N: usize, T: Real>(
             decorrelated.push(h).ok();
         }
 
-        taken.push(Taken { index: i, news, pivot: T::ZERO, gain: h }).ok();
+        taken.push(Taken::new(i, news, T::ZERO, h)).ok();
         let Some(row) = taken.last_mut() else { break };
         let pivot = factor.observe(&mut row.gain, span, noise);
         row.pivot = pivot;
@@ -137,19 +153,13 @@ fn attempt<const N: usize, T: Real>(
         let rejected = Outcome { nis: T::INFINITY.at_most(nis), accepted: false };
         return if is_outlier { Ok(rejected) } else { Err(Obstacle::Range) };
     }
-    let mut shift = weighted_gains(taken);
+    let is_singular = factor.pivots().iter().any(|&d| !tolerance::is_pivot(d));
+    if is_singular && keep_constraints(mean, factor, prior, reading, work, nis, is_sharp)? {
+        return Ok(Outcome { nis, accepted: true });
+    }
+    let (mut shift, held, taken) = (weighted_gains(work.taken), reading.held, &*work.taken);
     rolled(held).for_each(|&index| shift.set(index, T::ZERO));
     let new_mean = mean.plus(&shift).ok_or(Obstacle::Range)?;
-    let is_singular = factor.pivots().iter().any(|&d| !tolerance::is_pivot(d));
-    if is_singular {
-        #[cfg(feature = "singular")]
-        if !reading.r.is_full_rank() {
-            let (mean, factor) = ((mean, &new_mean), (factor, &prior.view()));
-            let done = super::exact::finish(mean, factor, reading, taken, decorrelated, nis);
-            return done.and(Ok(Outcome { nis, accepted: true })).or(Err(Obstacle::Singular));
-        }
-        keep_constraints(factor, &prior.view(), is_sharp, held.is_empty())?;
-    }
     if !held.is_empty() {
         give_back(factor, held, taken);
     }
@@ -171,24 +181,49 @@ fn weighted_gains<const N: usize, T: Real>(taken: &[Taken<N, T>]) -> [T; N] {
     shift
 }
 
-/// Finishes an update that left zero pivots. One that has newly left the range is an obstacle.
+/// Whether the exact row h can be taken like any other.
 #[cold]
+#[cfg_attr(feature = "singular", inline(never))]
+fn is_plainly_exact<const N: usize, T: Real>(
+    factor: &Factor<N, T>,
+    prior: &Undo<N, T>,
+    reading: &Reading<N, T>,
+    h: &[T; N],
+) -> bool {
+    cfg!(feature = "singular")
+        && !reading.r.has_columns()
+        && reading.held.is_empty()
+        && factor.view().is_news(h, &prior.view())
+}
+
+/// For an update that left zero pivots. One that has newly left the range is an obstacle, unless an exact row took it.
+/// Tells whether that has finished the update.
+#[cold]
+#[cfg_attr(feature = "singular", inline(never))]
+#[cfg_attr(not(feature = "singular"), expect(unused_variables))]
 fn keep_constraints<const N: usize, T: Real>(
+    mean: &mut Mean<N, T>,
     factor: &mut Factor<N, T>,
-    prior: &FactorRef<T>,
+    prior: &Undo<N, T>,
+    reading: &Reading<N, T>,
+    work: &mut Work<N, T>,
+    nis: T,
     is_sharp: bool,
-    holds_none: bool,
-) -> Result<(), Obstacle> {
+) -> Result<bool, Obstacle> {
+    let prior = &prior.view();
+    #[cfg(feature = "singular")]
+    if !reading.r.is_full_rank() {
+        let done = super::exact::finish_rows(mean, factor, prior, reading, work, nis);
+        return done.and(Ok(true)).or(Err(Obstacle::Singular));
+    }
     let new = factor.pivots();
     if counted(0, N).any(|j| !tolerance::is_pivot(new[j]) && !prior.d.at(j).is_positive_zero()) {
         return Err(Obstacle::Singular);
     }
     // The row of a constant component stays zero by itself.
-    if !prior.has_constraints() || holds_none && factor.reimpose(&[], prior, is_sharp).is_ok() {
-        Ok(())
-    } else {
-        Err(Obstacle::Singular)
-    }
+    let holds = !prior.has_constraints()
+        || reading.held.is_empty() && factor.reimpose(&[], prior, is_sharp).is_ok();
+    if holds { Ok(false) } else { Err(Obstacle::Singular) }
 }
 
 /// Schmidt's update is the optimal one, after which the held states get back what their block of the

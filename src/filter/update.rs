@@ -6,11 +6,11 @@ use heapless::Vec;
 use nalgebra::SVector;
 
 use super::innovation::{Component, Innovation, Outcome};
-use super::rows::{self, Obstacle, Work};
+use super::rows::{self, Obstacle, Taken, Work};
 use super::small;
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::singular::room_to_reimpose;
+use crate::factor::singular::room_to_settle;
 use crate::factor::{Factor, Lender, Precision, lender};
 use crate::model::{Measurement, PlainSensor, Reading};
 use crate::number::{Real, Scalar};
@@ -135,28 +135,48 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             return Ok(innovation);
         }
         // A copy, or the compiler would lose sight of the model across the call above, and link them all.
-        let measurement = &{ *measurement };
+        self.take_by_rows(&{ *measurement }, is_trial, |_| ())
+    }
+
+    /// Shows `watch` the rows with their gains.
+    #[inline(always)]
+    pub(super) fn take_by_rows<const M: usize>(
+        &mut self,
+        measurement: &Measurement<'_, M, N, T>,
+        is_trial: bool,
+        watch: impl FnOnce(&[Taken<N, T>]),
+    ) -> Result<Innovation<M, T>, Error> {
         let (mut fitted, mut value, mut masked) = (None, None, None);
-        let (reading, held) = measurement.reduce(self, (&mut fitted, &mut value, &mut masked))?;
+        let reading = measurement.reduce(self, (&mut fitted, &mut value, &mut masked))?;
         let reading = Reading { is_trial, ..reading };
         let mut components = [Component { residual: T::ZERO, pivot: T::ZERO }; M];
         let mut u = [[T::ZERO; M]; M];
         let (mut taken, mut decorrelated) = (Vec::<_, M>::new(), Vec::<_, M>::new());
-        let mut work =
-            Work { s: u.as_flattened_mut(), taken: &mut taken, decorrelated: &mut decorrelated };
-        let Outcome { nis, accepted } =
-            match rows::update(self, &reading, held, &mut components, &mut work) {
-                Ok(outcome) => outcome,
-                Err(obstacle) => {
-                    let lend = const { lender(room(N, M)) };
-                    self.overcome(obstacle, &reading, held, &mut components, &mut work, lend)?
-                }
-            };
+        let mut work = Work {
+            components: &mut components,
+            s: u.as_flattened_mut(),
+            taken: &mut taken,
+            decorrelated: &mut decorrelated,
+        };
+        let lend = const { lender(room(N, M)) };
+        let Outcome { nis, accepted } = self.take_rows(&reading, &mut work, lend)?;
+        watch(&taken);
         let residual = array::from_fn::<_, M, _>(|j| components[j].residual).into();
         let pivots = array::from_fn(|j| components[j].pivot);
         let s = Factor::from_parts(u, pivots, T::INFINITY, Precision::FRESH);
         let weight = if accepted { T::ONE } else { T::ZERO };
         Ok(Innovation { residual, covariance: Covariance::of(s), nis, weight })
+    }
+
+    #[cfg_attr(optimised_for = "speed", inline(always))]
+    #[cfg_attr(not(optimised_for = "speed"), inline(never))]
+    fn take_rows(
+        &mut self,
+        reading: &Reading<N, T>,
+        work: &mut Work<N, T>,
+        lend: Lender<T>,
+    ) -> Result<Outcome<T>, Error> {
+        rows::update(self, reading, work).or_else(|obstacle| self.overcome(obstacle, reading, work, lend))
     }
 
     /// Hands what could not be taken row by row to the general update.
@@ -166,8 +186,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         _: Obstacle,
         reading: &Reading<N, T>,
-        held: &[usize],
-        components: &mut [Component<T>],
         work: &mut Work<N, T>,
         lend: Lender<T>,
     ) -> Result<Outcome<T>, Error> {
@@ -175,7 +193,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         reading.check_finite()?;
         let mut outcome = Outcome { nis: T::NAN, accepted: false };
         lend(&mut |scratch| {
-            outcome = super::general::update(self, reading, held, components, work.s, scratch)?;
+            outcome = super::general::update(self, reading, work, scratch)?;
             Ok(())
         })?;
         Ok(outcome)
@@ -187,8 +205,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         obstacle: Obstacle,
         reading: &Reading<N, T>,
-        _: &[usize],
-        _: &mut [Component<T>],
         _: &mut Work<N, T>,
         _: Lender<T>,
     ) -> Result<Outcome<T>, Error> {
@@ -199,5 +215,5 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
 /// The scratch of the general update, for `n` states and `m` readings.
 const fn room(n: usize, m: usize) -> usize {
-    (n + m) * (n + m + 1) + 2 * m * n + 15 * m + room_to_reimpose(n, m)
+    (n + m) * (n + m + 1) + 2 * m * n + 4 * m + n * (n + 1) + room_to_settle(n + m, n)
 }

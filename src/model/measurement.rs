@@ -40,7 +40,7 @@ pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64, Kind =
     present: Option<[bool; M]>,
     pub(crate) gate: Option<&'a Gate<M, T>>,
     pub(crate) robust: Option<&'a Gate<M, T>>,
-    held: &'a [usize],
+    pub(crate) held: &'a [usize],
 }
 
 #[derive(Clone, Copy)]
@@ -217,7 +217,7 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
         Some(PlainReading { h, value: *entries(&self.value), is_residual, limit })
     }
 
-    /// The linear reading that this comes to for `state`, and the held states. What it has to work
+    /// The linear reading that this comes to for `state`. What it has to work
     /// out goes into the parts.
     // Inlined, so that the models and options that a caller does not use are not linked.
     #[inline(always)]
@@ -225,7 +225,7 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
         &'r self,
         state: &Gaussian<N, T>,
         (fitted, value, masked): Parts<'r, M, N, T>,
-    ) -> Result<(Reading<'r, N, T>, &'r [usize]), Error> {
+    ) -> Result<Reading<'r, N, T>, Error> {
         if let Some(&index) = self.held.iter().find(|&&index| index >= N) {
             return Err(Error::IndexOutOfRange { index });
         }
@@ -257,16 +257,16 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
             }
             _ => (r.factor(), &[][..]),
         };
-        let reading = Reading {
+        Ok(Reading {
             h,
             value: entries(value.insert(residual.unwrap_or(self.value))),
             is_residual: residual.is_some(),
             r: r.sparse_view(),
             present,
             limits: self.gate.map_or(&[], |gate| &gate.limits),
+            held: self.held,
             is_trial: false,
-        };
-        Ok((reading, self.held))
+        })
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Reading<'a, const N: usize, T> {
     pub present: &'a [bool],
     /// The gate's largest NIS for 1, 2, … degrees of freedom. Empty where there is no gate.
     pub limits: &'a [T],
+    /// The states that are to stay as they are.
+    pub held: &'a [usize],
     /// Whether only the innovation is wanted.
     pub is_trial: bool,
 }
@@ -73,19 +75,6 @@ impl<const N: usize, T: Real> Reading<'_, N, T> {
         // The caller's residual is from the mean that it can see, which lacks the carry.
         let predicted = if self.is_residual { T::ZERO } else { dot(h, span.clone(), mean.value()) };
         (self.value.at(j) - predicted) - dot(h, span.clone(), mean.carry())
-    }
-
-    /// Copies row j of H. Returns entry j of z itself, and the size at which its residual was rounded.
-    #[cfg(feature = "singular")]
-    #[inline(never)]
-    pub fn whole_row(&self, j: usize, h: &mut [T; N], mean: &Mean<N, T>) -> (T, T) {
-        self.h.copy_row(j, h);
-        let (value, predicted) = (self.value.at(j), crate::number::Sum::dot(h, mean.value()).value);
-        if self.is_residual {
-            (value + predicted, value.absolute())
-        } else {
-            (value, value.absolute().at_least(predicted.absolute()))
-        }
     }
 
     /// Names the first component whose value is not finite, or else the first whose row of H is not.

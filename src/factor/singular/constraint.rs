@@ -1,7 +1,7 @@
 //! Reading the constraints off a factor.
 
 use crate::factor::FactorRef;
-use crate::number::hints::counted;
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
 impl<T: Real> FactorRef<'_, T> {
@@ -20,6 +20,25 @@ impl<T: Real> FactorRef<'_, T> {
     #[inline(never)]
     pub(super) fn column_dot(&self, k: usize, h: &[T]) -> Sum<T> {
         Sum::dot(h, self.above(k)).plus(h.at(k))
+    }
+
+    /// Whether an exact reading of hᵀx plainly tells something new, where this factor has come from `prior` by earlier
+    /// rows of the same update. The first coordinate that it sees loses its pivot, so its share must be far above
+    /// rounding.
+    #[inline(always)]
+    pub fn is_news(&self, h: &[T], prior: &Self) -> bool {
+        let (mut spread, mut first) = (T::ZERO, None);
+        for (k, (&entry, &d)) in rolled(h.iter().zip(self.d).enumerate()) {
+            if !entry.is_nil() {
+                spread += prior.variance(k) * entry * entry;
+            }
+            if first.is_none() {
+                let f = self.column_dot(k, h).value;
+                first = Some(d * f).filter(|v| !v.is_nil()).map(|v| v * f);
+            }
+        }
+        let margin = first.unwrap_or(T::ZERO) - tolerance::cancelled::<T>() * spread;
+        tolerance::is_pivot(margin) && prior.is_full_rank()
     }
 
     /// How many times ε the constraints were rounded at.

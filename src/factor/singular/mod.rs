@@ -19,10 +19,7 @@ use super::{Factor, FactorMut, FactorRef, Image};
 #[cfg(feature = "singular")]
 use super::{Lender, lend, lender};
 use crate::error::Error;
-use crate::number::hints::counted;
-#[cfg(feature = "singular")]
-use crate::number::hints::rolled;
-use crate::number::{Real, Scalar, tolerance};
+use crate::number::Real;
 use doubt::Doubt;
 
 /// How much care the constraints of a sum get.
@@ -41,9 +38,9 @@ pub const fn room_to_settle(n: usize, k: usize) -> usize {
     if cfg!(feature = "singular") { 9 * if n > k { n } else { k } } else { 2 * n + k }
 }
 
-/// For `n` components and at most `m` exact rows.
-pub const fn room_to_reimpose(n: usize, m: usize) -> usize {
-    (m + n) * n + 3 * n * n + 3 * n + room_to_settle(n, n)
+#[cfg(feature = "singular")]
+const fn room_to_reimpose(n: usize) -> usize {
+    4 * n * n + 3 * n + room_to_settle(n, n)
 }
 
 /// Finishes a factor that holds `image`: zeroes the pivots that are only rounding, and tidies the
@@ -129,9 +126,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         _is_sharp: bool,
     ) -> Result<(), Error> {
         self.edit(|factor| {
-            lend(room_to_reimpose(N, 0), |scratch| {
-                factor.reimpose(exact.as_flattened(), exact.len(), prior, scratch)
-            })
+            lend(room_to_reimpose(N), |scratch| factor.reimpose(exact.as_flattened(), prior, scratch))
         })
     }
 
@@ -140,42 +135,5 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[cfg(not(feature = "singular"))]
     pub fn reimpose(&mut self, _: &[[T; N]], _: &FactorRef<T>, is_sharp: bool) -> Result<(), Error> {
         if is_sharp { Err(Error::NeedsSingular) } else { Ok(()) }
-    }
-
-    /// Whether [`observe`](Self::observe) can take h as an exact row, in an update of `prior`. The first coordinate
-    /// that the row sees loses its pivot, so its share of the row must be far above rounding.
-    #[cold]
-    #[cfg_attr(feature = "singular", inline(never))]
-    pub fn is_news(&self, h: &[T; N], prior: &FactorRef<T>) -> bool {
-        if !(cfg!(feature = "singular") && prior.is_full_rank()) {
-            return false;
-        }
-        let (mut spread, mut first) = (T::ZERO, None);
-        for k in counted(0, N) {
-            if !h[k].is_nil() {
-                spread += prior.variance(k) * h[k] * h[k];
-            }
-            if first.is_none() {
-                let f = self.view().column_dot(k, h).value;
-                first = Some(self.d[k] * f).filter(|v| !v.is_nil()).map(|v| v * f);
-            }
-        }
-        first.is_some_and(|share| !tolerance::underflows(share - tolerance::cancelled::<T>() * spread))
-    }
-
-    /// Finishes an update of `prior` in which each `exact` row has zeroed a pivot. It fails if another has left the
-    /// range, and the factor is then spoilt.
-    #[cfg(feature = "singular")]
-    #[inline(always)]
-    pub fn constrain(&mut self, exact: &[[T; N]], prior: &FactorRef<T>) -> Result<(), Error> {
-        if counted(0, N).filter(|&j| !tolerance::is_pivot(self.d[j])).count() != exact.len() {
-            return Err(Error::Overflow);
-        }
-        self.drop_underflows()?;
-        if rolled(exact).all(|h| self.view().obeys(h)) {
-            self.check_overflow()
-        } else {
-            self.reimpose(exact, prior, true)
-        }
     }
 }

@@ -13,37 +13,46 @@ const REFINEMENTS: usize = 2;
 /// The rows h for which hᵀU must be zero.
 #[derive(Clone, Copy)]
 struct Rows<'a, T> {
-    rows: MatrixRef<'a, T>,
+    /// Those of the reading, and those of the prior.
+    lists: [&'a [T]; 2],
     count: usize,
     /// The standard deviations of the prior: the size at which each row of U was rounded.
     sd: &'a [T],
 }
 
+impl<'a, T: Real> Rows<'a, T> {
+    #[inline(never)]
+    fn get(&self, row: usize) -> &'a [T] {
+        let ([first, second], start) = (self.lists, row * self.sd.len());
+        let rest = start.checked_sub(first.len()).map_or(first.after(start), |start| second.after(start));
+        rest.get(..self.sd.len()).unwrap_or_default()
+    }
+}
+
 impl<T: Real> FactorMut<'_, T> {
-    /// Makes hᵀU = 0 hold to the last digits of its own terms, for each of the `count` rows h in `exact`
+    /// Makes hᵀU = 0 hold to the last digits of its own terms, for each row h in `exact`
     /// and each constraint of `prior`, the factor that this one was updated from.
     #[inline(never)]
     pub fn reimpose(
         &mut self,
         exact: &[T],
-        mut count: usize,
         prior: &FactorRef<T>,
         scratch: &mut [T],
     ) -> Result<(), Error> {
         let n = self.len();
-        let ([all], scratch) = split(scratch, (count + n - prior.rank()) * n);
+        let ([own], scratch) = split(scratch, n * n);
         let ([sd], scratch) = split(scratch, n);
-        copy(all, exact);
+        let mut count = 0;
         for (j, sd) in rolled(sd.iter_mut().enumerate()) {
             *sd = prior.variance(j).sqrt();
             if prior.d.at(j).is_nil() {
-                prior.constraint(j, all.after_mut(count * n).get_mut(..n).unwrap_or_default());
+                prior.constraint(j, own.after_mut(count * n).get_mut(..n).unwrap_or_default());
                 count += 1;
             }
         }
-        let rows = Rows { rows: MatrixRef::new(all, n), count, sd };
+        let rows = Rows { lists: [exact, own], count: count + exact.len().checked_div(n).unwrap_or(0), sd };
         if self.nudge(&rows, scratch)
-            || counted(0, count).all(|row| self.as_ref().obeys(rows.rows.column(row)))
+            || counted(0, rows.count).all(|row| self.as_ref().obeys(rows.get(row)))
         {
             return Ok(());
         }
@@ -65,7 +74,7 @@ impl<T: Real> FactorMut<'_, T> {
     fn nudge(&mut self, rows: &Rows<T>, scratch: &mut [T]) -> bool {
         let ([leeway, step], _) = split(scratch, self.len());
         let mut was_obeyed = true;
-        for h in counted(0, rows.count).map(|row| rows.rows.column(row)) {
+        for h in counted(0, rows.count).map(|row| rows.get(row)) {
             for k in counted(0, self.len()) {
                 let Some(miss) = miss(&self.as_ref(), k, h) else { continue };
                 was_obeyed = false;
@@ -127,7 +136,7 @@ fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scr
     // A row that nearly repeats earlier ones is used only if the rank calls for another.
     for pass in counted(0, 2) {
         let floor = if pass == 0 { tolerance::cancelled() } else { T::ZERO };
-        for h in counted(0, rows.count).map(|row| rows.rows.column(row)) {
+        for h in counted(0, rows.count).map(|row| rows.get(row)) {
             let left = |k: usize| Sum::dot(h, a.after(k * n));
             let size =
                 counted(0, n).fold(T::ZERO, |size, k| size.at_least(left(k).terms * rows.sd.at(k)));
