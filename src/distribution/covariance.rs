@@ -210,7 +210,7 @@ impl<const N: usize, T: Real> TryFrom<SMatrix<T, N, N>> for Covariance<N, T> {
 fn into_pivots<T: Real>(spreads: &mut [T], are_std_devs: bool) -> Option<T> {
     let mut sum = T::ZERO;
     for i in counted(0, spreads.len()) {
-        let variance = if are_std_devs { spreads[i] * spreads[i] } else { spreads[i] };
+        let variance = spreads[i] * if are_std_devs { spreads[i] } else { T::ONE };
         if !(spreads[i] >= T::ZERO && variance <= T::MAX) {
             return None;
         }

@@ -156,14 +156,12 @@ impl<const N: usize, T: Real> Mean<N, T> {
         (sum.add(step).absolute() <= T::MAX).then_some(sum)
     }
 
-    /// The same in place. After an overflow the mean is spoilt.
+    /// The same in place, where an overflow can be undone.
     #[cfg(feature = "singular")]
-    pub fn add(&mut self, step: &[T; N]) -> Result<(), Error> {
+    pub fn add(&mut self, step: &[T; N]) {
         let [value] = &mut self.value.data.0;
-        counted(0, N).try_for_each(|i| {
-            value[i] = add_compensated(value[i], step[i], &mut self.carry[i]);
-            check_overflow(&[self.carry[i]])
-        })
+        counted(0, N)
+            .for_each(|i| value[i] = add_compensated(value[i], step[i], &mut self.carry[i]));
     }
 
     /// Takes a new value, and keeps the reach.
@@ -216,32 +214,31 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// The miss is shared among the components in proportion to their magnitudes, since one with a tiny
     /// coefficient would otherwise take it all. A mean of zero has no magnitude, so where that still
     /// moves a component by more than its rounding, the shares follow how far an update of `prior` with
-    /// that `nis` can have moved each. After an overflow the mean is spoilt.
+    /// that `nis` can have moved each.
     #[cfg(feature = "singular")]
-    pub fn impose(&mut self, h: &[T; N], value: T, prior: &FactorRef<T>, nis: T) -> Result<(), Error> {
+    pub fn impose(&mut self, h: &[T; N], value: T, prior: &FactorRef<T>, nis: T) {
         self.widen_reach();
-        let Self { value: mean, carry, reach: Some(reach) } = self else { return Ok(()) };
-        let ([mean], mut moved, mut step) = (&mut mean.data.0, *reach, *reach);
+        let Self { value: mean, carry, reach: Some(reach) } = self else { return };
+        let ([mean], [mut moved, mut step]) = (&mut mean.data.0, [[T::ZERO; N]; 2]);
         let miss = counted(0, N).fold(value, |miss, i| miss - h[i] * mean[i]);
-        if miss.is_nil() {
-            return Ok(());
-        }
         correction(h, reach, miss, &mut step);
         let (distance, mut is_too_far) = (nis.sqrt(), false);
-        for i in counted(0, N).filter(|&i| !h[i].is_nil()) {
-            moved[i] = moved[i].at_least(prior.variance(i).sqrt() * distance);
+        for i in counted(0, N) {
+            if !h[i].is_nil() {
+                moved[i] = reach[i].at_least(prior.variance(i).sqrt() * distance);
+            }
             is_too_far |= step[i].absolute() > tolerance::accumulated::<T>() * moved[i];
         }
         if is_too_far {
             correction(h, &moved, miss, &mut step);
         }
-        for i in counted(0, N).filter(|&i| !step[i].is_nil()) {
-            (mean[i], carry[i]) = (mean[i] + step[i], T::ZERO);
-            reach[i] =
-                reach[i].at_least(moved[i].at_most(step[i].absolute() / tolerance::resolution()));
-            check_overflow(&[mean[i]])?;
+        for i in counted(0, N) {
+            if !step[i].is_nil() {
+                (mean[i], carry[i]) = (mean[i] + step[i], T::ZERO);
+                reach[i] = reach[i]
+                    .at_least(moved[i].at_most(step[i].absolute() / tolerance::resolution()));
+            }
         }
-        Ok(())
     }
 
     /// The same mean in another type. Where the covariance is singular, `variances` are its own.

@@ -5,8 +5,10 @@
 //! of a column. It is spared where noise *renews* the column, by adding so much to its pivot that the filter
 //! forgets the rounding long before it could build up.
 
+use core::array;
+
 use super::Factor;
-use crate::number::hints::{counted, keep_rolled, rarely};
+use crate::number::hints::{counted, keep_rolled};
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 /// How many readings and resets a column may take without a carry, after noise has renewed it.
@@ -28,12 +30,18 @@ pub struct Precision<const N: usize> {
 impl<const N: usize> Precision<N> {
     pub const FRESH: Self = Self { renewed: [false; N], credit: 0, coarse: false };
 
-    /// Without the call of `memcmp` that `==` would be.
     #[inline(always)]
     pub fn is_all_renewed(&self) -> bool {
-        let (words, rest) = self.renewed.as_chunks::<4>();
-        words.iter().all(|word| *word == [true; 4]) && rest.iter().all(|&renewed| renewed)
+        are_equal(&self.renewed, &[true; N])
     }
+}
+
+/// Without the call of `memcmp` that `==` would be.
+#[inline(always)]
+fn are_equal<const N: usize>(a: &[bool; N], b: &[bool; N]) -> bool {
+    let ((words, rest), (others, other_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    words.iter().zip(others).all(|(a, b)| a == b)
+        && rest.iter().zip(other_rest).all(|(a, b)| a == b)
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -46,25 +54,31 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Marks the columns that the noise `q` renews, and drops their carries.
     #[cfg_attr(optimised_for = "speed", inline(never))]
     pub(super) fn renew(&mut self, q: &Self) {
+        let renewed = array::from_fn(|j| q.d[j] > tolerance::renewal::<T>() * self.d[j]);
+        if !are_equal(&renewed, &self.precision.renewed) {
+            self.change_renewed(renewed);
+        }
         self.precision.credit = CREDIT;
-        for j in 0..N {
-            let renewed = q.d[j] > tolerance::renewal::<T>() * self.d[j];
-            if renewed != self.precision.renewed[j] {
-                rarely();
-                self.precision.renewed[j] = renewed;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn change_renewed(&mut self, renewed: [bool; N]) {
+        for j in counted(0, N) {
+            if renewed[j] && !self.precision.renewed[j] {
                 self.clear_carries(j);
             }
         }
+        self.precision.renewed = renewed;
     }
 
     /// The same for noise that [renews them all](Self::is_renewed_by).
     #[inline(always)]
     pub(super) fn renew_all(&mut self) {
         if !self.precision.is_all_renewed() {
-            rarely();
-            counted(0, N).for_each(|j| self.clear_carries(j));
+            self.change_renewed([true; N]);
         }
-        (self.precision.renewed, self.precision.credit) = ([true; N], CREDIT);
+        self.precision.credit = CREDIT;
     }
 
     /// Zeroes the carries of column j and of its pivot.

@@ -37,10 +37,10 @@ impl<'a, T: Real> Image<'a, T> {
         self.len().saturating_sub(self.noise.len())
     }
 
-    /// Whether the noise alone gives component j a positive pivot.
-    #[cfg_attr(optimised_for = "size", inline(never))]
-    pub(super) fn noise_reaches(&self, j: usize) -> bool {
-        !self.noise.d.at(j.wrapping_sub(self.first_noisy())).is_nil()
+    /// Whether pivot j of the `sum` needs no look: the noise alone makes it positive, or the component is constant.
+    #[inline(never)]
+    pub(super) fn explains(&self, sum: &FactorRef<T>, j: usize) -> bool {
+        !self.noise.d.at(j.wrapping_sub(self.first_noisy())).is_nil() || sum.is_constant(j)
     }
 
     /// How much component i takes of xₖ.

@@ -145,15 +145,15 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
-    /// than the state, their rounding would outweigh the noise of the next one.
+    /// than the state, their rounding would outweigh the noise of the next one. A column that has lost
+    /// its pivot goes whole.
     #[cold]
     #[inline(never)]
     pub fn drop_residues(&mut self, before: &FactorRef<T>) {
         for j in counted(0, N) {
             for i in counted(0, j) {
-                if self.u[j][i].absolute()
-                    < tolerance::residue::<T>() * before.above_diagonal(i, j).absolute()
-                {
+                let residue = tolerance::residue::<T>() * before.above_diagonal(i, j).absolute();
+                if self.u[j][i].absolute() < residue || self.d[j].is_positive_zero() {
                     (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO);
                 }
             }

@@ -1,8 +1,8 @@
 //! Scaling a factor, or one of its components. Neither needs a rotation, unless a pivot underflows.
 
-use super::{Factor, FactorMut};
+use super::Factor;
 use crate::error::Error;
-use crate::number::hints::{counted, rolled};
+use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -28,12 +28,32 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Zeroes each pivot that has underflowed, and its column.
     #[cold]
     #[inline(never)]
-    pub fn drop_underflows(&mut self) -> Result<(), Error> {
-        let ceiling = self.ceiling;
-        let mut view = self.view_mut();
-        let has_folded = view.drop_underflows(&mut [T::ZERO; N])?;
-        (self.precision.coarse, self.ceiling) = if has_folded { view.tidy() } else { (view.coarse, ceiling) };
+    fn drop_underflows(&mut self) -> Result<(), Error> {
+        for j in counted(0, N) {
+            let d = self.d[j];
+            if !tolerance::underflows(d) {
+                continue;
+            }
+            for i in counted(0, j) {
+                if !d.is_nil() && !self.u[j][i].is_nil() {
+                    self.fold_pivot(j)?;
+                }
+                (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO);
+            }
+            self.d[j] = T::ZERO;
+        }
         Ok(())
+    }
+
+    /// Even a subnormal pivot can give a sizeable variance to earlier components. They keep it.
+    fn fold_pivot(&mut self, j: usize) -> Result<(), Error> {
+        if !cfg!(feature = "singular") {
+            return Err(Error::NeedsSingular);
+        }
+        self.edit(|factor| {
+            factor.fold_pivot(j, factor.d.at(j), &mut [T::ZERO; N], false);
+            Ok(())
+        })
     }
 
     /// xᵢ ← `scale`·xᵢ, for a scale in (0, 1]: row i of U is multiplied by it, column i divided, and the
@@ -53,34 +73,5 @@ impl<const N: usize, T: Real> Factor<N, T> {
             }
         }
         true
-    }
-}
-
-impl<T: Real> FactorMut<'_, T> {
-    /// Even a subnormal pivot can give a sizeable variance to earlier components. They keep it, and this tells whether
-    /// any did.
-    #[inline(never)]
-    fn drop_underflows(&mut self, scratch: &mut [T]) -> Result<bool, Error> {
-        let mut has_folded = false;
-        for j in counted(0, self.len()) {
-            let d = self.d.at(j);
-            if !tolerance::underflows(d) {
-                continue;
-            }
-            if !d.is_nil() && rolled(&*self.above_mut(j)).any(|u| !u.is_nil()) {
-                if !cfg!(feature = "singular") {
-                    return Err(Error::NeedsSingular);
-                }
-                self.fold_pivot(j, d, scratch, false);
-                has_folded = true;
-            }
-            self.d.set(j, T::ZERO);
-            for i in rolled(0..j) {
-                // The entry, and its carry.
-                self.set(i, j, T::ZERO);
-                self.set(j, i, T::ZERO);
-            }
-        }
-        Ok(has_folded)
     }
 }

@@ -262,7 +262,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
     pub(super) fn tidy(&mut self) -> (bool, T) {
         let n = self.len();
         for j in counted(0, n) {
-            for i in rolled(0..j + 1) {
+            for i in counted(0, j + 1) {
                 let carry = self.u.at(i * n + j);
                 if !carry.is_positive_zero() {
                     let number = if i == j { self.d.at(j) } else { self.u.at(j * n + i) };

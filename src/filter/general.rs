@@ -5,7 +5,7 @@
 
 use super::exact;
 use super::innovation::{Component, Outcome};
-use super::rows::{Taken, Work};
+use super::rows::{Taken, Work, push};
 use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
@@ -17,23 +17,28 @@ use crate::number::{Entries, Real, Scalar, Sum, check_rows, copy};
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
+    components: &mut [Component<T>],
     work: &mut Work<N, T>,
     scratch: &mut [T],
 ) -> Result<Outcome<T>, Error> {
     let mut posterior = *state;
     let ((mean, factor, _), prior) = (posterior.parts_mut(), &state.factor().view());
-    let (m, mut row) = (work.components.len(), [T::ZERO; N]);
+    let (m, mut row) = (components.len(), [T::ZERO; N]);
     let ([h], scratch) = split(scratch, m * N);
-    let ([residual, terms, w, n], scratch) = split(scratch, m);
-    mean.widen_reach();
-    for j in counted(0, m).filter(|&j| reading.is_present(j)) {
-        let span = reading.h.copy_row(j, &mut row);
-        residual.set(j, reading.residual(j, &row, &span, mean));
+    let ([z, residual, terms, w, n], scratch) = split(scratch, m);
+    let (prior_mean, reach) = (state.parts().0, mean.widen_reach());
+    for j in counted(0, m) {
+        if !reading.is_present(j) {
+            continue;
+        }
+        reading.h.copy_row(j, &mut row);
+        z.set(j, reading.value.at(j));
+        residual.set(j, reading.residual(j, prior_mean, |x| Sum::dot(&row, x).value));
         // The residual was rounded at the size of z, and at that of the terms of Hμ.
         let mut largest = reading.value.at(j).absolute();
-        for (k, &reach) in rolled(mean.reach().map_or(&[][..], |reach| reach).iter().enumerate()) {
-            h.set(k * m + j, row.at(k));
-            largest = largest.at_least((row.at(k) * reach).absolute());
+        for k in counted(0, N) {
+            h.set(k * m + j, row[k]);
+            largest = largest.at_least((row[k] * reach[k]).absolute());
         }
         terms.set(j, largest);
     }
@@ -48,12 +53,14 @@ pub fn update<const N: usize, T: Real>(
     let mut freedom = 0;
     work.taken.clear();
     work.decorrelated.clear();
-    for (j, found) in rolled(work.components.iter_mut().enumerate().rev()) {
+    for j in counted(0, m).map(|done| m - 1 - done) {
         let pivot = if reading.is_present(j) { s.d.at(j) } else { T::ZERO };
-        *found = Component { residual: residual.at(j), pivot };
+        if let Some(found) = components.get_mut(j) {
+            *found = Component { residual: residual.at(j), pivot };
+        }
         copy(work.s.after_mut(j * m), s.above(j));
         copy(&mut row, gains.column(j));
-        work.taken.push(Taken::new(j, w.at(j), pivot, row)).ok();
+        Taken::push(work.taken, j, w.at(j), &row);
         freedom += usize::from(!pivot.is_positive_zero());
     }
 
@@ -68,13 +75,14 @@ pub fn update<const N: usize, T: Real>(
 
     // Each constraint of R is a combination of the readings that is free of noise: an exact row.
     let values = w;
-    for j in counted(0, m).filter(|&j| reading.r.d.at(j).is_positive_zero()) {
+    for j in counted(0, m) {
+        if !reading.r.d.at(j).is_positive_zero() {
+            continue;
+        }
         reading.r.constraint(j, n);
         counted(0, N).for_each(|k| row[k] = Sum::dot(n, h.column(k)).cleaned());
-        work.decorrelated.push(row).ok();
-        // The value of an absent component may be anything, and its share is zero.
-        let shares = rolled(n.iter().zip(reading.value)).filter(|(share, _)| !share.is_nil());
-        values.set(j, shares.fold(T::ZERO, |sum, (&share, &z)| sum + share * z));
+        push(work.decorrelated, &row);
+        values.set(j, Sum::dot(n, z).value);
     }
     factor.edit(|factor| {
         factor.coarse = false;

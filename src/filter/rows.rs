@@ -33,47 +33,49 @@ pub struct Taken<const N: usize, T> {
     pub news: T,
     pub pivot: T,
     pub gain: [T; N],
-    /// The largest number that has gone into the news from later rows. Only `exact.rs` works it out.
-    #[cfg(feature = "singular")]
-    pub rounded_at: T,
 }
 
 impl<const N: usize, T: Real> Taken<N, T> {
-    #[inline(always)]
-    pub fn new(index: usize, news: T, pivot: T, gain: [T; N]) -> Self {
-        Self {
-            index,
-            news,
-            pivot,
-            gain,
-            #[cfg(feature = "singular")]
-            rounded_at: T::ZERO,
-        }
+    #[cfg_attr(optimised_for = "speed", inline(always))]
+    #[cfg_attr(not(optimised_for = "speed"), inline(never))]
+    pub fn push<'a>(
+        list: &'a mut VecView<Self>,
+        index: usize,
+        news: T,
+        gain: &[T; N],
+    ) -> Option<&'a mut Self> {
+        list.push(Self { index, news, pivot: T::ZERO, gain: *gain }).ok();
+        list.last_mut()
     }
+}
+
+#[cfg_attr(optimised_for = "size", inline(never))]
+pub fn push<const N: usize, T: Real>(rows: &mut VecView<[T; N]>, row: &[T; N]) {
+    rows.push(*row).ok();
 }
 
 /// The memory of one update, which the caller lends since only it knows M.
 pub struct Work<'a, const N: usize, T> {
-    /// These and the U of S start as zeros.
-    pub components: &'a mut [Component<T>],
+    /// The U of S. It starts as zeros.
     pub s: &'a mut [T],
     pub taken: &'a mut VecView<Taken<N, T>>,
     /// Each of those rows with the later ones subtracted, where R is not diagonal. Otherwise the exact rows.
     pub decorrelated: &'a mut VecView<[T; N]>,
 }
 
-/// At an obstacle the state is unchanged.
+/// `components` start as zeros. At an obstacle the state is unchanged.
 #[inline(never)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
+    components: &mut [Component<T>],
     work: &mut Work<N, T>,
 ) -> Result<Outcome<T>, Obstacle> {
     let (mean, factor, _) = state.parts_mut();
     Undo::around(
         factor,
         #[inline(always)]
-        |factor, prior| attempt(mean, factor, prior, reading, work),
+        |factor, prior| attempt(mean, factor, prior, reading, components, work),
         |outcome| outcome.is_ok_and(|outcome| outcome.accepted),
     )
 }
@@ -85,10 +87,10 @@ fn attempt<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     prior: &Undo<N, T>,
     reading: &Reading<N, T>,
+    components: &mut [Component<T>],
     work: &mut Work<N, T>,
 ) -> Result<Outcome<T>, Obstacle> {
-    let Work { components, s, taken, decorrelated } = work;
-    let (components, s, taken, decorrelated) = (&mut **components, &mut **s, &mut **taken, &mut **decorrelated);
+    let (s, taken, decorrelated) = (&mut *work.s, &mut *work.taken, &mut *work.decorrelated);
     let m = components.len();
     factor.spend_credit(m);
     let (mut h, mut nis, mut is_sharp) = (*mean.value(), T::ZERO, false);
@@ -103,7 +105,7 @@ fn attempt<const N: usize, T: Real>(
                 return Err(Obstacle::Singular);
             }
         }
-        found.residual = reading.residual(i, &h, &span, mean);
+        found.residual = reading.residual(i, mean, |x| dot(&h, span.clone(), x));
 
         // The variances of what the later rows predict of this one, and of what is subtracted from it.
         let (mut news, mut explained, mut subtracted) = (found.residual, T::ZERO, T::ZERO);
@@ -121,11 +123,10 @@ fn attempt<const N: usize, T: Real>(
                 (news - entry * later.news, explained + later.pivot * entry * entry);
         }
         if m > 1 && reading.r.has_columns() {
-            decorrelated.push(h).ok();
+            push(decorrelated, &h);
         }
 
-        taken.push(Taken::new(i, news, T::ZERO, h)).ok();
-        let Some(row) = taken.last_mut() else { break };
+        let Some(row) = Taken::push(taken, i, news, &h) else { break };
         let pivot = factor.observe(&mut row.gain, span, noise);
         row.pivot = pivot;
         if pivot > tolerance::inflation::<T>() * noise {

@@ -152,14 +152,11 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let mut components = [Component { residual: T::ZERO, pivot: T::ZERO }; M];
         let mut u = [[T::ZERO; M]; M];
         let (mut taken, mut decorrelated) = (Vec::<_, M>::new(), Vec::<_, M>::new());
-        let mut work = Work {
-            components: &mut components,
-            s: u.as_flattened_mut(),
-            taken: &mut taken,
-            decorrelated: &mut decorrelated,
-        };
+        let mut work =
+            Work { s: u.as_flattened_mut(), taken: &mut taken, decorrelated: &mut decorrelated };
         let lend = const { lender(room(N, M)) };
-        let Outcome { nis, accepted } = self.take_rows(&reading, &mut work, lend)?;
+        let Outcome { nis, accepted } =
+            self.take_rows(&reading, &mut components, &mut work, lend)?;
         watch(&taken);
         let residual = array::from_fn::<_, M, _>(|j| components[j].residual).into();
         let pivots = array::from_fn(|j| components[j].pivot);
@@ -173,10 +170,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     fn take_rows(
         &mut self,
         reading: &Reading<N, T>,
+        components: &mut [Component<T>],
         work: &mut Work<N, T>,
         lend: Lender<T>,
     ) -> Result<Outcome<T>, Error> {
-        rows::update(self, reading, work).or_else(|obstacle| self.overcome(obstacle, reading, work, lend))
+        rows::update(self, reading, components, work)
+            .or_else(|obstacle| self.overcome(obstacle, reading, components, work, lend))
     }
 
     /// Hands what could not be taken row by row to the general update.
@@ -186,6 +185,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         _: Obstacle,
         reading: &Reading<N, T>,
+        components: &mut [Component<T>],
         work: &mut Work<N, T>,
         lend: Lender<T>,
     ) -> Result<Outcome<T>, Error> {
@@ -193,7 +193,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         reading.check_finite()?;
         let mut outcome = Outcome { nis: T::NAN, accepted: false };
         lend(&mut |scratch| {
-            outcome = super::general::update(self, reading, work, scratch)?;
+            outcome = super::general::update(self, reading, components, work, scratch)?;
             Ok(())
         })?;
         Ok(outcome)
@@ -205,6 +205,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         obstacle: Obstacle,
         reading: &Reading<N, T>,
+        _: &mut [Component<T>],
         _: &mut Work<N, T>,
         _: Lender<T>,
     ) -> Result<Outcome<T>, Error> {
@@ -215,5 +216,5 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
 /// The scratch of the general update, for `n` states and `m` readings.
 const fn room(n: usize, m: usize) -> usize {
-    (n + m) * (n + m + 1) + 2 * m * n + 4 * m + n * (n + 1) + room_to_settle(n + m, n)
+    (n + m) * (n + m + 1) + 2 * m * n + 5 * m + n * (n + 1) + room_to_settle(n + m, n)
 }

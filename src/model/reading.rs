@@ -8,7 +8,7 @@ use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::FactorRef;
 use crate::number::hints::{counted, zeros};
-use crate::number::{Entries, Real, Scalar, all_finite, check_rows, dot, span_of};
+use crate::number::{Entries, Real, Scalar, all_finite, check_rows, span_of};
 
 /// z = H x + noise, with any number of components.
 pub struct Reading<'a, const N: usize, T> {
@@ -69,12 +69,12 @@ impl<const N: usize, T: Real> Reading<'_, N, T> {
         self.present.get(j).is_none_or(|&present| present)
     }
 
-    /// Entry j of z − Hμ, given row j of H.
+    /// Entry j of z − Hμ, given the product with row j of H.
     #[inline(always)]
-    pub fn residual(&self, j: usize, h: &[T; N], span: &Range<usize>, mean: &Mean<N, T>) -> T {
+    pub fn residual(&self, j: usize, mean: &Mean<N, T>, dot: impl Fn(&[T; N]) -> T) -> T {
         // The caller's residual is from the mean that it can see, which lacks the carry.
-        let predicted = if self.is_residual { T::ZERO } else { dot(h, span.clone(), mean.value()) };
-        (self.value.at(j) - predicted) - dot(h, span.clone(), mean.carry())
+        let predicted = if self.is_residual { T::ZERO } else { dot(mean.value()) };
+        (self.value.at(j) - predicted) - dot(mean.carry())
     }
 
     /// Names the first component whose value is not finite, or else the first whose row of H is not.

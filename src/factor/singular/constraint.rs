@@ -1,7 +1,7 @@
 //! Reading the constraints off a factor.
 
 use crate::factor::FactorRef;
-use crate::number::hints::{counted, rolled};
+use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
 impl<T: Real> FactorRef<'_, T> {
@@ -28,7 +28,8 @@ impl<T: Real> FactorRef<'_, T> {
     #[inline(always)]
     pub fn is_news(&self, h: &[T], prior: &Self) -> bool {
         let (mut spread, mut first) = (T::ZERO, None);
-        for (k, (&entry, &d)) in rolled(h.iter().zip(self.d).enumerate()) {
+        for k in counted(0, h.len()) {
+            let (entry, d) = (h[k], self.d.at(k));
             if !entry.is_nil() {
                 spread += prior.variance(k) * entry * entry;
             }

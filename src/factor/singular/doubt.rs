@@ -1,78 +1,35 @@
-//! Whether a sum of columns needs a closer look. Most singular sums do not: their structure explains
-//! their zeros, and their other pivots are well above rounding.
+//! Whether a sum of columns has a rank to decide, for a build that cannot decide one. Most singular sums do not: their
+//! structure explains their zeros, and their other pivots are well above rounding.
 
 use super::Upkeep;
 use crate::factor::{FactorRef, Image};
 use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Doubt {
-    None,
-    /// The rank is clear, and the covariance right to rounding. But a later exact reading needs the
-    /// constraints tidied.
-    Constraints,
-    /// A pivot or a whole row has cancelled, and may be only rounding.
-    Rank,
-}
-
-impl Doubt {
-    /// For a `sum` that holds `image`.
-    pub fn of<T: Real>(
-        sum: &FactorRef<T>,
-        image: &Image<T>,
-        upkeep: Upkeep,
-        scratch: &mut [T],
-    ) -> Self {
-        let (source, noise) = (&image.source, &image.noise);
-        // x has full rank, and so has the rest given x.
-        if image.copies == source.len()
-            && noise.len() == image.a.rows
-            && source.is_full_rank()
-            && noise.is_full_rank()
-        {
-            return Self::None;
+/// Whether a pivot or a whole row of a `sum` that holds `image` has cancelled, and may be only rounding.
+pub fn is_in_doubt<T: Real>(
+    sum: &FactorRef<T>,
+    image: &Image<T>,
+    upkeep: Upkeep,
+    scratch: &mut [T],
+) -> bool {
+    let variances = scratch.get_mut(..image.source.len()).unwrap_or_default();
+    image.source.variances(variances);
+    let variances = image.rounded_at.unwrap_or(variances);
+    let share = tolerance::residue::<T>() * sum.coarseness();
+    (upkeep.first(image)..sum.len()).any(|j| {
+        if image.explains(sum, j) {
+            return false;
         }
-        let variances = scratch.get_mut(..source.len()).unwrap_or_default();
-        source.variances(variances);
-        let variances = image.rounded_at.unwrap_or(variances);
-        let share = tolerance::residue::<T>() * sum.coarseness();
-        // How far the rounding of a constraint can exceed that of its component: see `rank.rs`.
-        let widest = tolerance::dominance::<T>() * tolerance::dominance();
-        let tidies = upkeep != Upkeep::Noise;
-
-        let mut doubt = Self::None;
-        for j in upkeep.first(image)..sum.len() {
-            if image.noise_reaches(j) || sum.is_constant(j) {
-                continue;
-            }
-            let own_noise =
-                j.checked_sub(image.first_noisy()).map_or(T::ZERO, |j| noise.variance(j));
-            let (d, rounding) = (sum.d.at(j), share * image.spread(j, variances, own_noise));
-            let is_untidy = if d.is_nil() {
-                if !(sum.variance(j) > rounding) {
-                    return Self::Rank;
-                }
-                let is_faint = |k: usize| {
-                    let u = sum.at(j, k);
-                    !u.is_nil() && sum.d.at(k) * u * u < tolerance::dominance::<T>() * rounding
-                };
-                cfg!(feature = "singular") && (tidies || counted(j + 1, sum.len()).any(is_faint))
-            } else {
-                // With the feature, looking closer comes to the same.
-                if !(d > rounding || !cfg!(feature = "singular") && is_independent(image, j)) {
-                    return Self::Rank;
-                }
-                cfg!(feature = "singular")
-                    && d <= widest * rounding
-                    && (source.has_constraints() || noise.has_constraints())
-            };
-            if is_untidy {
-                doubt = Self::Constraints;
-            }
+        let own_noise =
+            j.checked_sub(image.first_noisy()).map_or(T::ZERO, |j| image.noise.variance(j));
+        let (d, rounding) = (sum.d.at(j), share * image.spread(j, variances, own_noise));
+        if d.is_nil() {
+            !(sum.variance(j) > rounding)
+        } else {
+            !(d > rounding || is_independent(image, j))
         }
-        doubt
-    }
+    })
 }
 
 /// Whether the pattern of zeros shows that the later components cannot determine component j.

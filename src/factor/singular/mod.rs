@@ -5,6 +5,7 @@
 //! the first and mending the second is what the feature `singular` adds.
 
 mod constraint;
+#[cfg(not(feature = "singular"))]
 mod doubt;
 #[cfg(feature = "singular")]
 mod rank;
@@ -20,7 +21,6 @@ use super::{Factor, FactorMut, FactorRef, Image};
 use super::{Lender, lend, lender};
 use crate::error::Error;
 use crate::number::Real;
-use doubt::Doubt;
 
 /// How much care the constraints of a sum get.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +35,7 @@ pub enum Upkeep {
 
 /// For an image of `n` components from a source of `k`.
 pub const fn room_to_settle(n: usize, k: usize) -> usize {
-    if cfg!(feature = "singular") { 9 * if n > k { n } else { k } } else { 2 * n + k }
+    if cfg!(feature = "singular") { 7 * if n > k { n } else { k } } else { 2 * n + k }
 }
 
 #[cfg(feature = "singular")]
@@ -53,15 +53,22 @@ pub fn settle<T: Real>(
     scratch: &mut [T],
 ) -> Result<bool, Error> {
     factor.coarse = image.source.coarse || image.noise.coarse;
-    match Doubt::of(&factor.as_ref(), image, upkeep, scratch) {
-        #[cfg(feature = "singular")]
-        Doubt::Constraints | Doubt::Rank => {
-            rank::settle(factor, image, upkeep.first(image), scratch);
-            Ok(true)
-        }
-        #[cfg(not(feature = "singular"))]
-        Doubt::Rank => Err(Error::NeedsSingular),
-        _ => Ok(false),
+    // x has full rank, and so has the rest given x.
+    let Image { source, noise, .. } = image;
+    if image.copies == source.len()
+        && noise.len() == image.a.rows
+        && source.is_full_rank()
+        && noise.is_full_rank()
+    {
+        return Ok(false);
+    }
+    #[cfg(feature = "singular")]
+    return Ok(rank::settle(factor, image, upkeep, scratch));
+    #[cfg(not(feature = "singular"))]
+    if doubt::is_in_doubt(&factor.as_ref(), image, upkeep, scratch) {
+        Err(Error::NeedsSingular)
+    } else {
+        Ok(false)
     }
 }
 
@@ -112,8 +119,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
         upkeep: Upkeep,
     ) -> Result<(), Error> {
         self.precision.coarse = image.source.coarse || image.noise.coarse;
-        let doubt = Doubt::of(&self.view(), image, upkeep, &mut [T::one(); K]);
-        if doubt == Doubt::Rank { Err(Error::NeedsSingular) } else { Ok(()) }
+        let is_in_doubt = doubt::is_in_doubt(&self.view(), image, upkeep, &mut [T::one(); K]);
+        if is_in_doubt { Err(Error::NeedsSingular) } else { Ok(()) }
     }
 
     /// Keeps the constraints of `prior`, from which this factor was updated, and those of the `exact` rows.
@@ -126,14 +133,21 @@ impl<const N: usize, T: Real> Factor<N, T> {
         _is_sharp: bool,
     ) -> Result<(), Error> {
         self.edit(|factor| {
-            lend(room_to_reimpose(N), |scratch| factor.reimpose(exact.as_flattened(), prior, scratch))
+            lend(room_to_reimpose(N), |scratch| {
+                factor.reimpose(exact.as_flattened(), prior, scratch)
+            })
         })
     }
 
     /// The constraints hold to the rounding of the prior. That is enough unless a reading `is_sharp`, and
     /// has shrunk a standard deviation by much.
     #[cfg(not(feature = "singular"))]
-    pub fn reimpose(&mut self, _: &[[T; N]], _: &FactorRef<T>, is_sharp: bool) -> Result<(), Error> {
+    pub fn reimpose(
+        &mut self,
+        _: &[[T; N]],
+        _: &FactorRef<T>,
+        is_sharp: bool,
+    ) -> Result<(), Error> {
         if is_sharp { Err(Error::NeedsSingular) } else { Ok(()) }
     }
 }

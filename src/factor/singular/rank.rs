@@ -3,66 +3,90 @@
 //! The sum is first formed without any decision. Each small pivot then proposes a constraint nᵀx = 0,
 //! and is zero only if every column that went into the sum obeys it.
 
+use super::Upkeep;
 use crate::factor::{FactorMut, FactorRef, Image, split};
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
 
-/// Zeroes the pivots from `first` on that hold only rounding, given that `sum` holds `image`.
-pub fn settle<T: Real>(sum: &mut FactorMut<T>, image: &Image<T>, first: usize, scratch: &mut [T]) {
+/// Zeroes the pivots that hold only rounding, given that `sum` holds `image`. Tells whether it has looked into any.
+#[inline(always)]
+pub fn settle<T: Real>(
+    sum: &mut FactorMut<T>,
+    image: &Image<T>,
+    upkeep: Upkeep,
+    scratch: &mut [T],
+) -> bool {
     let (len, longest) = (sum.len(), sum.len().max(image.source.len()));
+    if counted(upkeep.first(image), len).all(|j| image.explains(&sum.as_ref(), j)) {
+        return false;
+    }
     let ([of_source], scratch) = split(scratch, image.source.len());
-    let ([of_noise], scratch) = split(scratch, image.noise.len());
-    let ([spread, found, n], scratch) = split(scratch, len);
-    let ([h, terms, spare], _) = split(scratch, longest);
+    let ([of_noise, spread, n, h, terms, spare], _) = split(scratch, longest);
     match image.rounded_at {
         Some(variances) => copy(of_source, variances),
         None => spreads(&image.source, of_source, spare),
     }
     spreads(&image.noise, of_noise, spare);
-    for (i, spread) in rolled(spread.iter_mut().enumerate()) {
-        *spread = image.spread(i, of_source, of_noise.at(i.wrapping_sub(image.first_noisy())));
+    for i in counted(0, len) {
+        spread.set(i, image.spread(i, of_source, of_noise.at(i.wrapping_sub(image.first_noisy()))));
     }
 
-    let coarseness = sum.as_ref().coarseness();
-    for j in (first..len).rev() {
-        // What noise reaches is never exact, and no more is dropped than the rounding of a variance.
-        let most = tolerance::residue::<T>() * coarseness * spread.at(j);
-        if image.noise_reaches(j) || sum.d.at(j) > most || sum.as_ref().is_constant(j) {
+    let (coarseness, mut has_looked) = (sum.as_ref().coarseness(), false);
+    for j in (upkeep.first(image)..len).rev() {
+        // No more is dropped than the rounding of a variance.
+        let (view, most) = (sum.as_ref(), tolerance::residue::<T>() * coarseness * spread.at(j));
+        if view.d.at(j) > most
+            || image.explains(&view, j)
+            || upkeep == Upkeep::Noise && is_tidy(&view, j, most)
+        {
             continue;
         }
-        sum.as_ref().constraint(j, found);
-        let total = rolled(found.iter().zip(&*spread))
-            .fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n);
-        let limit = Limit { total, most, coarseness };
+        has_looked = true;
         // Coefficients at the level of rounding are usually zeros, so try without them first.
-        let mut floor = tolerance::accumulated::<T>() * coarseness;
-        loop {
-            for (i, ((n, &found), &spread)) in
-                rolled(n.iter_mut().zip(&*found).zip(&*spread).enumerate())
-            {
-                let is_small = i != j && spread * found * found < floor * floor * total;
-                *n = if is_small { T::ZERO } else { found };
+        for attempt in counted(0, 2) {
+            sum.as_ref().constraint(j, n);
+            let limit = Limit { total: weighted_square(n, spread), most, coarseness };
+            let floor =
+                if attempt == 0 { tolerance::accumulated::<T>() * coarseness } else { T::ZERO };
+            for i in counted(0, n.len()) {
+                if i != j && spread.at(i) * n[i] * n[i] < floor * floor * limit.total {
+                    n[i] = T::ZERO;
+                }
             }
             // The combination of x that nᵀ(sum) comes to, and then that of the noise.
-            for (k, (h, terms)) in rolled(h.iter_mut().zip(&mut *terms).enumerate()) {
+            for k in counted(0, h.len()) {
                 let copied = if k < image.copies { n.at(k) } else { T::ZERO };
                 let entry = Sum::dot(n.after(image.copies), image.a.column(k)).plus(copied);
-                (*h, *terms) = (entry.value, entry.terms);
+                h[k] = entry.value;
+                terms.set(k, entry.terms);
             }
             if limit.is_met(&image.source, of_source, h, terms, spare) {
                 let h = n.after(image.first_noisy());
-                rolled(terms.iter_mut().zip(h)).for_each(|(terms, h)| *terms = h.absolute());
+                counted(0, terms.len()).for_each(|k| terms[k] = h.at(k).absolute());
                 if limit.is_met(&image.noise, of_noise, h, terms, spare) {
                     impose(sum, j, n, spread.at(j), spare);
                     break;
                 }
             }
-            if floor.is_nil() {
-                break;
-            }
-            floor = T::ZERO;
         }
     }
+    has_looked
+}
+
+/// Whether pivot j is zero already, and no rounding has visibly got into its row.
+#[inline(always)]
+fn is_tidy<T: Real>(sum: &FactorRef<T>, j: usize, rounding: T) -> bool {
+    let is_clear = |k: usize| {
+        let u = sum.above_diagonal(j, k);
+        u.is_nil() || sum.d.at(k) * u * u >= tolerance::dominance::<T>() * rounding
+    };
+    sum.d.at(j).is_nil() && counted(j + 1, sum.len()).all(is_clear)
+}
+
+/// What the variance of nᵀx would be if nothing cancelled.
+#[inline(never)]
+fn weighted_square<T: Real>(n: &[T], spread: &[T]) -> T {
+    rolled(n.iter().zip(spread)).fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n)
 }
 
 /// The variances at which the components of `factor` were rounded.
@@ -77,8 +101,7 @@ fn spreads<T: Real>(factor: &FactorRef<T>, spread: &mut [T], n: &mut [T]) {
         let own = spread.at(j);
         if d.is_nil() && !own.is_nil() {
             factor.constraint(j, n);
-            let terms = rolled(n.iter().zip(&*spread))
-                .fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n);
+            let terms = weighted_square(n, spread);
             spread.set(j, own.at_least(terms / squared).at_most(own * squared));
         }
     }

@@ -24,7 +24,8 @@ impl<'a, T: Real> Rows<'a, T> {
     #[inline(never)]
     fn get(&self, row: usize) -> &'a [T] {
         let ([first, second], start) = (self.lists, row * self.sd.len());
-        let rest = start.checked_sub(first.len()).map_or(first.after(start), |start| second.after(start));
+        let rest =
+            start.checked_sub(first.len()).map_or(first.after(start), |start| second.after(start));
         rest.get(..self.sd.len()).unwrap_or_default()
     }
 }
@@ -50,7 +51,11 @@ impl<T: Real> FactorMut<'_, T> {
                 count += 1;
             }
         }
-        let rows = Rows { lists: [exact, own], count: count + exact.len().checked_div(n).unwrap_or(0), sd };
+        let rows = Rows {
+            lists: [exact, own],
+            count: count + exact.len().checked_div(n).unwrap_or(0),
+            sd,
+        };
         if self.nudge(&rows, scratch)
             || counted(0, rows.count).all(|row| self.as_ref().obeys(rows.get(row)))
         {
