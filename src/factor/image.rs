@@ -3,8 +3,8 @@
 use super::singular::{Upkeep, settle};
 use super::{FactorMut, FactorRef, MatrixRef, split};
 use crate::error::Error;
-use crate::number::hints::{counted, rolled};
-use crate::number::{Entries, Real, Scalar, Sum, copy};
+use crate::number::hints::{counted, rarely, rolled};
+use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
 
 /// A sum of columns as it was asked for: the first `copies` components of x, then A·x, with the noise
 /// added to the last components. Deciding its rank needs these inputs, and not only the result.
@@ -32,7 +32,7 @@ impl<'a, T: Real> Image<'a, T> {
     }
 
     /// The first component that has noise.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn first_noisy(&self) -> usize {
         self.len().saturating_sub(self.noise.len())
     }
@@ -111,7 +111,10 @@ impl<T: Real> FactorMut<'_, T> {
                 }
             }
             for (g, &terms) in rolled(mapped.iter_mut().zip(&*terms)).filter(|_| cleans) {
-                *g = Sum { value: *g, terms }.cleaned();
+                if g.absolute() < tolerance::residue::<T>() * terms {
+                    rarely();
+                    *g = Sum { value: *g, terms }.cleaned();
+                }
             }
             self.absorb(weight, g, cleans);
         }

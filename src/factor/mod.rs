@@ -181,7 +181,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn check_overflow(&mut self) -> Result<(), Error> {
         if self.is_moderate() { Ok(()) } else { self.lower_ceiling() }
     }

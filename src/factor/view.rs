@@ -119,7 +119,7 @@ impl<'a, T: Real> FactorRef<'a, T> {
         rolled(self.d).filter(|d| !d.is_nil()).count()
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn is_full_rank(&self) -> bool {
         rolled(self.d).all(|d| !d.is_nil())
     }
@@ -216,7 +216,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
         check_overflow(&[self.as_ref().largest_variance()])
     }
 
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn as_ref(&self) -> FactorRef<'_, T> {
         FactorRef::new(self.u, self.d, self.coarse)
     }

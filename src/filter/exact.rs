@@ -60,7 +60,6 @@ pub fn finish<const N: usize, T: Real>(
         are_obeyed = are_obeyed && factor.view().obeys(h);
     }
     check_rows(new.value(), 1).and(check_rows(new.carry(), 1)).or(Err(Error::Overflow))?;
-    new.restore(mean, reading.held);
     if !are_obeyed {
         factor.reimpose(work.decorrelated, prior, true)?;
     }

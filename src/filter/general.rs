@@ -17,6 +17,7 @@ use crate::number::{Entries, Real, Scalar, Sum, check_rows, copy};
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
+    hold: Option<&Hold<N, T>>,
     components: &mut [Component<T>],
     work: &mut Work<N, T>,
     scratch: &mut [T],
@@ -90,11 +91,11 @@ pub fn update<const N: usize, T: Real>(
         Ok(())
     })?;
     exact::finish(mean, factor, prior, reading, values, work, nis)?;
-    if !reading.held.is_empty() {
-        factor.edit(|factor| give_back(factor, reading.held, &gains, s.d, scratch))?;
+    if let Some(hold) = hold {
+        hold(&mut posterior, state, Image::new(gains, FactorRef::diagonal(s.d)), scratch)?;
     }
-    if factor.view().is_full_rank() {
-        mean.set_reach(None);
+    if posterior.factor().view().is_full_rank() {
+        posterior.parts_mut().0.set_reach(None);
     }
     *state = posterior;
     Ok(Outcome { nis, accepted })
@@ -106,21 +107,24 @@ fn check_range<T: Real>(result: &[T]) -> Result<(), Error> {
     check_rows(result, 1).or(Err(Error::Overflow))
 }
 
+/// Takes the optimal posterior, the prior, the covariance that the update has taken away, and scratch.
+pub type Hold<'a, const N: usize, T> =
+    dyn Fn(&mut Gaussian<N, T>, &Gaussian<N, T>, Image<T>, &mut [T]) -> Result<(), Error> + 'a;
+
 /// Schmidt's correction as in `rows.rs`, for a posterior that may be singular.
-fn give_back<T: Real>(
-    factor: &mut FactorMut<T>,
+pub fn holding<const N: usize, T: Real>(
     held: &[usize],
-    gains: &MatrixRef<T>,
-    variances: &[T],
-    scratch: &mut [T],
-) -> Result<(), Error> {
-    let n = factor.len();
-    let (mut optimal, scratch) = FactorMut::zero_in(scratch, n);
-    let ([columns], scratch) = split(scratch, variances.len() * n);
-    optimal.place(0, &factor.as_ref());
-    for j in counted(0, variances.len()) {
-        rolled(held).for_each(|&index| columns.set(j * n + index, gains.at(index, j)));
+) -> impl Fn(&mut Gaussian<N, T>, &Gaussian<N, T>, Image<T>, &mut [T]) -> Result<(), Error> {
+    move |posterior, prior, lost, scratch| {
+        let (mean, factor, _) = posterior.parts_mut();
+        mean.restore(prior.parts().0, held);
+        let (mut optimal, scratch) = FactorMut::zero_in(scratch, N);
+        let ([columns], scratch) = split(scratch, lost.source.len() * N);
+        optimal.place(0, &factor.view());
+        for j in counted(0, lost.source.len()) {
+            rolled(held).for_each(|&index| columns.set(j * N + index, lost.a.at(index, j)));
+        }
+        let lost = Image { a: MatrixRef::new(columns, N), noise: optimal.as_ref(), ..lost };
+        factor.edit(|factor| factor.set_to_image(&lost, false, scratch))
     }
-    let lost = Image::new(MatrixRef::new(columns, n), FactorRef::diagonal(variances));
-    factor.set_to_image(&Image { noise: optimal.as_ref(), ..lost }, false, scratch)
 }

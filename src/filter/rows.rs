@@ -68,6 +68,7 @@ pub struct Work<'a, const N: usize, T> {
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
+    held: &[usize],
     components: &mut [Component<T>],
     work: &mut Work<N, T>,
 ) -> Result<Outcome<T>, Obstacle> {
@@ -75,7 +76,7 @@ pub fn update<const N: usize, T: Real>(
     Undo::around(
         factor,
         #[inline(always)]
-        |factor, prior| attempt(mean, factor, prior, reading, components, work),
+        |factor, prior| attempt(mean, factor, prior, reading, held, components, work),
         |outcome| outcome.is_ok_and(|outcome| outcome.accepted),
     )
 }
@@ -87,6 +88,7 @@ fn attempt<const N: usize, T: Real>(
     factor: &mut Factor<N, T>,
     prior: &Undo<N, T>,
     reading: &Reading<N, T>,
+    held: &[usize],
     components: &mut [Component<T>],
     work: &mut Work<N, T>,
 ) -> Result<Outcome<T>, Obstacle> {
@@ -101,7 +103,7 @@ fn attempt<const N: usize, T: Real>(
         let (noise, mut span) = (reading.r.d.at(i), reading.h.copy_row(i, &mut h));
         if noise.is_positive_zero() {
             rarely();
-            if !is_plainly_exact(factor, prior, reading, &h) {
+            if reading.r.has_columns() || !held.is_empty() || !is_news(factor, prior, &h) {
                 return Err(Obstacle::Singular);
             }
         }
@@ -155,10 +157,12 @@ fn attempt<const N: usize, T: Real>(
         return if is_outlier { Ok(rejected) } else { Err(Obstacle::Range) };
     }
     let is_singular = factor.pivots().iter().any(|&d| !tolerance::is_pivot(d));
-    if is_singular && keep_constraints(mean, factor, prior, reading, work, nis, is_sharp)? {
+    if is_singular
+        && keep_constraints(mean, factor, prior, reading, work, nis, (is_sharp, held.is_empty()))?
+    {
         return Ok(Outcome { nis, accepted: true });
     }
-    let (mut shift, held, taken) = (weighted_gains(work.taken), reading.held, &*work.taken);
+    let (mut shift, taken) = (weighted_gains(work.taken), &*work.taken);
     rolled(held).for_each(|&index| shift.set(index, T::ZERO));
     let new_mean = mean.plus(&shift).ok_or(Obstacle::Range)?;
     if !held.is_empty() {
@@ -185,16 +189,8 @@ fn weighted_gains<const N: usize, T: Real>(taken: &[Taken<N, T>]) -> [T; N] {
 /// Whether the exact row h can be taken like any other.
 #[cold]
 #[cfg_attr(feature = "singular", inline(never))]
-fn is_plainly_exact<const N: usize, T: Real>(
-    factor: &Factor<N, T>,
-    prior: &Undo<N, T>,
-    reading: &Reading<N, T>,
-    h: &[T; N],
-) -> bool {
-    cfg!(feature = "singular")
-        && !reading.r.has_columns()
-        && reading.held.is_empty()
-        && factor.view().is_news(h, &prior.view())
+fn is_news<const N: usize, T: Real>(factor: &Factor<N, T>, prior: &Undo<N, T>, h: &[T; N]) -> bool {
+    cfg!(feature = "singular") && factor.view().is_news(h, &prior.view())
 }
 
 /// For an update that left zero pivots. One that has newly left the range is an obstacle, unless an exact row took it.
@@ -209,7 +205,7 @@ fn keep_constraints<const N: usize, T: Real>(
     reading: &Reading<N, T>,
     work: &mut Work<N, T>,
     nis: T,
-    is_sharp: bool,
+    (is_sharp, holds_none): (bool, bool),
 ) -> Result<bool, Obstacle> {
     let prior = &prior.view();
     #[cfg(feature = "singular")]
@@ -222,8 +218,8 @@ fn keep_constraints<const N: usize, T: Real>(
         return Err(Obstacle::Singular);
     }
     // The row of a constant component stays zero by itself.
-    let holds = !prior.has_constraints()
-        || reading.held.is_empty() && factor.reimpose(&[], prior, is_sharp).is_ok();
+    let holds =
+        !prior.has_constraints() || holds_none && factor.reimpose(&[], prior, is_sharp).is_ok();
     if holds { Ok(false) } else { Err(Obstacle::Singular) }
 }
 

@@ -156,7 +156,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             Work { s: u.as_flattened_mut(), taken: &mut taken, decorrelated: &mut decorrelated };
         let lend = const { lender(room(N, M)) };
         let Outcome { nis, accepted } =
-            self.take_rows(&reading, &mut components, &mut work, lend)?;
+            self.take_rows(&reading, measurement.held, &mut components, &mut work, lend)?;
         watch(&taken);
         let residual = array::from_fn::<_, M, _>(|j| components[j].residual).into();
         let pivots = array::from_fn(|j| components[j].pivot);
@@ -170,12 +170,13 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     fn take_rows(
         &mut self,
         reading: &Reading<N, T>,
+        held: &[usize],
         components: &mut [Component<T>],
         work: &mut Work<N, T>,
         lend: Lender<T>,
     ) -> Result<Outcome<T>, Error> {
-        rows::update(self, reading, components, work)
-            .or_else(|obstacle| self.overcome(obstacle, reading, components, work, lend))
+        rows::update(self, reading, held, components, work)
+            .or_else(|obstacle| self.overcome(obstacle, reading, held, components, work, lend))
     }
 
     /// Hands what could not be taken row by row to the general update.
@@ -185,6 +186,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         _: Obstacle,
         reading: &Reading<N, T>,
+        held: &[usize],
         components: &mut [Component<T>],
         work: &mut Work<N, T>,
         lend: Lender<T>,
@@ -192,8 +194,11 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         // A corrupt reading is refused here, without the stack that the joint takes.
         reading.check_finite()?;
         let mut outcome = Outcome { nis: T::NAN, accepted: false };
+        // Decided here, so that firmware that holds no states links nothing for them.
+        let hold = super::general::holding(held);
+        let hold = (!held.is_empty()).then_some(&hold as _);
         lend(&mut |scratch| {
-            outcome = super::general::update(self, reading, components, work, scratch)?;
+            outcome = super::general::update(self, reading, hold, components, work, scratch)?;
             Ok(())
         })?;
         Ok(outcome)
@@ -205,6 +210,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         obstacle: Obstacle,
         reading: &Reading<N, T>,
+        _: &[usize],
         _: &mut [Component<T>],
         _: &mut Work<N, T>,
         _: Lender<T>,

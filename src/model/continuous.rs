@@ -25,7 +25,7 @@ use crate::distribution::Covariance;
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Image, MatrixRef, Upkeep};
 use crate::number::hints::{counted, rolled};
-use crate::number::{Real, Scalar, check_finite};
+use crate::number::{Real, Scalar, check_finite, check_time_step};
 
 /// Noise takes up to 63 terms to reach the last of 64 states, and 20 more give that all its digits.
 const TERMS: usize = 84;
@@ -58,9 +58,7 @@ pub fn discretise<const N: usize, T: Real>(
     dt: T,
 ) -> Result<(SMatrix<T, N, N>, Covariance<N, T>), Error> {
     check_finite(a)?;
-    if !(dt >= T::ZERO && dt <= T::MAX) {
-        return Err(Error::InvalidTimeStep);
-    }
+    check_time_step(dt)?;
     let (a, half) = (&a.data.0, T::narrowed(0.5));
     let mut norm = T::ZERO;
     for column in rolled(a) {

@@ -7,7 +7,7 @@ use nalgebra::SMatrix;
 use crate::distribution::Covariance;
 use crate::error::Error;
 use crate::factor::{Factor, Precision};
-use crate::number::{Real, Scalar, check_overflow};
+use crate::number::{Real, Scalar, check_overflow, check_time_step};
 
 /// F = I and Q = `density`·dt·I, for N independent states that drift, such as biases.
 ///
@@ -93,9 +93,7 @@ fn chain<const ORDER: usize, const N: usize, T: Real>(
     density: T,
 ) -> Result<(SMatrix<T, N, N>, Covariance<N, T>), Error> {
     const { assert!(N.is_multiple_of(ORDER), "each axis needs all its derivatives") };
-    if !(dt >= T::ZERO && dt <= T::MAX) {
-        return Err(Error::InvalidTimeStep);
-    }
+    check_time_step(dt)?;
     let axes = N / ORDER;
     // `diagonal`, and beside it the entries for the next two derivatives on the same axis.
     let banded = |diagonal: T, first: T, second: T| {
@@ -120,8 +118,8 @@ fn chain<const ORDER: usize, const N: usize, T: Real>(
     let (half, sixth) = (dt * T::narrowed(0.5), square / T::narrowed(6.0));
     // No variance is above the sum of the three powers of dt.
     let ceiling = if ORDER > 1 { dt * (T::ONE + square * (T::ONE + square)) } else { dt };
-    let unit = Factor::from_parts(banded(T::ZERO, half, sixth), d, ceiling, Precision::FRESH);
-    let q = Covariance::of(unit).scaled(density)?;
+    let mut q = Factor::from_parts(banded(T::ZERO, half, sixth), d, ceiling, Precision::FRESH);
+    q.scale(density)?;
     check_overflow(&[if ORDER > 2 { square } else { dt }])?;
-    Ok((banded(T::ONE, dt, square * T::narrowed(0.5)).into(), q))
+    Ok((banded(T::ONE, dt, square * T::narrowed(0.5)).into(), Covariance::of(q)))
 }

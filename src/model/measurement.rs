@@ -264,7 +264,6 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
             r: r.sparse_view(),
             present,
             limits: self.gate.map_or(&[], |gate| &gate.limits),
-            held: self.held,
             is_trial: false,
         })
     }

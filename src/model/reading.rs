@@ -22,8 +22,6 @@ pub struct Reading<'a, const N: usize, T> {
     pub present: &'a [bool],
     /// The gate's largest NIS for 1, 2, … degrees of freedom. Empty where there is no gate.
     pub limits: &'a [T],
-    /// The states that are to stay as they are.
-    pub held: &'a [usize],
     /// Whether only the innovation is wanted.
     pub is_trial: bool,
 }

@@ -29,6 +29,11 @@ pub fn check_finite<const R: usize, const C: usize, T: Real>(
     if all_finite(entries) { Ok(()) } else { check_rows(entries, R) }
 }
 
+#[inline]
+pub fn check_time_step<T: Real>(dt: T) -> Result<(), Error> {
+    if dt >= T::ZERO && dt <= T::MAX { Ok(()) } else { Err(Error::InvalidTimeStep) }
+}
+
 /// Names the first row that is not finite, in a matrix that is stored column by column.
 #[inline(never)]
 pub fn check_rows<T: Real>(input: &[T], rows: usize) -> Result<(), Error> {

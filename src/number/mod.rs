@@ -15,7 +15,9 @@ mod tail;
 pub mod tolerance;
 mod trigonometry;
 
-pub use checks::{all_finite, check_finite, check_indices, check_overflow, check_rows};
+pub use checks::{
+    all_finite, check_finite, check_indices, check_overflow, check_rows, check_time_step,
+};
 pub use chi_squared::{as_unlikely, chi_squared_cdf, chi_squared_quantile};
 pub use dual::Dual;
 pub use entries::{Entries, copy, entries, product};

@@ -1,6 +1,6 @@
 //! Sums and products that mind their rounding and their range.
 
-use super::hints::{rarely, rolled};
+use super::hints::rolled;
 use super::{Real, Scalar, tolerance};
 
 /// A sum, and the sum of the absolute values of its terms. Its rounding error is about ε·`terms`, so
@@ -29,16 +29,13 @@ impl<T: Real> Sum<T> {
     }
 
     /// Whether less than the share `limit` of the terms is left. Never so after an overflow.
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn is_below(self, limit: T) -> bool {
-        self.value.absolute() < limit * self.terms && {
-            rarely();
-            self.terms <= T::MAX
-        }
+        self.value.absolute() < limit * self.terms && self.terms <= T::MAX
     }
 
     /// The value, or exactly zero where the terms have cancelled to rounding.
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn cleaned(self) -> T {
         if self.is_below(tolerance::residue()) { T::ZERO } else { self.value }
     }

@@ -33,7 +33,7 @@ impl<'a, T: Real> Rows<'a, T> {
 impl<T: Real> FactorMut<'_, T> {
     /// Makes hᵀU = 0 hold to the last digits of its own terms, for each row h in `exact`
     /// and each constraint of `prior`, the factor that this one was updated from.
-    #[inline(never)]
+    #[inline(always)]
     pub fn reimpose(
         &mut self,
         exact: &[T],
@@ -97,7 +97,7 @@ impl<T: Real> FactorMut<'_, T> {
                     correction(h, leeway, -miss, step);
                     let fits = rolled(step.iter().zip(rows.sd))
                         .all(|(step, &sd)| step.absolute() <= limit * sd);
-                    if fits && step.iter().any(|step| !step.is_nil()) {
+                    if fits && rolled(&*step).any(|step| !step.is_nil()) {
                         move_along(self.above_mut(k), T::ONE, step);
                         break;
                     }
@@ -130,42 +130,33 @@ fn miss<T: Real>(factor: &FactorRef<T>, k: usize, h: &[T]) -> Option<T> {
 fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scratch: &mut [T]) {
     let n = factor.len();
     let ([used, directions], _) = split(scratch, n * n);
-    let mut free = 0;
-    for (k, sd) in rolled(rows.sd.iter().enumerate()) {
-        if !sd.is_nil() {
+    // Each step takes one free component away, down to the rank.
+    let (mut steps, mut free, rank) = (0, 0, factor.rank());
+    for k in counted(0, n) {
+        if !rows.sd.at(k).is_nil() {
             a.set(k * n + k, T::ONE);
             free += 1;
         }
     }
-    let mut steps = 0;
     // A row that nearly repeats earlier ones is used only if the rank calls for another.
-    for pass in counted(0, 2) {
-        let floor = if pass == 0 { tolerance::cancelled() } else { T::ZERO };
-        for h in counted(0, rows.count).map(|row| rows.get(row)) {
-            let left = |k: usize| Sum::dot(h, a.after(k * n));
-            let size =
-                counted(0, n).fold(T::ZERO, |size, k| size.at_least(left(k).terms * rows.sd.at(k)));
-            let (mut p, mut best) = (n, T::ZERO);
-            for (k, (&sd, d)) in rolled(rows.sd.iter().zip(factor.d).enumerate()) {
-                let left = left(k);
-                let pull = left.value.absolute() * sd;
-                // A component that is constrained already can be recomputed where it stands.
-                let merit = if d.is_nil() { pull * tolerance::dominance() } else { pull };
-                if merit > best && pull > floor * size && !left.is_below(tolerance::accumulated()) {
-                    (p, best) = (k, merit);
-                }
-            }
-            if p >= n || free <= factor.rank() + steps {
-                continue;
-            }
-            let (direction, pivot) = (directions.after_mut(steps * n), left(p).value);
-            for (direction, a) in rolled(direction.iter_mut().zip(a.after_mut(p * n)).take(n)) {
-                (*direction, *a) = (*a / pivot, T::ZERO);
-            }
-            project_out(a, h, direction);
-            copy(used.after_mut(steps * n), h);
-            steps += 1;
+    for turn in counted(0, 2 * rows.count) {
+        let (floor, row) = turn
+            .checked_sub(rows.count)
+            .map_or((tolerance::cancelled(), turn), |row| (T::ZERO, row));
+        let h = rows.get(row);
+        let Some((p, pivot)) =
+            component_for(h, a, factor.d, rows.sd, floor).filter(|_| free > rank + steps)
+        else {
+            continue;
+        };
+        let direction = directions.after_mut(steps * n);
+        for i in counted(0, n) {
+            direction.set(i, a.at(p * n + i) / pivot);
+            a.set(p * n + i, T::ZERO);
         }
+        project_out(a, h, direction);
+        copy(used.after_mut(steps * n), h);
+        steps += 1;
     }
     // A later row can cancel what an earlier one needs of a tiny entry. Refining restores it.
     for _ in counted(0, REFINEMENTS) {
@@ -173,6 +164,36 @@ fn substitution<T: Real>(a: &mut [T], factor: &FactorRef<T>, rows: &Rows<T>, scr
             project_out(a, MatrixRef::new(used, n).column(step), directions.after(step * n));
         }
     }
+}
+
+/// The component to solve h for, and its coefficient in hᵀA. Its pull must be above `floor` of the largest term.
+#[inline(always)]
+fn component_for<T: Real>(
+    h: &[T],
+    a: &[T],
+    pivots: &[T],
+    sd: &[T],
+    floor: T,
+) -> Option<(usize, T)> {
+    let (mut size, mut best, mut found) = (T::ZERO, T::ZERO, None);
+    // The first round only finds the largest term.
+    for round in counted(0, 2) {
+        for k in counted(0, sd.len()) {
+            let left = Sum::dot(h, a.after(k * sd.len()));
+            size = size.at_least(left.terms * sd[k]);
+            let pull = left.value.absolute() * sd[k];
+            // A component that is constrained already can be recomputed where it stands.
+            let merit = if pivots.at(k).is_nil() { pull * tolerance::dominance() } else { pull };
+            if round > 0
+                && merit > best
+                && pull > floor * size
+                && !left.is_below(tolerance::accumulated())
+            {
+                (best, found) = (merit, Some((k, left.value)));
+            }
+        }
+    }
+    found
 }
 
 /// Moves each column of `a` along `direction` until it obeys `h`, given that hᵀ`direction` = 1.
