@@ -165,7 +165,7 @@ impl<const N: usize, T: Real> Mean<N, T> {
     }
 
     /// Takes a new value, and keeps the reach.
-    #[inline]
+    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn assign(&mut self, new: &Compensated<N, T>) {
         (self.value, self.carry) = (new.value.into(), new.carry);
     }

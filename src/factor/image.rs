@@ -99,15 +99,13 @@ impl<T: Real> FactorMut<'_, T> {
                 if u.is_positive_zero() {
                     continue;
                 }
-                let (column, mut i) = (image.a.column(j), 0);
-                while let Some(zeros) = rolled(column.after(i)).position(|a| !a.is_positive_zero())
-                {
-                    i += zeros;
-                    let term = column.at(i) * u;
-                    if let (Some(g), Some(terms)) = (mapped.get_mut(i), terms.get_mut(i)) {
-                        (*g, *terms) = (*g + term, *terms + term.absolute());
+                for (i, &a) in rolled(image.a.column(j).iter().enumerate()) {
+                    if !a.is_positive_zero() {
+                        rarely();
+                        if let (Some(g), Some(terms)) = (mapped.get_mut(i), terms.get_mut(i)) {
+                            (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
+                        }
                     }
-                    i += 1;
                 }
             }
             for (g, &terms) in rolled(mapped.iter_mut().zip(&*terms)).filter(|_| cleans) {

@@ -14,7 +14,7 @@ use core::ops::Range;
 use super::{Factor, FactorRef};
 use crate::number::hints::{counted, rarely};
 use crate::number::loops::{
-    ascend, descend, each_shared, has_own_loop, in_registers, is_unrolled, map_below,
+    ascend, descend, each_shared, has_own_loop, in_registers, is_small, is_unrolled, map_below,
 };
 use crate::number::{Entries, Real, Scalar, Sum, add_compensated, tolerance};
 
@@ -108,7 +108,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(always)]
     fn project(&self, f: &mut [T; N], span: &Range<usize>, first: T, r: T) {
         // One term alone cannot cancel.
-        if span.len() == 1 {
+        if !is_small(N) && span.len() == 1 {
             let row = self.u.as_flattened().after(span.start);
             return ascend::<N>(
                 span.end,

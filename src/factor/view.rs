@@ -238,7 +238,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
         self.u.set(j * self.d.len() + i, value);
     }
 
-    /// Writes `block` on the diagonal, from component `first` on.
+    /// Writes `block` on the diagonal, from component `first` on, as far as it fits.
     #[inline(never)]
     pub fn place(&mut self, first: usize, block: &FactorRef<T>) {
         self.coarse |= block.coarse;

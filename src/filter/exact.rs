@@ -1,7 +1,7 @@
 //! The end of an update that may have read something exactly: the mean moves, and the new constraints are made to
 //! hold to the last digits. Otherwise rounding builds up until a repeat of the reading passes for a contradiction.
 
-use super::rows::{Taken, Work, push};
+use super::rows::{TAKES_EXACT_ROWS, Taken, Work, push};
 use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef};
@@ -49,7 +49,8 @@ pub fn finish<const N: usize, T: Real>(
 ) -> Result<(), Error> {
     let mut new = *mean;
     move_mean(&mut new, reading, work);
-    let (mut are_obeyed, mut rows) = (prior.is_full_rank(), work.decorrelated.iter());
+    let (mut are_obeyed, mut rows) =
+        (TAKES_EXACT_ROWS && prior.is_full_rank(), work.decorrelated.iter());
     for j in counted(0, values.len()) {
         if !reading.r.d.at(j).is_positive_zero() {
             continue;

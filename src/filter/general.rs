@@ -48,10 +48,14 @@ pub fn update<const N: usize, T: Real>(
     let (mut joint, scratch) = FactorMut::zero_in(scratch, N + m);
     let image = Image { copies: N, noise: reading.r, ..Image::new(h, *prior) };
     joint.set_to_image(&image, true, scratch)?;
-    let (conditional, gains, s) = joint.as_ref().blocks(N);
+    // Its first N columns are the factor of the state given the reading. Each later one holds a gain, and a column of S.
+    let joint = &joint.into_ref();
+    for j in counted(0, m) {
+        copy(work.s.after_mut(j * m), joint.above(N + j).after(N));
+    }
+    let (s, mut freedom) = (FactorRef::new(work.s, joint.d.after(N), joint.coarse), 0);
     copy(w, residual);
     s.solve(w);
-    let mut freedom = 0;
     work.taken.clear();
     work.decorrelated.clear();
     for j in counted(0, m).map(|done| m - 1 - done) {
@@ -59,8 +63,7 @@ pub fn update<const N: usize, T: Real>(
         if let Some(found) = components.get_mut(j) {
             *found = Component { residual: residual.at(j), pivot };
         }
-        copy(work.s.after_mut(j * m), s.above(j));
-        copy(&mut row, gains.column(j));
+        copy(&mut row, joint.above(N + j));
         Taken::push(work.taken, j, w.at(j), &row);
         freedom += usize::from(!pivot.is_positive_zero());
     }
@@ -87,12 +90,12 @@ pub fn update<const N: usize, T: Real>(
     }
     factor.edit(|factor| {
         factor.coarse = false;
-        factor.place(0, &conditional);
+        factor.place(0, joint);
         Ok(())
     })?;
     exact::finish(mean, factor, prior, reading, values, work, nis)?;
     if let Some(hold) = hold {
-        hold(&mut posterior, state, Image::new(gains, FactorRef::diagonal(s.d)), scratch)?;
+        hold(&mut posterior, state, joint, scratch)?;
     }
     if posterior.factor().view().is_full_rank() {
         posterior.parts_mut().0.set_reach(None);
@@ -107,24 +110,26 @@ fn check_range<T: Real>(result: &[T]) -> Result<(), Error> {
     check_rows(result, 1).or(Err(Error::Overflow))
 }
 
-/// Takes the optimal posterior, the prior, the covariance that the update has taken away, and scratch.
+/// Takes the optimal posterior, the prior, the joint, and scratch.
 pub type Hold<'a, const N: usize, T> =
-    dyn Fn(&mut Gaussian<N, T>, &Gaussian<N, T>, Image<T>, &mut [T]) -> Result<(), Error> + 'a;
+    dyn Fn(&mut Gaussian<N, T>, &Gaussian<N, T>, &FactorRef<T>, &mut [T]) -> Result<(), Error> + 'a;
 
 /// Schmidt's correction as in `rows.rs`, for a posterior that may be singular.
 pub fn holding<const N: usize, T: Real>(
     held: &[usize],
-) -> impl Fn(&mut Gaussian<N, T>, &Gaussian<N, T>, Image<T>, &mut [T]) -> Result<(), Error> {
-    move |posterior, prior, lost, scratch| {
-        let (mean, factor, _) = posterior.parts_mut();
+) -> impl Fn(&mut Gaussian<N, T>, &Gaussian<N, T>, &FactorRef<T>, &mut [T]) -> Result<(), Error> {
+    move |posterior, prior, joint, scratch| {
+        let ((mean, factor, _), variances) = (posterior.parts_mut(), joint.d.after(N));
         mean.restore(prior.parts().0, held);
         let (mut optimal, scratch) = FactorMut::zero_in(scratch, N);
-        let ([columns], scratch) = split(scratch, lost.source.len() * N);
+        let ([columns], scratch) = split(scratch, variances.len() * N);
         optimal.place(0, &factor.view());
-        for j in counted(0, lost.source.len()) {
-            rolled(held).for_each(|&index| columns.set(j * N + index, lost.a.at(index, j)));
+        for j in counted(0, variances.len()) {
+            rolled(held).for_each(|&i| columns.set(j * N + i, joint.above_diagonal(i, N + j)));
         }
-        let lost = Image { a: MatrixRef::new(columns, N), noise: optimal.as_ref(), ..lost };
-        factor.edit(|factor| factor.set_to_image(&lost, false, scratch))
+        let lost = Image::new(MatrixRef::new(columns, N), FactorRef::diagonal(variances));
+        factor.edit(|factor| {
+            factor.set_to_image(&Image { noise: optimal.into_ref(), ..lost }, false, scratch)
+        })
     }
 }

@@ -17,6 +17,9 @@ use crate::model::Reading;
 use crate::number::hints::{counted, rarely, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, dot, tolerance};
 
+/// Whether an exact row that is plainly news goes this way too. A build for size leaves it to the general update.
+pub const TAKES_EXACT_ROWS: bool = cfg!(all(feature = "singular", optimised_for = "speed"));
+
 /// Why a reading needs the general update, or is refused.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Obstacle {
@@ -49,7 +52,6 @@ impl<const N: usize, T: Real> Taken<N, T> {
     }
 }
 
-#[cfg_attr(optimised_for = "size", inline(never))]
 pub fn push<const N: usize, T: Real>(rows: &mut VecView<[T; N]>, row: &[T; N]) {
     rows.push(*row).ok();
 }
@@ -103,7 +105,8 @@ fn attempt<const N: usize, T: Real>(
         let (noise, mut span) = (reading.r.d.at(i), reading.h.copy_row(i, &mut h));
         if noise.is_positive_zero() {
             rarely();
-            if reading.r.has_columns() || !held.is_empty() || !is_news(factor, prior, &h) {
+            let is_plain = TAKES_EXACT_ROWS && !reading.r.has_columns() && held.is_empty();
+            if !(is_plain && factor.view().is_news(&h, &prior.view())) {
                 return Err(Obstacle::Singular);
             }
         }
@@ -186,17 +189,9 @@ fn weighted_gains<const N: usize, T: Real>(taken: &[Taken<N, T>]) -> [T; N] {
     shift
 }
 
-/// Whether the exact row h can be taken like any other.
-#[cold]
-#[cfg_attr(feature = "singular", inline(never))]
-fn is_news<const N: usize, T: Real>(factor: &Factor<N, T>, prior: &Undo<N, T>, h: &[T; N]) -> bool {
-    cfg!(feature = "singular") && factor.view().is_news(h, &prior.view())
-}
-
 /// For an update that left zero pivots. One that has newly left the range is an obstacle, unless an exact row took it.
 /// Tells whether that has finished the update.
 #[cold]
-#[cfg_attr(feature = "singular", inline(never))]
 #[cfg_attr(not(feature = "singular"), expect(unused_variables))]
 fn keep_constraints<const N: usize, T: Real>(
     mean: &mut Mean<N, T>,
@@ -209,7 +204,7 @@ fn keep_constraints<const N: usize, T: Real>(
 ) -> Result<bool, Obstacle> {
     let prior = &prior.view();
     #[cfg(feature = "singular")]
-    if !reading.r.is_full_rank() {
+    if TAKES_EXACT_ROWS && !reading.r.is_full_rank() {
         let done = super::exact::finish_rows(mean, factor, prior, reading, work, nis);
         return done.and(Ok(true)).or(Err(Obstacle::Singular));
     }

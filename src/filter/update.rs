@@ -182,6 +182,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Hands what could not be taken row by row to the general update.
     #[cfg(feature = "singular")]
     #[cold]
+    #[cfg_attr(optimised_for = "size", inline(always))]
     fn overcome(
         &mut self,
         _: Obstacle,
