@@ -45,6 +45,7 @@ impl<'a, T: Real> Image<'a, T> {
 
     /// How much component i takes of xₖ.
     #[inline(never)]
+    #[cfg(not(feature = "singular"))]
     pub(super) fn coefficient(&self, i: usize, k: usize) -> T {
         match i.checked_sub(self.copies) {
             Some(i) => self.a.at(i, k),
