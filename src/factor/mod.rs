@@ -15,6 +15,7 @@ mod mask;
 mod observe;
 mod pivoted;
 mod plain;
+mod product;
 mod rebuild;
 mod rotation;
 mod scale;
@@ -137,12 +138,16 @@ impl<const N: usize, T: Real> Factor<N, T> {
         (0..N).all(|j| !self.d[j].is_positive_zero())
     }
 
+    #[inline]
+    fn is_diagonal(&self) -> bool {
+        (1..N).all(|j| T::all_nil((0..j).map(|i| self.u[j][i])))
+    }
+
     /// A view whose columns are empty if the factor is diagonal, as most noise is.
     #[inline]
     pub fn sparse_view(&self) -> FactorRef<'_, T> {
-        let is_diagonal = (1..N).all(|j| T::all_nil((0..j).map(|i| self.u[j][i])));
         FactorRef::new(
-            if is_diagonal { &[] } else { self.u.as_flattened() },
+            if self.is_diagonal() { &[] } else { self.u.as_flattened() },
             &self.d,
             self.precision.coarse,
         )

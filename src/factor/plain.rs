@@ -9,8 +9,8 @@ use crate::number::{Real, Scalar, tolerance};
 
 /// U above its diagonal, and D.
 pub struct Plain<const N: usize, T> {
-    u: [[T; N]; N],
-    d: [T; N],
+    pub(super) u: [[T; N]; N],
+    pub(super) d: [T; N],
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -54,6 +54,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
         unrolled!(N, for i in 0..N => unrolled!(N, for k in from(i)..N => {
             unrolled!(N, for j in from(i)..k => moved[k][i] += f[j][i] * self.u[k][j]);
         }));
+        if !IS_TRIANGULAR && let Some((new, trace)) = self.product(&moved, q) {
+            return self.renew_to(&new, trace);
+        }
         let (mut new, mut trace) = (q.plain(), -T::ZERO);
         unrolled!(N, for j in rev 0..N => {
             let (mut weighted, mut weighted_noise, mut square) = (self.d, q.d, -T::ZERO);
@@ -84,11 +87,17 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 (noise[j][i], new.u[j][i], trace) = (noise[j][i] - u, u, trace + u * product);
             });
         });
+        self.renew_to(&new, trace)
+    }
+
+    /// Takes the result of a prediction that renews every column, unless its `trace` is near overflow.
+    #[inline(always)]
+    fn renew_to(&mut self, new: &Plain<N, T>, trace: T) -> bool {
         if !tolerance::is_moderate(trace) {
             return false;
         }
         self.renew_all();
-        self.take_plain(&new, 0);
+        self.take_plain(new, 0);
         (self.ceiling, self.precision.coarse) = (trace, false);
         true
     }

@@ -27,24 +27,28 @@ impl<const N: usize, T: Real> Factor<N, T> {
             columns.push(column).ok();
         }
         self.renew_all();
-        let weights = core::mem::replace(&mut self.d, q.d);
         (self.ceiling, self.precision.coarse) = (ceiling, false);
+        // Either of the ways for a host would add several kilobytes to firmware.
         if !IS_FIRMWARE && let Some(columns) = columns.first_chunk_mut() {
-            self.absorb_together(columns, &weights);
+            match self.product(columns, q) {
+                Some((new, _)) => self.take_plain(&new, 0),
+                None => self.absorb_together(columns, q),
+            }
             return true;
         }
+        let weights = core::mem::replace(&mut self.d, q.d);
         for (column, &weight) in rolled(columns.iter().zip(&weights)) {
             self.absorb(weight, column, N - 1, column[N - 1]);
         }
         true
     }
 
-    /// Adds all the weighted `columns` at once, as [`orthogonalise`](Self::orthogonalise) does. That takes twice
+    /// Adds all the `columns`, weighted by the old pivots, to Q at once, as [`orthogonalise`](Self::orthogonalise) does. That takes twice
     /// the products of rotations, but whole columns at a time, and N divisions in place of a chain of N². So it
     /// suits a processor with vector instructions.
     #[inline(always)]
-    fn absorb_together(&mut self, columns: &mut [[T; N]; N], weights: &[T; N]) {
-        let (mut own, own_weights) = (self.u, self.d);
+    fn absorb_together(&mut self, columns: &mut [[T; N]; N], q: &Self) {
+        let (weights, mut own, own_weights) = (self.d, self.u, q.d);
         for (k, column) in own.iter_mut().enumerate() {
             column[k] = T::ONE;
         }

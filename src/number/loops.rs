@@ -13,6 +13,7 @@ use core::ops::Range;
 
 /// A vector of this many numbers fits in the 32 registers of a Cortex-M4F, beside a few scalars.
 const UNROLLED: usize = 24;
+const SMALL: usize = 9;
 
 pub const fn is_unrolled(size: usize) -> bool {
     cfg!(optimised_for = "speed") && size <= UNROLLED
@@ -20,7 +21,7 @@ pub const fn is_unrolled(size: usize) -> bool {
 
 /// Whether a filter is so small that calls and loops would take longer than its arithmetic.
 pub const fn is_small(size: usize) -> bool {
-    is_unrolled(size) && size <= 9
+    is_unrolled(size) && size <= SMALL
 }
 
 /// Calls `body` with `len` − 1, … 1, 0 for as long as it returns true, given that `len` ≤ N.
@@ -58,7 +59,7 @@ pub fn descend<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) 
     }
 }
 
-/// `for i in first..end { … }`, or downwards with `rev`, unrolled whole for indices below a [small](is_small) N. The
+/// `for i in first..end { … }`, or downwards with `rev`, for indices below N. For a small N it is unrolled whole: the
 /// compiler's own unrolling comes too late to keep nested loops in registers.
 macro_rules! unrolled {
     ($N:ident, for $i:ident in rev $range:expr => $body:expr) => {
@@ -83,6 +84,13 @@ pub fn each_of<const N: usize, const IS_REVERSED: bool>(
     range: Range<usize>,
     mut body: impl FnMut(usize),
 ) {
+    if const { N > SMALL } {
+        let end = range.end.min(N);
+        for turn in range.start..end {
+            body(if IS_REVERSED { end - 1 - (turn - range.start) } else { turn });
+        }
+        return;
+    }
     macro_rules! turns {
         ($($turn:literal)+) => {$(
             if const { $turn < N } {

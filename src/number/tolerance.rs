@@ -76,6 +76,13 @@ pub fn renewal<T: Real>() -> T {
     T::narrowed(512.0) * T::EPSILON
 }
 
+/// 1/128: independent noise of this share of every variance leaves no direction thinner than that. Rounding the
+/// matrix then costs no more than [`accumulated`] along any.
+#[inline]
+pub fn filling<T: Real>() -> T {
+    T::narrowed(1.0 / 128.0)
+}
+
 /// ε of `f32`, in either type: the last digit of a number that was typed to seven, computed in `f32`,
 /// or cast from it.
 #[inline]
