@@ -100,12 +100,11 @@ impl<T: Real> FactorMut<'_, T> {
                 if u.is_positive_zero() {
                     continue;
                 }
-                for (i, &a) in rolled(image.a.column(j).iter().enumerate()) {
+                for ((g, terms), &a) in
+                    rolled(mapped.iter_mut().zip(&mut *terms).zip(image.a.column(j)))
+                {
                     if !a.is_positive_zero() {
-                        rarely();
-                        if let (Some(g), Some(terms)) = (mapped.get_mut(i), terms.get_mut(i)) {
-                            (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
-                        }
+                        (*g, *terms) = (*g + a * u, *terms + (a * u).absolute());
                     }
                 }
             }

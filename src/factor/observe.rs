@@ -11,7 +11,7 @@
 
 use core::ops::Range;
 
-use super::{Factor, FactorRef};
+use super::Factor;
 use crate::number::hints::{counted, rarely};
 use crate::number::loops::{
     ascend, descend, each_shared, has_own_loop, in_registers, is_small, is_unrolled, map_below,
@@ -149,11 +149,13 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// its pivot goes whole.
     #[cold]
     #[inline(never)]
-    pub fn drop_residues(&mut self, before: &FactorRef<T>) {
-        for j in counted(0, N) {
+    pub fn drop_residues(&mut self, before: &[[T; N]]) {
+        for (j, before) in counted(0, N).zip(before) {
+            let is_lost = self.d[j].is_positive_zero();
             for i in counted(0, j) {
-                let residue = tolerance::residue::<T>() * before.above_diagonal(i, j).absolute();
-                if self.u[j][i].absolute() < residue || self.d[j].is_positive_zero() {
+                if is_lost
+                    || self.u[j][i].absolute() < tolerance::residue::<T>() * before[i].absolute()
+                {
                     (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO);
                 }
             }

@@ -34,12 +34,10 @@ impl<const N: usize, T: Real> Factor<N, T> {
             if !tolerance::underflows(d) {
                 continue;
             }
-            for i in counted(0, j) {
-                if !d.is_nil() && !self.u[j][i].is_nil() {
-                    self.fold_pivot(j)?;
-                }
-                (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO);
+            if !d.is_nil() && counted(0, j).any(|i| !self.u[j][i].is_nil()) {
+                self.fold_pivot(j)?;
             }
+            counted(0, j).for_each(|i| (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO));
             self.d[j] = T::ZERO;
         }
         Ok(())

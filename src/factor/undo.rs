@@ -41,6 +41,11 @@ impl<const N: usize, T: Real> Undo<N, T> {
         result
     }
 
+    #[inline(always)]
+    pub fn columns(&self) -> &[[T; N]] {
+        &self.u
+    }
+
     #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn view(&self) -> FactorRef<'_, T> {
         FactorRef::new(self.u.as_flattened(), &self.d, self.precision.coarse)

@@ -31,9 +31,9 @@ impl<'a, T: Real> MatrixRef<'a, T> {
         self.entries.after(j * self.stride).get(..self.rows).unwrap_or_default()
     }
 
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn at(&self, i: usize, j: usize) -> T {
-        self.column(j).at(i)
+        if i < self.rows { self.entries.at(j * self.stride + i) } else { T::ZERO }
     }
 
     /// Raises each of `largest` to the largest term in its row of A·x, the size at which that row
@@ -252,8 +252,10 @@ impl<'a, T: Real> FactorMut<'a, T> {
     /// Makes this the zero matrix.
     #[inline(never)]
     pub fn clear(&mut self) {
-        self.d.fill(T::ZERO);
-        counted(0, self.len()).for_each(|j| self.above_mut(j).fill(T::ZERO));
+        for j in counted(0, self.len()) {
+            self.d.set(j, T::ZERO);
+            self.above_mut(j).fill(T::ZERO);
+        }
     }
 
     /// Zeroes each carry that no longer fits its number. Returns whether the factor has coarse

@@ -1,33 +1,32 @@
 //! The end of an update that may have read something exactly: the mean moves, and the new constraints are made to
 //! hold to the last digits. Otherwise rounding builds up until a repeat of the reading passes for a contradiction.
 
-use super::rows::{TAKES_EXACT_ROWS, Taken, Work, push};
+use super::rows::{TAKES_EXACT_ROWS, Taken, Work, push_row};
 use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef};
 use crate::model::Reading;
 use crate::number::hints::{counted, rolled};
-use crate::number::{Entries, Real, Scalar, Sum, check_rows, tolerance};
+use crate::number::{Entries, Real, Scalar, Sum, check_rows};
 
 /// For rows that were taken one at a time. With r = 0, Bierman's kernel zeroes the pivot of the first coordinate
-/// that the row sees. So this fails if more pivots than that have left the range.
+/// that the row sees. So this fails if more pivots than that were `lost`.
 #[inline(always)]
 pub fn finish_rows<const N: usize, T: Real>(
-    mean: &mut Mean<N, T>,
-    factor: &mut Factor<N, T>,
+    (mean, factor): (&mut Mean<N, T>, &mut Factor<N, T>),
     prior: &FactorRef<T>,
     reading: &Reading<N, T>,
     work: &mut Work<N, T>,
     nis: T,
+    lost: usize,
 ) -> Result<(), Error> {
     let mut row = [T::ZERO; N];
     for j in counted(0, reading.r.len()) {
         if reading.r.d.at(j).is_positive_zero() {
             reading.h.copy_row(j, &mut row);
-            push(work.decorrelated, &row);
+            push_row(work.decorrelated, &row);
         }
     }
-    let lost = counted(0, N).filter(|&j| !tolerance::is_pivot(factor.pivots()[j])).count();
     if lost != work.decorrelated.len() {
         return Err(Error::Overflow);
     }
@@ -60,7 +59,8 @@ pub fn finish<const N: usize, T: Real>(
         new.impose(h, z, prior, nis);
         are_obeyed = are_obeyed && factor.view().obeys(h);
     }
-    check_rows(new.value(), 1).and(check_rows(new.carry(), 1)).or(Err(Error::Overflow))?;
+    check_range(new.value())?;
+    check_range(new.carry())?;
     if !are_obeyed {
         factor.reimpose(work.decorrelated, prior, true)?;
     }
@@ -95,4 +95,10 @@ fn move_mean<const N: usize, T: Real>(
         *news = size;
     }
     mean.add(&shift);
+}
+
+/// `check_overflow` without its unrolled loop.
+#[inline(always)]
+pub fn check_range<T: Real>(result: &[T]) -> Result<(), Error> {
+    check_rows(result, 1).or(Err(Error::Overflow))
 }

@@ -1,23 +1,23 @@
 //! The update in full generality: build the joint of the state and the reading, and condition it.
 //!
-//! It takes whatever `rows.rs` cannot, such as an exact reading of something already known. Only its scratch depends on the size of
-//! the reading.
+//! It takes whatever `rows.rs` cannot, such as an exact reading of something already known. Only its scratch
+//! depends on the size of the reading.
 
-use super::exact;
+use super::exact::{self, check_range};
 use super::innovation::{Component, Outcome};
-use super::rows::{Taken, Work, push};
-use crate::distribution::Gaussian;
+use super::rows::{Taken, Work, push_row};
+use crate::distribution::{Gaussian, Mean};
 use crate::error::Error;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::model::Reading;
 use crate::number::hints::{counted, rolled};
-use crate::number::{Entries, Real, Scalar, Sum, check_rows, copy};
+use crate::number::{Entries, Real, Scalar, Sum, copy};
 
 /// All or nothing, for a finite reading. It fills the `work` as `rows.rs` would.
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &Reading<N, T>,
-    hold: Option<&Hold<N, T>>,
+    holding: Option<(&[usize], GiveBack<N, T>)>,
     components: &mut [Component<T>],
     work: &mut Work<N, T>,
     scratch: &mut [T],
@@ -85,7 +85,7 @@ pub fn update<const N: usize, T: Real>(
         }
         reading.r.constraint(j, n);
         counted(0, N).for_each(|k| row[k] = Sum::dot(n, h.column(k)).cleaned());
-        push(work.decorrelated, &row);
+        push_row(work.decorrelated, &row);
         values.set(j, Sum::dot(n, z).value);
     }
     factor.edit(|factor| {
@@ -94,8 +94,8 @@ pub fn update<const N: usize, T: Real>(
         Ok(())
     })?;
     exact::finish(mean, factor, prior, reading, values, work, nis)?;
-    if let Some(hold) = hold {
-        hold(&mut posterior, state, joint, scratch)?;
+    if let Some((held, give_back)) = holding {
+        give_back(&mut posterior, prior_mean, held, joint, scratch)?;
     }
     if posterior.factor().view().is_full_rank() {
         posterior.parts_mut().0.set_reach(None);
@@ -104,32 +104,27 @@ pub fn update<const N: usize, T: Real>(
     Ok(Outcome { nis, accepted })
 }
 
-/// `check_overflow` without its unrolled loop.
-#[inline(always)]
-fn check_range<T: Real>(result: &[T]) -> Result<(), Error> {
-    check_rows(result, 1).or(Err(Error::Overflow))
-}
-
-/// Takes the optimal posterior, the prior, the joint, and scratch.
-pub type Hold<'a, const N: usize, T> =
-    dyn Fn(&mut Gaussian<N, T>, &Gaussian<N, T>, &FactorRef<T>, &mut [T]) -> Result<(), Error> + 'a;
+/// [`give_back`], as a value. The caller passes it only where states are held, so other firmware does not link it.
+pub type GiveBack<const N: usize, T> =
+    fn(&mut Gaussian<N, T>, &Mean<N, T>, &[usize], &FactorRef<T>, &mut [T]) -> Result<(), Error>;
 
 /// Schmidt's correction as in `rows.rs`, for a posterior that may be singular.
-pub fn holding<const N: usize, T: Real>(
+pub fn give_back<const N: usize, T: Real>(
+    posterior: &mut Gaussian<N, T>,
+    prior: &Mean<N, T>,
     held: &[usize],
-) -> impl Fn(&mut Gaussian<N, T>, &Gaussian<N, T>, &FactorRef<T>, &mut [T]) -> Result<(), Error> {
-    move |posterior, prior, joint, scratch| {
-        let ((mean, factor, _), variances) = (posterior.parts_mut(), joint.d.after(N));
-        mean.restore(prior.parts().0, held);
-        let (mut optimal, scratch) = FactorMut::zero_in(scratch, N);
-        let ([columns], scratch) = split(scratch, variances.len() * N);
-        optimal.place(0, &factor.view());
-        for j in counted(0, variances.len()) {
-            rolled(held).for_each(|&i| columns.set(j * N + i, joint.above_diagonal(i, N + j)));
-        }
-        let lost = Image::new(MatrixRef::new(columns, N), FactorRef::diagonal(variances));
-        factor.edit(|factor| {
-            factor.set_to_image(&Image { noise: optimal.into_ref(), ..lost }, false, scratch)
-        })
+    joint: &FactorRef<T>,
+    scratch: &mut [T],
+) -> Result<(), Error> {
+    let ((mean, factor, _), variances) = (posterior.parts_mut(), joint.d.after(N));
+    mean.restore(prior, held);
+    let (mut optimal, scratch) = FactorMut::zero_in(scratch, N);
+    let ([columns], scratch) = split(scratch, variances.len() * N);
+    optimal.place(0, &factor.view());
+    for j in counted(0, variances.len()) {
+        rolled(held).for_each(|&i| columns.set(j * N + i, joint.above_diagonal(i, N + j)));
     }
+    let lost = Image::new(MatrixRef::new(columns, N), FactorRef::diagonal(variances));
+    let image = Image { noise: optimal.into_ref(), ..lost };
+    factor.edit(|factor| factor.set_to_image(&image, false, scratch))
 }

@@ -52,7 +52,7 @@ impl<const N: usize, T: Real> Taken<N, T> {
     }
 }
 
-pub fn push<const N: usize, T: Real>(rows: &mut VecView<[T; N]>, row: &[T; N]) {
+pub fn push_row<const N: usize, T: Real>(rows: &mut VecView<[T; N]>, row: &[T; N]) {
     rows.push(*row).ok();
 }
 
@@ -61,7 +61,7 @@ pub struct Work<'a, const N: usize, T> {
     /// The U of S. It starts as zeros.
     pub s: &'a mut [T],
     pub taken: &'a mut VecView<Taken<N, T>>,
-    /// Each of those rows with the later ones subtracted, where R is not diagonal. Otherwise the exact rows.
+    /// Each of those rows with the later ones subtracted, where R is not diagonal. For `exact.rs`, the exact rows.
     pub decorrelated: &'a mut VecView<[T; N]>,
 }
 
@@ -128,7 +128,7 @@ fn attempt<const N: usize, T: Real>(
                 (news - entry * later.news, explained + later.pivot * entry * entry);
         }
         if m > 1 && reading.r.has_columns() {
-            push(decorrelated, &h);
+            push_row(decorrelated, &h);
         }
 
         let Some(row) = Taken::push(taken, i, news, &h) else { break };
@@ -138,7 +138,7 @@ fn attempt<const N: usize, T: Real>(
             rarely();
             is_sharp = true;
             if noise < tolerance::resolution::<T>() * pivot {
-                factor.drop_residues(&prior.view());
+                factor.drop_residues(prior.columns());
             }
         }
         // Doubled, so that S stays finite in whatever order it is summed.
@@ -203,13 +203,15 @@ fn keep_constraints<const N: usize, T: Real>(
     (is_sharp, holds_none): (bool, bool),
 ) -> Result<bool, Obstacle> {
     let prior = &prior.view();
+    let is_lost =
+        |&j: &usize| !tolerance::is_pivot(factor.pivots()[j]) && !prior.d.at(j).is_positive_zero();
+    let lost = counted(0, N).filter(is_lost).count();
     #[cfg(feature = "singular")]
-    if TAKES_EXACT_ROWS && !reading.r.is_full_rank() {
-        let done = super::exact::finish_rows(mean, factor, prior, reading, work, nis);
+    if TAKES_EXACT_ROWS && lost > 0 {
+        let done = super::exact::finish_rows((mean, factor), prior, reading, work, nis, lost);
         return done.and(Ok(true)).or(Err(Obstacle::Singular));
     }
-    let new = factor.pivots();
-    if counted(0, N).any(|j| !tolerance::is_pivot(new[j]) && !prior.d.at(j).is_positive_zero()) {
+    if lost > 0 {
         return Err(Obstacle::Singular);
     }
     // The row of a constant component stays zero by itself.

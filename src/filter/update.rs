@@ -76,7 +76,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     ///
     /// # Cost
     /// O(MN²), and less for zeros in H and a diagonal R. A singular Σ adds up to O(N³), and
-    /// a singular R costs O((M + N)³).
+    /// a singular R up to O((M + N)³).
     ///
     /// ```
     /// use condgauss::{Covariance, Gaussian, Measurement, nalgebra::{self, matrix, vector}};
@@ -165,6 +165,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Ok(Innovation { residual, covariance: Covariance::of(s), nis, weight })
     }
 
+    /// The usual way, or else the general one.
     #[cfg_attr(optimised_for = "speed", inline(always))]
     #[cfg_attr(not(optimised_for = "speed"), inline(never))]
     fn take_rows(
@@ -195,11 +196,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         // A corrupt reading is refused here, without the stack that the joint takes.
         reading.check_finite()?;
         let mut outcome = Outcome { nis: T::NAN, accepted: false };
-        // Decided here, so that firmware that holds no states links nothing for them.
-        let hold = super::general::holding(held);
-        let hold = (!held.is_empty()).then_some(&hold as _);
+        let holding = (!held.is_empty()).then_some((held, super::general::give_back as _));
         lend(&mut |scratch| {
-            outcome = super::general::update(self, reading, hold, components, work, scratch)?;
+            outcome = super::general::update(self, reading, holding, components, work, scratch)?;
             Ok(())
         })?;
         Ok(outcome)

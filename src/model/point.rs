@@ -82,26 +82,26 @@ pub fn set_three<T: Real>(list: &mut [T], first: usize, x: &Vector3<T>) {
 
 /// Calls `visit` with the index of the first component of each rotation in `S`.
 #[inline(always)]
-pub fn each_rotation<S: Manifold>(mut visit: impl FnMut(usize)) {
-    each_part(
-        &mut S::origin(),
-        #[inline(always)]
-        |i, part| {
-            if let Part::Rotation(_) = part {
-                visit(i);
-            }
-        },
-    );
+pub fn each_rotation<S: Manifold>(visit: impl FnMut(usize)) {
+    each_index::<S>(|part| matches!(part, Part::Rotation(_)), visit);
 }
 
-/// Calls `visit` with the index of each angle in `S`.
+/// The same for each angle.
 #[inline(always)]
-pub fn each_angle<S: Manifold>(mut visit: impl FnMut(usize)) {
+pub fn each_angle<S: Manifold>(visit: impl FnMut(usize)) {
+    each_index::<S>(|part| matches!(part, Part::Angle(_)), visit);
+}
+
+#[inline(always)]
+fn each_index<S: Manifold>(
+    is_wanted: impl Fn(Part<S::Scalar>) -> bool,
+    mut visit: impl FnMut(usize),
+) {
     each_part(
         &mut S::origin(),
         #[inline(always)]
         |i, part| {
-            if let Part::Angle(_) = part {
+            if is_wanted(part) {
                 visit(i);
             }
         },

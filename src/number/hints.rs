@@ -12,6 +12,11 @@ use super::{Real, Scalar};
 /// Only there is flash short. A host has no need to hold the compiler back.
 pub const IS_FIRMWARE: bool = cfg!(target_os = "none");
 
+/// Whether arithmetic in `T` is likely to be calls, which it pays to skip.
+pub const fn is_in_software<T>() -> bool {
+    IS_FIRMWARE && !(cfg!(target_abi = "eabihf") && size_of::<T>() == 4)
+}
+
 /// Emits no instruction. But the compiler neither unrolls a loop that holds it, nor turns one into a call
 /// of `memcpy`, which takes five cycles a word.
 #[inline(always)]

@@ -5,7 +5,7 @@ use nalgebra::{SMatrix, SVector};
 use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::keeps;
-use crate::number::hints::rolled;
+use crate::number::hints::{is_in_software, rolled};
 use crate::number::{Real, Scalar, check_finite, entries};
 
 /// A Kalman filter whose gain is fixed, for a chip without a floating-point unit. Once the full filter has
@@ -130,6 +130,10 @@ fn has_finite_bits<T: Real>(x: &[T]) -> bool {
 fn times<const R: usize, const C: usize, T: Real>(a: &[[T; R]; C], x: &[T; C]) -> [T; R] {
     let mut y = [T::ZERO; R];
     for (column, &x) in rolled(a.iter().zip(x)) {
+        if !is_in_software::<T>() {
+            (0..R).for_each(|i| y[i] += column[i] * x);
+            continue;
+        }
         for (y, &a) in y.iter_mut().zip(column).filter(|(_, a)| !a.is_nil()) {
             let term = if a.is_between(T::ONE, T::ONE) { x } else { a * x };
             *y = if y.is_nil() { term } else { *y + term };

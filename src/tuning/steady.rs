@@ -86,7 +86,7 @@ impl<const N: usize, const M: usize, T: Real> Model<'_, N, M, T> {
     /// The covariance under some gain that makes the error decay. Every steady gain does that, so this takes it
     /// from a filter that settles quickly: one with noise in every state, and sharp readings.
     fn first_guess(&self) -> Result<Covariance<N, T>, Error> {
-        let q = Covariance::from_variances([T::ONE; N].into())?;
+        let q = Covariance::isotropic(T::ONE)?;
         let seen = q.through(self.h)?.variances().data.0[0];
         let r = Covariance::from_variances(
             seen.map(|seen| if seen > T::ZERO { seen } else { T::ONE }).into(),

@@ -1,5 +1,7 @@
 //! Gaussian elimination on a general square matrix, for every size at once.
 
+use core::ops::Range;
+
 use crate::error::Error;
 use crate::factor::{add_scaled, split};
 use crate::number::hints::rolled;
@@ -57,7 +59,10 @@ impl<'a, T: Real> Lu<'a, T> {
             }
         }
         check_overflow(lu.packed)?;
-        if lu.sensitivity(spare, scales)? * tolerance::stored() < T::ONE {
+        let is_regular = |sensitivity: T| sensitivity * tolerance::stored() < T::ONE;
+        if is_regular(lu.bound_on_sensitivity(spare, scales))
+            || is_regular(lu.sensitivity(spare, scales)?)
+        {
             Ok(lu)
         } else {
             Err(singular)
@@ -122,22 +127,51 @@ impl<'a, T: Real> Lu<'a, T> {
         Ok(sum)
     }
 
+    /// At least the [`sensitivity`](Self::sensitivity), in O(n²), which spares most matrices that.
+    ///
+    /// For any positive x, a diagonal entry of a matrix B without negative entries is at most (B x)ᵢ/xᵢ. And to
+    /// substitute with absolute values is to multiply by no less than |(L U)⁻¹|.
+    fn bound_on_sensitivity(&self, x: &[T], y: &mut [T]) -> T {
+        let add = |y: &mut [T], k: usize, rows: Range<usize>, factor: T| {
+            let terms = y.iter_mut().zip(self.column(k)).take(rows.end).skip(rows.start);
+            rolled(terms).for_each(|(y, &a)| *y += a.absolute() * factor);
+        };
+        y.fill(T::ZERO);
+        (0..self.n).for_each(|k| add(y, k, 0..k + 1, x.at(k)));
+        (0..self.n).rev().chain(0..self.n).for_each(|k| add(y, k, k + 1..self.n, y.at(k)));
+        (0..self.n).rev().fold(T::ZERO, |sum, k| {
+            let solved = y.at(k) / self.at(k, k).absolute();
+            add(y, k, 0..k, solved);
+            // That ratio is at least 1, unless its terms have underflowed.
+            if tolerance::underflows(y.at(k).at_most(solved)) {
+                T::INFINITY
+            } else {
+                sum + solved / x.at(k)
+            }
+        })
+    }
+
     /// Finds divisors of the rows and of the columns that make all sums of absolute values alike.
     fn balance(&self, rows: &mut [T], columns: &mut [T]) {
         // `columns` holds the inverses of their sums, and so does `rows` until the last sweep.
         let inverse = |sum: T| T::ONE / (sum + T::MIN_POSITIVE);
         columns.fill(T::ONE);
+        let mut is_balanced = false;
         for sweep in 1..=BALANCING_SWEEPS {
             rows.fill(T::MIN_POSITIVE);
             for (j, &scale) in columns.iter().enumerate() {
                 rolled(rows.iter_mut().zip(self.column(j)))
                     .for_each(|(sum, &x)| *sum += x.absolute() * scale);
             }
-            if sweep < BALANCING_SWEEPS {
-                rows.iter_mut().for_each(|sum| *sum = inverse(*sum));
-                for (j, scale) in columns.iter_mut().enumerate() {
-                    *scale = inverse(Sum::dot(self.column(j), rows).terms);
-                }
+            if is_balanced || sweep == BALANCING_SWEEPS {
+                return;
+            }
+            rows.iter_mut().for_each(|sum| *sum = inverse(*sum));
+            is_balanced = true;
+            for (j, scale) in columns.iter_mut().enumerate() {
+                let sum = Sum::dot(self.column(j), rows).terms;
+                is_balanced &= (sum * *scale - T::ONE).absolute() < T::narrowed(0.125);
+                *scale = inverse(sum);
             }
         }
     }
