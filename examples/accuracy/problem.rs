@@ -105,9 +105,9 @@ impl Problem {
     }
 
     fn by_condgauss(&self) -> Result<Moments<f32>> {
-        let spread = |variance| Covariance::from_variances(Vector4::repeat(variance));
-        let (q, r) = (spread(self.process_noise)?, Covariance::from_variances(Vector1::new(1.0))?);
-        let mut state = Gaussian::from_covariance(Vector4::zeros(), spread(self.prior)?)?;
+        let (q, r) = (Covariance::isotropic(self.process_noise)?, Covariance::isotropic(1.0)?);
+        let mut state =
+            Gaussian::from_covariance(Vector4::zeros(), Covariance::isotropic(self.prior)?)?;
         for (h, z) in &self.readings {
             state.predict(&self.f, &q)?;
             state.update(&Measurement::linear(h, Vector1::new(*z), &r))?;

@@ -22,14 +22,11 @@ use common::plot::{self, BLUE, Mark, ORANGE, Panel, RED};
 use recording::Row;
 
 /// Estimates attitude from a gyro and an accelerometer, and writes attitude.csv and attitude.svg.
+/// A log has the columns t_s, gyr_x_rad_s to gyr_z_rad_s and acc_x_m_s2 to acc_z_m_s2.
 #[derive(Parser)]
 struct Arguments {
-    /// A CSV file with the columns t_s, gyr_x_rad_s to gyr_z_rad_s and acc_x_m_s2 to acc_z_m_s2.
-    /// Without one, a sensor is simulated.
-    #[arg(value_name = "LOG.csv")]
-    log: Option<PathBuf>,
     #[command(flatten)]
-    columns: common::columns::Columns,
+    source: common::source::Source,
     /// Where the output goes.
     #[arg(long, value_name = "DIR", default_value = "target/attitude")]
     out: PathBuf,
@@ -42,10 +39,8 @@ fn main() -> ExitCode {
     common::finish(run(&Arguments::parse()))
 }
 
-fn run(Arguments { log, columns, out }: &Arguments) -> Result<()> {
-    let rows = common::load((log, columns), out, "attitude", recording::read, || {
-        Ok(recording::simulate())
-    })?;
+fn run(Arguments { source, out }: &Arguments) -> Result<()> {
+    let rows = source.load(out, "attitude", recording::read, || Ok(recording::simulate()))?;
     let (estimates, bias) = follow(&rows)?;
     println!("Rows: {} over {:.1} s", rows.len(), rows[rows.len() - 1].t - rows[0].t);
     println!("Last gyro bias: {:.3?} °/s", bias.map(f32::to_degrees).as_slice());

@@ -1,8 +1,6 @@
-use std::fs;
-
 use condgauss::{Error, History};
 
-use super::*;
+use super::{common::source::written_for, *};
 
 #[test]
 fn a_simulated_sensor_is_followed_and_its_bias_found() {
@@ -43,19 +41,14 @@ fn late_and_corrupt_samples_leave_the_result_in_order() {
 
 #[test]
 fn every_row_gets_a_row() {
-    let out = tempfile::tempdir().unwrap();
     let header = "t_s,gyr_x_rad_s,gyr_y_rad_s,gyr_z_rad_s,acc_x_m_s2,acc_y_m_s2,acc_z_m_s2";
-    let arguments = Arguments {
-        log: Some(out.path().join("log.csv")),
-        columns: Default::default(),
-        out: out.path().into(),
-    };
     let run_on = |rows| {
-        fs::write(out.path().join("log.csv"), format!("{header}\n{rows}")).unwrap();
-        run(&arguments).map_err(|error| format!("{error:#}"))
+        written_for(&format!("{header}\n{rows}"), "attitude", |source, out| {
+            run(&Arguments { source, out })
+        })
+        .map_err(|error| format!("{error:#}"))
     };
-    run_on("0,,,,,,\n1,0,0,0,0,0,9.8\n2,,,,,,\n").unwrap();
-    let written = fs::read_to_string(out.path().join("attitude.csv")).unwrap();
+    let written = run_on("0,,,,,,\n1,0,0,0,0,0,9.8\n2,,,,,,\n").unwrap();
     assert_eq!(written, "t_s,qw,qx,qy,qz\n0.0,,,,\n1.0,1.0,0.0,0.0,0.0\n2.0,1.0,0.0,0.0,0.0\n");
     assert!(run_on("1,0,0,,0,0,9.8\n").unwrap_err().contains("line 2: a sample needs all"));
 }

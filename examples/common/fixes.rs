@@ -13,6 +13,15 @@ pub struct Fix {
     pub sd: f64,
 }
 
+/// The cells `east_m` and `north_m`, unless the row belongs to another sensor.
+pub fn position(line: usize, cells: [Option<f64>; 2]) -> Result<Option<Vector2<f64>>> {
+    match cells {
+        [Some(east), Some(north)] => Ok(Some(vector![east, north])),
+        [None, None] => Ok(None),
+        _ => bail!("line {line}: a fix needs both east_m and north_m"),
+    }
+}
+
 #[derive(Default)]
 pub struct Receiver {
     last: Option<Vector2<f64>>,
@@ -29,11 +38,7 @@ impl Receiver {
         is_inertial: bool,
     ) -> Result<Option<Fix>> {
         ensure!(sd.is_none_or(|sd| sd >= 0.0), "line {line}: gnss_sd_m is negative");
-        let position = match (east, north) {
-            (Some(east), Some(north)) => Some(vector![east, north]),
-            (None, None) => None,
-            _ => bail!("line {line}: a fix needs both east_m and north_m"),
-        };
+        let position = position(line, [east, north])?;
         let news = position.filter(|_| position != self.last);
         if position.is_some() || is_inertial {
             self.last = position;

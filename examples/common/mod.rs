@@ -6,11 +6,11 @@ pub mod fixes;
 pub mod inertial;
 pub mod log;
 pub mod plot;
+pub mod source;
 
-use std::path::{Path, PathBuf};
-use std::{fs, process::ExitCode};
+use std::{fs, path::Path, process::ExitCode};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 /// Prints a failure with its causes, on one line.
 pub fn finish(outcome: Result<()>) -> ExitCode {
@@ -28,25 +28,6 @@ pub fn save(out: &Path, name: &str, write: impl FnOnce(&Path) -> Result<()>) -> 
     Ok(())
 }
 
-/// Reads the log, unless the files that the example `name` writes would replace it, or simulates.
-pub fn load<V>(
-    (log, columns): (&Option<PathBuf>, &columns::Columns),
-    out: &Path,
-    name: &str,
-    read: impl FnOnce(&log::Log) -> Result<V>,
-    simulate: impl FnOnce() -> Result<V>,
-) -> Result<V> {
-    let Some(log) = log else {
-        println!("No log given: running a seeded simulation.");
-        return simulate();
-    };
-    for extension in ["csv", "svg"] {
-        let is_log = same_file::is_same_file(log, out.join(name).with_extension(extension));
-        ensure!(!is_log.unwrap_or(false), "the output would overwrite the log: change --out");
-    }
-    read(&log::Log { path: log.clone(), columns }).with_context(|| log.display().to_string())
-}
-
 pub fn write_csv<const K: usize>(
     path: &Path,
     header: [&str; K],
@@ -60,7 +41,7 @@ pub fn write_csv<const K: usize>(
 
 /// One of the recordings that the ignored tests read.
 #[cfg(test)]
-pub fn recording(name: &str) -> PathBuf {
+pub fn recording(name: &str) -> std::path::PathBuf {
     let folder = std::env::var_os("CONDGAUSS_LOGS").expect("CONDGAUSS_LOGS names the folder");
     Path::new(&folder).join(format!("{name}.csv"))
 }

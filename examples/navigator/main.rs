@@ -24,14 +24,12 @@ use follow::Follower;
 use navigator::Verdict;
 
 /// Fuses an IMU and GNSS fixes, and writes navigator.csv and navigator.svg.
+/// A log has the columns t_s, gyr_x_rad_s to gyr_z_rad_s, acc_x_m_s2 to acc_z_m_s2, east_m and north_m (or lat_deg
+/// and lon_deg), and if possible up_m and gnss_sd_m.
 #[derive(Parser)]
 struct Arguments {
-    /// A CSV file with the columns t_s, gyr_x_rad_s to gyr_z_rad_s, acc_x_m_s2 to acc_z_m_s2, east_m and
-    /// north_m (or lat_deg and lon_deg), and if possible up_m and gnss_sd_m. Without one, a drive is simulated.
-    #[arg(value_name = "LOG.csv")]
-    log: Option<PathBuf>,
     #[command(flatten)]
-    columns: common::columns::Columns,
+    source: common::source::Source,
     /// Where the output goes.
     #[arg(long, value_name = "DIR", default_value = "target/navigator")]
     out: PathBuf,
@@ -41,10 +39,8 @@ fn main() -> ExitCode {
     common::finish(run(&Arguments::parse()))
 }
 
-fn run(Arguments { log, columns, out }: &Arguments) -> Result<()> {
-    let drive = common::load((log, columns), out, "navigator", drive::read, || {
-        Ok(drive::simulate(0.5, 1.0))
-    })?;
+fn run(Arguments { source, out }: &Arguments) -> Result<()> {
+    let drive = source.load(out, "navigator", drive::read, || Ok(drive::simulate(0.5, 1.0)))?;
     let (rows, estimates) = (&drive.rows, Follower::default().follow(&drive.rows)?);
 
     let count = |verdict| estimates.iter().flatten().filter(|e| e.verdict == Some(verdict)).count();

@@ -1,9 +1,7 @@
-use std::fs;
-
 use condgauss::nalgebra::{self, Vector3, vector};
 use condgauss::rotation_exp;
 
-use super::*;
+use super::{common::source::written_for, *};
 use drive::Row;
 use follow::Estimate;
 
@@ -57,13 +55,10 @@ fn a_lasting_jump_ends_the_lock_out() {
 
 #[test]
 fn every_row_gets_a_row_far_from_the_origin_too() {
-    let out = tempfile::tempdir().unwrap();
-    let (log, header) = (out.path().join("log.csv"), common::inertial::IMU_COLUMNS.join(","));
     let rows = "0,,,0,0,0,0,0,9.81\n1,500000.25,5e6,,,,,,\n2,,,0,0,0,0,0,9.81\n";
-    fs::write(&log, format!("t_s,east_m,north_m,{header}\n{rows}")).unwrap();
-    run(&Arguments { log: Some(log), columns: Default::default(), out: out.path().into() })
-        .unwrap();
-    let written = fs::read_to_string(out.path().join("navigator.csv")).unwrap();
+    let log = format!("t_s,east_m,north_m,{}\n{rows}", common::inertial::IMU_COLUMNS.join(","));
+    let written =
+        written_for(&log, "navigator", |source, out| run(&Arguments { source, out })).unwrap();
     let at_rest = "500000.25,5000000.0,0.0,1.0,0.0,0.0,0.0";
     let expected =
         format!("t_s,east_m,north_m,up_m,qw,qx,qy,qz\n0.0,,,,,,,\n1.0,{at_rest}\n2.0,{at_rest}\n");

@@ -20,13 +20,11 @@ use filter::{Filter, Phase};
 use flight::{Row, Simulation};
 
 /// Fuses a barometer and an axial accelerometer, and writes rocket.csv and rocket.svg.
+/// A log has the columns t_s, baro_alt_m and acc_axial_m_s2.
 #[derive(Parser)]
 struct Arguments {
-    /// A CSV file with the columns t_s, baro_alt_m and acc_axial_m_s2. Without one, a flight is simulated.
-    #[arg(value_name = "LOG.csv")]
-    log: Option<PathBuf>,
     #[command(flatten)]
-    columns: common::columns::Columns,
+    source: common::source::Source,
     /// Where the output goes.
     #[arg(long, value_name = "DIR", default_value = "target/rocket")]
     out: PathBuf,
@@ -46,10 +44,8 @@ fn main() -> ExitCode {
     common::finish(run(&Arguments::parse()))
 }
 
-fn run(Arguments { log, columns, out }: &Arguments) -> Result<()> {
-    let rows = common::load((log, columns), out, "rocket", flight::read, || {
-        Ok(Simulation::default().run().0)
-    })?;
+fn run(Arguments { source, out }: &Arguments) -> Result<()> {
+    let rows = source.load(out, "rocket", flight::read, || Ok(Simulation::default().run().0))?;
     let estimates = follow(&rows)?;
     let known: Vec<_> = estimates.iter().flatten().copied().collect();
 

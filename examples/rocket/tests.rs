@@ -1,6 +1,4 @@
-use std::fs;
-
-use super::*;
+use super::{common::source::written_for, *};
 
 fn found(rows: &[Row]) -> (f64, f64) {
     let (t, altitude) =
@@ -30,12 +28,9 @@ fn one_set_of_parameters_finds_the_apogee_of_many_flights() {
 
 #[test]
 fn every_row_gets_a_row() {
-    let out = tempfile::tempdir().unwrap();
-    let log = out.path().join("log.csv");
-    fs::write(&log, "t_s,baro_alt_m,acc_axial_m_s2\n0,,9.81\n1,5,\n2,,9.81\n").unwrap();
-    run(&Arguments { log: Some(log), columns: Default::default(), out: out.path().into() })
-        .unwrap();
-    let written = fs::read_to_string(out.path().join("rocket.csv")).unwrap();
+    let log = "t_s,baro_alt_m,acc_axial_m_s2\n0,,9.81\n1,5,\n2,,9.81\n";
+    let written =
+        written_for(log, "rocket", |source, out| run(&Arguments { source, out })).unwrap();
     assert_eq!(written, "t_s,altitude_m,speed_m_s\n0.0,,\n1.0,5.0,0.0\n2.0,5.0,0.0\n");
 }
 

@@ -1,12 +1,12 @@
 //! Where the fixes come from: a log, or a simulation.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use condgauss::Gaussian;
 use condgauss::nalgebra::{self, Vector2, vector};
 use rand::{SeedableRng, rngs::StdRng};
 use rand_distr::{Distribution, Normal};
 
-use crate::common::log;
+use crate::common::{fixes::position, log};
 
 pub struct Fix {
     /// The line of the log, or the fix's own number in a simulation.
@@ -19,13 +19,7 @@ pub struct Fix {
 pub fn read(source: &log::Log) -> Result<Vec<Fix>> {
     let mut fixes = Vec::new();
     for log::Row { line, t, values, .. } in log::read(source, ["east_m", "north_m"], [])? {
-        match values {
-            [Some(east), Some(north)] => {
-                fixes.push(Fix { line, t, position: vector![east, north] })
-            }
-            [None, None] => {}
-            _ => bail!("line {line}: a fix needs both east_m and north_m"),
-        }
+        fixes.extend(position(line, values)?.map(|position| Fix { line, t, position }));
     }
     ensure!(!fixes.is_empty(), "no row has a fix in east_m and north_m");
     Ok(fixes)

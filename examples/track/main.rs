@@ -19,13 +19,11 @@ use drive::Fix;
 use filter::Tracker;
 
 /// Follows a vehicle from its position fixes, and writes track.csv and track.svg.
+/// A log has the columns t_s, east_m and north_m (or lat_deg and lon_deg).
 #[derive(Parser)]
 struct Arguments {
-    /// A CSV file with the columns t_s, east_m and north_m (or lat_deg and lon_deg). Without one, a drive is simulated.
-    #[arg(value_name = "LOG.csv")]
-    log: Option<PathBuf>,
     #[command(flatten)]
-    columns: common::columns::Columns,
+    source: common::source::Source,
     /// The standard deviation of a fix on each axis.
     #[arg(long, value_name = "METRES", default_value_t = 1.0, allow_negative_numbers = true)]
     fix_sd: f64,
@@ -38,12 +36,11 @@ fn main() -> ExitCode {
     common::finish(run(&Arguments::parse()))
 }
 
-fn run(Arguments { log, columns, fix_sd, out }: &Arguments) -> Result<()> {
+fn run(Arguments { source, fix_sd, out }: &Arguments) -> Result<()> {
     ensure!(fix_sd.is_finite() && *fix_sd >= 0.0, "--fix-sd must be finite and not negative");
-    let fixes =
-        common::load((log, columns), out, "track", drive::read, || drive::simulate(*fix_sd))?;
+    let fixes = source.load(out, "track", drive::read, || drive::simulate(*fix_sd))?;
     let track = follow::<f64>(&fixes, *fix_sd)?;
-    summarise(&fixes, &track, log.is_none());
+    summarise(&fixes, &track, source.log.is_none());
 
     common::save(out, "track.csv", |path| output::write_csv(path, &fixes, &track))?;
     common::save(out, "track.svg", |path| output::write_svg(path, &fixes, &track))

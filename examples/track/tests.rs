@@ -1,6 +1,7 @@
 use std::{fs, path::Path};
 
-use super::{common::log, *};
+use super::common::{log, source::Source};
+use super::*;
 
 fn read_track(path: &Path) -> Result<Vec<log::Row<8>>> {
     let [_, columns @ ..] = output::HEADER;
@@ -9,12 +10,7 @@ fn read_track(path: &Path) -> Result<Vec<log::Row<8>>> {
 
 fn run_on(log: &Path, fix_sd: f64) -> Result<Vec<log::Row<8>>> {
     let out = tempfile::tempdir()?;
-    run(&Arguments {
-        log: Some(log.into()),
-        columns: Default::default(),
-        fix_sd,
-        out: out.path().into(),
-    })?;
+    run(&Arguments { source: Source::of(log), fix_sd, out: out.path().into() })?;
     assert!(fs::read_to_string(out.path().join("track.svg"))?.contains("filtered track"));
     read_track(&out.path().join("track.csv"))
 }
@@ -67,13 +63,7 @@ fn the_log_is_never_overwritten() {
     let log = out.path().join("track.csv");
     fs::write(&log, text).unwrap();
     assert!(
-        run(&Arguments {
-            log: Some(log.clone()),
-            columns: Default::default(),
-            fix_sd: 1.0,
-            out: out.path().into()
-        })
-        .is_err()
+        run(&Arguments { source: Source::of(&log), fix_sd: 1.0, out: out.path().into() }).is_err()
     );
     assert_eq!(fs::read_to_string(log).unwrap(), text);
 }

@@ -4,6 +4,8 @@
 mod common;
 mod drive;
 mod filter;
+#[path = "../firmware/src/navigator/lock_out.rs"]
+mod lock_out;
 mod navigator;
 mod noise;
 #[cfg(test)]
@@ -21,14 +23,12 @@ use drive::Sample;
 use navigator::Navigator;
 
 /// Fuses a gyro, GNSS fixes and what else the log has, and writes vehicle.csv and vehicle.svg.
+/// A log has the columns t_s, gyr_z_rad_s, east_m and north_m (or lat_deg and lon_deg), and if possible acc_x_m_s2,
+/// gyr_y_rad_s, wheel_speed_m_s and gnss_sd_m.
 #[derive(Parser)]
 struct Arguments {
-    /// A CSV file with the columns t_s, gyr_z_rad_s, east_m and north_m (or lat_deg and lon_deg), and if possible acc_x_m_s2,
-    /// gyr_y_rad_s, wheel_speed_m_s and gnss_sd_m. Without one, a drive is simulated.
-    #[arg(value_name = "LOG.csv")]
-    log: Option<PathBuf>,
     #[command(flatten)]
-    columns: common::columns::Columns,
+    source: common::source::Source,
     /// Where the output goes.
     #[arg(long, value_name = "DIR", default_value = "target/vehicle")]
     out: PathBuf,
@@ -41,9 +41,8 @@ fn main() -> ExitCode {
     common::finish(run(&Arguments::parse()))
 }
 
-fn run(Arguments { log, columns, out }: &Arguments) -> Result<()> {
-    let (samples, truth) = common::load(
-        (log, columns),
+fn run(Arguments { source, out }: &Arguments) -> Result<()> {
+    let (samples, truth) = source.load(
         out,
         "vehicle",
         |log| Ok((drive::read(log)?, Vec::new())),

@@ -8,10 +8,9 @@ use condgauss::{Angle, Covariance, Error, Gaussian, Measurement, constant_veloci
 use crate::common::fixes::Fix;
 use crate::drive::Sample;
 use crate::filter::{self, Car, Filter};
+use crate::lock_out::LockOut;
 use crate::noise::{self, FIRST_SD, Noise};
 
-/// So many fixes rejected in a row, over so many seconds, put the fault with the filter.
-const LOCK_OUT: (usize, f64) = (3, 2.0);
 /// The linear filter's white acceleration in m²/s³, and its first doubt of the velocity in m/s.
 const ACCELERATION_DENSITY: f64 = 1.0;
 const FIRST_VELOCITY_SD: f64 = 30.0;
@@ -22,8 +21,7 @@ const HEADING_SD: f64 = 0.15;
 pub struct Navigator {
     mode: Mode,
     noise: Noise,
-    /// How many fixes have been rejected since the last good one, and when the first was.
-    run: Option<(usize, f64)>,
+    lock_out: LockOut,
     pub rejected: usize,
     pub restarts: usize,
 }
@@ -38,11 +36,18 @@ enum Mode {
 
 impl Navigator {
     pub fn new() -> Result<Self, Error> {
-        Ok(Self { mode: Mode::NoFix, noise: Noise::new()?, run: None, rejected: 0, restarts: 0 })
+        Ok(Self {
+            mode: Mode::NoFix,
+            noise: Noise::new()?,
+            lock_out: LockOut::default(),
+            rejected: 0,
+            restarts: 0,
+        })
     }
 
     /// Takes in a sample that comes `dt` seconds after the last.
     pub fn step(&mut self, dt: f64, sample: &Sample) -> Result<(), Error> {
+        self.lock_out.wait(dt as f32);
         let accepted = match &mut self.mode {
             Mode::NoFix => return sample.fix.map_or(Ok(()), |fix| self.start(&fix)),
             Mode::Navigating(filter) => filter::step(filter, dt, sample, &self.noise)?,
@@ -55,7 +60,7 @@ impl Navigator {
                 track.update(&reading.gate(&self.noise.gate))?.is_accepted()
             }
         };
-        sample.fix.map_or(Ok(()), |fix| self.judge(sample.t, &fix, accepted))
+        sample.fix.map_or(Ok(()), |fix| self.judge(&fix, accepted))
     }
 
     /// `None` before the first fix.
@@ -67,19 +72,13 @@ impl Navigator {
         }
     }
 
-    fn judge(&mut self, t: f64, fix: &Fix, accepted: bool) -> Result<(), Error> {
-        if accepted {
-            self.run = None;
-            return self.hand_over();
-        }
-        self.rejected += 1;
-        let (count, since) = self.run.get_or_insert((0, t));
-        *count += 1;
-        if *count >= LOCK_OUT.0 && t - *since >= LOCK_OUT.1 {
+    fn judge(&mut self, fix: &Fix, accepted: bool) -> Result<(), Error> {
+        self.rejected += usize::from(!accepted);
+        if self.lock_out.judge(accepted) {
             self.restarts += 1;
-            self.start(fix)?;
+            return self.start(fix);
         }
-        Ok(())
+        if accepted { self.hand_over() } else { Ok(()) }
     }
 
     fn start(&mut self, Fix { position, sd }: &Fix) -> Result<(), Error> {
@@ -87,7 +86,7 @@ impl Navigator {
         let mean = vector![position.x, position.y, 0.0, 0.0];
         let track = Gaussian::from_covariance(mean, Covariance::from_std_devs(sd)?)?;
         // What the filter had learnt may be what locked it out.
-        (self.mode, self.run) = (Mode::Aligning(track.into()), None);
+        (self.mode, self.lock_out) = (Mode::Aligning(track.into()), LockOut::default());
         Ok(())
     }
 

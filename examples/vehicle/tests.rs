@@ -2,7 +2,7 @@ use std::fs;
 
 use condgauss::nalgebra::{self, Vector2, vector};
 
-use super::*;
+use super::{common::source::written_for, *};
 
 fn errors(samples: &[Sample], truth: &[Vector2<f64>]) -> (Vec<f64>, Navigator) {
     let mut navigator = Navigator::new().unwrap();
@@ -46,12 +46,9 @@ fn a_lasting_jump_ends_the_lock_out() {
 
 #[test]
 fn every_row_gets_a_row() {
-    let out = tempfile::tempdir().unwrap();
-    let log = out.path().join("log.csv");
-    fs::write(&log, "t_s,gyr_z_rad_s,east_m,north_m\n0,0,,\n1,,5,6\n2,0,,\n").unwrap();
-    run(&Arguments { log: Some(log), columns: Default::default(), out: out.path().into() })
-        .unwrap();
-    let written = fs::read_to_string(out.path().join("vehicle.csv")).unwrap();
+    let log = "t_s,gyr_z_rad_s,east_m,north_m\n0,0,,\n1,,5,6\n2,0,,\n";
+    let written =
+        written_for(log, "vehicle", |source, out| run(&Arguments { source, out })).unwrap();
     assert_eq!(written, "t_s,east_m,north_m\n0.0,,\n1.0,5.0,6.0\n2.0,5.0,6.0\n");
 }
 

@@ -75,7 +75,7 @@ impl Attitude {
         let q = Covariance::from_std_devs(DRIFT_SD.into())?.scaled(dt)?;
         self.0.advance(&Motion::incremental_automatic(change, &q))?;
         if dt > 0.0 {
-            let r = Covariance::from_variances(Vector2::repeat(VELOCITY_SD * VELOCITY_SD / dt))?;
+            let r = Covariance::<2, _>::isotropic(VELOCITY_SD * VELOCITY_SD / dt)?;
             self.0.update(&Measurement::automatic(|x: &X| x.velocity, Vector2::zeros(), &r))?;
         }
         let x = self.0.state();

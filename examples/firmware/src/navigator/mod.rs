@@ -5,6 +5,7 @@
 //! at first the filter only follows the fixes, and it takes the heading from their course.
 
 pub mod filter;
+mod lock_out;
 pub mod sensors;
 mod stillness;
 
@@ -12,6 +13,7 @@ use condgauss::nalgebra::{self, RealField, UnitQuaternion, Vector3, vector};
 use condgauss::{Covariance, Error, rotation_exp};
 
 use filter::{Filter, State};
+use lock_out::LockOut;
 use sensors::*;
 use stillness::Stillness;
 
@@ -22,8 +24,6 @@ const AID_PERIOD: f32 = 0.099;
 const CREEP: [f32; 2] = [1.5, 0.3];
 /// The course becomes the heading once it is known to this many radians.
 const COURSE_SD: f32 = 0.15;
-/// So many fixes rejected in a row, over so many seconds, put the fault with the filter.
-const LOCK_OUT: (u32, f32) = (3, 2.0);
 
 #[derive(Clone, Copy)]
 pub struct Navigator {
@@ -36,8 +36,7 @@ pub struct Navigator {
     /// The last sample, and the time since the last aid.
     imu: Imu,
     since_aid: f32,
-    /// How many fixes have been rejected since the last good one, and the time since the first.
-    run: Option<(u32, f32)>,
+    lock_out: LockOut,
 }
 
 /// What became of a fix.
@@ -66,7 +65,7 @@ impl Navigator {
             stillness,
             imu: *imu,
             since_aid: 0.0,
-            run: None,
+            lock_out: LockOut::default(),
         })
     }
 
@@ -75,7 +74,7 @@ impl Navigator {
         filter::predict(&mut self.filter, imu, dt, &self.drift)?;
         self.stillness.take(imu, dt);
         (self.imu, self.since_aid) = (*imu, self.since_aid + dt);
-        self.run.iter_mut().for_each(|(_, time)| *time += dt);
+        self.lock_out.wait(dt);
         if let Some(Some(speed)) = &mut self.aligning {
             let x = self.filter.state();
             *speed += (imu.force - x.force_bias - x.attitude.inverse() * GRAVITY).x * dt;
@@ -84,18 +83,13 @@ impl Navigator {
     }
 
     pub fn fuse(&mut self, fix: &Fix) -> Result<Verdict, Error> {
-        if filter::fuse_fix(&mut self.filter, fix)? {
-            self.run = None;
-            return self.align().map(|()| Verdict::Fused);
+        let is_accepted = filter::fuse_fix(&mut self.filter, fix)?;
+        if self.lock_out.judge(is_accepted) {
+            // What the filter had learnt may be what locked it out.
+            *self = Self::new(&Imu { force: self.stillness.mean_force, ..self.imu }, fix)?;
+            return Ok(Verdict::Restarted);
         }
-        let (count, time) = self.run.get_or_insert((0, 0.0));
-        *count += 1;
-        if *count < LOCK_OUT.0 || *time < LOCK_OUT.1 {
-            return Ok(Verdict::Rejected);
-        }
-        // What the filter had learnt may be what locked it out.
-        *self = Self::new(&Imu { force: self.stillness.mean_force, ..self.imu }, fix)?;
-        Ok(Verdict::Restarted)
+        if is_accepted { self.align().map(|()| Verdict::Fused) } else { Ok(Verdict::Rejected) }
     }
 
     /// Where the car is now, which is the IMU's delay ahead of the state.
