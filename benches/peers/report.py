@@ -17,8 +17,8 @@ M4F, M0 = "thumbv7em-none-eabihf", "thumbv6m-none-eabi"
 TIDY = ["track4", "dense6", "track9", "ins15", "dense15"]
 UNTIDY = ["rebuilt4", "rebuilt15", "correlated6", "correlated15", "attitude15"]
 QUERIES = ["condition2+2", "condition9+6", "ln_pdf4", "ln_pdf15"]
-# At track4 it is level with the best, so a few cycles either way are no news.
-LEAST_LEAD = dict.fromkeys([*TIDY, "rebuilt15", "correlated15", "attitude15"], 1) | {"track4": 0.97}
+# Where condgauss must stay the fastest crate.
+LEADING = [*TIDY, "rebuilt15", "correlated15", "attitude15"]
 OURS, NALGEBRA = "condgauss", "unchecked nalgebra"
 HAS_EIGEN = shutil.which("arm-none-eabi-g++") and os.path.isdir("/usr/include/eigen3")
 
@@ -157,7 +157,7 @@ def main() -> None:
     cycles = on_m4f("release")
     print("## Plain steps\n")
     compare("Modelled cycles", cycles, TIDY + UNTIDY)
-    if behind := [workload for workload, least in LEAST_LEAD.items() if lead(cycles, workload) < least]:
+    if behind := [workload for workload in LEADING if lead(cycles, workload) < 1]:
         sys.exit(f"condgauss has fallen behind on {', '.join(behind)}")
     if quick:
         return

@@ -11,6 +11,7 @@ in_both_types!(
     a_determinant_outlasts_its_partial_products,
     block_algebra_holds_in_any_units,
     a_small_corner_costs_no_digits,
+    a_large_reflection_is_regular,
     singular_blocks_are_named_in_any_units,
 );
 
@@ -86,6 +87,21 @@ fn a_small_corner_costs_no_digits<T: Real>() {
     let inverse = BlockMatrix { m11: one, m12: one, m21: one, m22: small }.inverse().unwrap();
     assert_entries(inverse.m22, matrix![-1.0]);
     assert_entries(inverse.m12, matrix![1.0]);
+}
+
+/// Its signs are so mixed that a bound by absolute values proves nothing. The sine transform is its own inverse.
+fn a_large_reflection_is_regular<T: Real>() {
+    let sine =
+        |i: usize, j: usize| ((i + 1) as f64 * (j + 1) as f64 * std::f64::consts::PI / 41.0).sin();
+    let a = narrow::<T, 40, 40>(Matrix::from_fn(sine) * (2.0_f64 / 41.0).sqrt());
+    let whole = BlockMatrix::<40, 0, T> {
+        m11: a,
+        m12: SMatrix::zeros(),
+        m21: SMatrix::zeros(),
+        m22: SMatrix::zeros(),
+    };
+    assert_entries(whole.inverse().unwrap().m11, a.map(wide));
+    assert_close(whole.determinant().unwrap().abs(), 1.0);
 }
 
 fn singular_blocks_are_named_in_any_units<T: Real>() {

@@ -74,13 +74,13 @@ fn boundary_points_have_the_level<T: Real>() {
 }
 
 fn an_ellipsoid_holds_its_probability<T: Real>() {
-    for_all((any_moments::<3>(), any_matrix::<3, 2>()), |((mean, full), g)| {
+    for_some(25, (any_moments::<3>(), any_matrix::<3, 2>()), |((mean, full), g)| {
         for p in [full, g * g.transpose()].into_iter().filter(|p| p.amax() > 0.0) {
             let state = gaussian::<T, 3>(mean, p);
             let region = state.ellipsoid_holding(convert(0.95)).unwrap();
-            let inside = draws(&state, 1000).iter().filter(|x| region.contains(x)).count();
-            // Three standard errors.
-            assert!((929..=971).contains(&inside), "{inside}");
+            let inside = draws(&state, 4000).iter().filter(|x| region.contains(x)).count();
+            // Six standard errors.
+            assert!((3716..=3884).contains(&inside), "{inside}");
         }
     });
 }

@@ -130,7 +130,6 @@ fn exact_reading_at_64_states() {
 #[test]
 fn a_filter_and_its_smoother_at_64_states() {
     let run = || {
-        let wave = |i: usize, j: usize| ((3 * i + 7 * j + i * j) as f64).sin();
         let (mean, one) = (Vector::<64>::from_fn(wave), Matrix::<64, 64>::identity());
         let (f, g) = (one + Matrix::from_fn(wave) / 64.0, Matrix::<64, 2>::from_fn(wave));
         let (mut state, q) = (gaussian::<f64, 64>(mean, one), covariance(g * g.transpose()));

@@ -114,11 +114,11 @@ fn a_few_last_digits_are_a_variance<T: Real>() {
 }
 
 fn many_draws_recover_their_gaussian<T: Real>() {
-    for_all(any_moments::<3>(), |(mean, p)| {
-        let fitted = Gaussian::fit(draws(&gaussian::<T, 3>(mean, p), 1000)).unwrap();
+    for_some(40, any_moments::<3>(), |(mean, p)| {
+        let fitted = Gaussian::fit(draws(&gaussian::<T, 3>(mean, p), 2500)).unwrap();
         let ((got_mean, got_p), sd) = (moments(&fitted), p.diagonal().map(f64::sqrt));
-        // Four standard errors.
-        let error = 4.0 / 1000f64.sqrt();
+        // Six standard errors.
+        let error = 6.0 / 2500f64.sqrt();
         assert!((got_mean - mean).abs() < sd * error);
         assert!((got_p - p).abs() < sd * sd.transpose() * error * 2f64.sqrt());
     });

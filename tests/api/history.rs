@@ -24,20 +24,12 @@ fn a_late_position_gives_the_result_in_order<T: Real>() {
     assert_moments(history.state().unwrap(), (vector![2.0, 1.0], matrix![0.6, 0.4; 0.4, 0.6]));
 }
 
-/// The state is the list of what was replayed, so any slip of order or time shows.
-type Journal = Vec<(u32, usize)>;
-
-fn record(journal: &mut Journal, elapsed: u32, &event: &usize) -> Result<(), Error> {
-    journal.push((elapsed, event));
-    Ok(())
-}
-
 #[test]
 fn any_order_of_arrival_replays_in_time_order_across_wraps() {
     let tick_lengths = prop_oneof![Just(1u32), Just(1 << 27)];
     for_all((prop::collection::vec(-6..4i64, 60), tick_lengths), |(lateness, length)| {
         let tick = |time: i64| (time as u32).wrapping_mul(length).wrapping_sub(9);
-        let mut history = History::<Journal, usize, 3>::new();
+        let mut history = History::<Journal<u32>, usize, 3>::new();
         history.start(Vec::new(), tick(0));
         let mut sorted: Vec<(i64, usize)> = Vec::new();
         for (event, ahead) in lateness.into_iter().enumerate() {
@@ -52,7 +44,7 @@ fn any_order_of_arrival_replays_in_time_order_across_wraps() {
             let times = || sorted.iter().map(|event| event.0);
             let elapsed =
                 times().zip([0].into_iter().chain(times())).map(|(a, b)| (a - b) as u32 * length);
-            let expected: Journal = elapsed.zip(sorted.iter().map(|event| event.1)).collect();
+            let expected: Journal<u32> = elapsed.zip(sorted.iter().map(|event| event.1)).collect();
             assert_eq!(history.state(), Ok(&expected));
         }
     });
@@ -60,7 +52,7 @@ fn any_order_of_arrival_replays_in_time_order_across_wraps() {
 
 #[test]
 fn a_failure_anywhere_in_the_replay_changes_nothing() {
-    static HISTORY: Mutex<History<Journal, usize, 2>> = Mutex::new(History::new());
+    static HISTORY: Mutex<History<Journal<u32>, usize, 2>> = Mutex::new(History::new());
     let mut history = HISTORY.lock().unwrap();
     assert_eq!(history.insert(0, 0, record), Err(Error::NotStarted));
     history.start(Vec::new(), 0);
@@ -85,7 +77,7 @@ fn a_failure_anywhere_in_the_replay_changes_nothing() {
 #[test]
 fn an_event_on_time_is_run_once_and_a_late_one_at_most_twice_the_capacity() {
     for events in 4..20 {
-        let mut history = History::<Journal, usize, 4>::new();
+        let mut history = History::<Journal<u32>, usize, 4>::new();
         history.start(Vec::new(), 0);
         let runs = |history: &mut History<_, _, 4>, tick| {
             let mut runs = 0;

@@ -7,21 +7,13 @@ use proptest::prelude::*;
 
 use crate::support::*;
 
-/// The state is the list of what was run, so any slip of order or time shows.
-type Journal = Vec<(u64, usize)>;
-
-fn record(journal: &mut Journal, elapsed: u64, &event: &usize) -> Result<(), Error> {
-    journal.push((elapsed, event));
-    Ok(())
-}
-
 #[test]
 fn any_order_within_the_delay_is_run_once_and_in_time_order() {
     for_all(
         (prop::collection::vec(-5..4i64, 60), prop_oneof![Just(1u64), Just(1 << 40)]),
         |(lateness, length)| {
             let tick = |time: i64| (time as u64).wrapping_mul(length).wrapping_sub(9);
-            let mut horizon = Horizon::<Journal, usize, 64, u64>::new(5 * length, 8 * length);
+            let mut horizon = Horizon::<Journal<u64>, usize, 64, u64>::new(5 * length, 8 * length);
             horizon.start(Vec::new(), tick(0));
             let (mut sorted, mut runs) = (Vec::<(i64, usize)>::new(), 0);
             for (event, ahead) in lateness.into_iter().enumerate() {
@@ -48,7 +40,8 @@ fn any_order_within_the_delay_is_run_once_and_in_time_order() {
 
 #[test]
 fn a_bad_tick_or_event_changes_nothing() {
-    static HORIZON: Mutex<Horizon<Journal, usize, 2, u64>> = Mutex::new(Horizon::new(100, 1000));
+    static HORIZON: Mutex<Horizon<Journal<u64>, usize, 2, u64>> =
+        Mutex::new(Horizon::new(100, 1000));
     let mut horizon = HORIZON.lock().unwrap();
     assert_eq!(horizon.insert(0, 0), Err(Error::NotStarted));
     horizon.start(Vec::new(), 50);
@@ -62,7 +55,7 @@ fn a_bad_tick_or_event_changes_nothing() {
     assert_eq!(horizon.insert(80, 9), Err(Error::QueueFull));
 
     // A full queue gives up its oldest event early. That one fails, so its time goes to the next.
-    let failing = |journal: &mut Journal, elapsed, event: &usize| {
+    let failing = |journal: &mut Journal<u64>, elapsed, event: &usize| {
         record(journal, elapsed, event).and(Err::<(), _>(Error::Overflow))
     };
     assert_eq!(horizon.fuse(failing), Some(Err(Error::Overflow)));

@@ -1,6 +1,6 @@
 //! The fast path of each operation gives what the general one does.
 
-use condgauss::nalgebra::{SMatrix, SVector, convert};
+use condgauss::nalgebra::{SVector, convert};
 use condgauss::{Covariance, Gate, Gaussian, Measurement, Motion, Mvn, Real};
 use proptest::prelude::*;
 
@@ -13,7 +13,9 @@ in_both_types!(
     updates,
     predictions,
     images,
-    given_matrices
+    given_matrices,
+    exact_rows,
+    thin_directions_under_any_noise,
 );
 
 /// A further row that is exact and reads nothing sends the same reading to the general update.
@@ -92,18 +94,79 @@ fn images<T: Real>() {
     });
 }
 
-/// A joint is always factored with pivoting.
+/// A further component that is constant sends the same matrix to the elimination with pivoting.
 fn given_matrices<T: Real>() {
-    for_all(any_covariance::<6>().prop_map(narrow::<T, 6, 6>), |p| {
-        let general = Mvn::<6, 0, T>::new(
-            SVector::zeros(),
-            SVector::zeros(),
-            p,
-            SMatrix::zeros(),
-            SMatrix::zeros(),
-        );
-        assert_entries(Covariance::new(p).unwrap().matrix(), general.unwrap().cov11().map(wide));
+    for_all(any_covariance::<6>(), |p| {
+        let pad = Matrix::<7, 6>::identity();
+        let general = covariance::<T, 7>(pad * p * pad.transpose()).matrix().map(wide);
+        assert_entries(covariance::<T, 6>(p).matrix(), pad.transpose() * general * pad);
     });
+}
+
+/// Optimised, exact rows that are plainly news are taken like noisy ones. The state then has their constraints, so a
+/// repeat tells nothing and a contradiction is refused.
+fn exact_rows<T: Real>() {
+    fn check<const N: usize, T: Real>() {
+        let reading = (any_matrix::<3, N>(), any_matrix::<3, 1>(), any::<[bool; 3]>());
+        for_some(40, (any_moments::<N>(), reading), |(prior, (dense, z, is_exact))| {
+            let r = Matrix::from_diagonal(&is_exact.map(|is_exact| f64::from(!is_exact)).into());
+            let (picks, count) =
+                (Matrix::from_fn(|i, j| f64::from(j == 3 - i)), 3 - r.trace() as usize);
+            for h in [picks, picks * 3.0 + dense / N as f64] {
+                let (mut state, (right, nis)) = (
+                    gaussian::<T, N>(prior.0, prior.1),
+                    joseph(prior, (h, z, r), Vector::repeat(1.0)),
+                );
+                let report = update(&mut state, h, z, r).unwrap();
+                assert_entries(*state.mean(), right.0);
+                // An exact reading rounds at the size of the prior.
+                assert_covariance(moments(&state).1 - right.1 + prior.1, prior.1, tolerance::<T>());
+                assert_covariance(
+                    report.covariance().matrix(),
+                    h * prior.1 * h.transpose() + r,
+                    tolerance::<T>(),
+                );
+                assert_close(report.nis(), nis);
+                assert_eq!(state.covariance().rank(), N - count);
+
+                let again = update(&mut state, h, z, r).unwrap();
+                assert_eq!(
+                    (again.degrees_of_freedom(), state.covariance().rank()),
+                    (3 - count, N - count)
+                );
+                assert_eq!(update(&mut state, h, z.add_scalar(0.01), r).is_err(), count > 0);
+            }
+        });
+    }
+    check::<4, T>();
+    check::<12, T>();
+}
+
+/// Optimised, a dense step forms the matrix where the noise is a large share of every variance. This F has rank 1, so
+/// the noise alone makes the thin directions, and the pivots are known: for Σ = v·11ᵀ + q·I, the variance given
+/// k others is q·(1 + v/(q + k·v)).
+fn thin_directions_under_any_noise<T: Real>() {
+    fn check<const N: usize, T: Real>() {
+        for_some(10, (any_moments::<N>(), any_matrix::<1, N>()), |((mean, p), row)| {
+            let f = Vector::repeat(1.0) * row.abs().add_scalar(1.0) / 64.0;
+            let v = (f * p * f.transpose())[(0, 0)];
+            for q in [1.0, 1e-2, 5e-3, 1e-4].map(|share| share * v) {
+                // Small pivots beforehand, as if the step would fill them.
+                let mut state = gaussian::<T, N>(mean, p / 4096.0 / 4096.0);
+                state
+                    .predict(&narrow(f * 4096.0), &Covariance::isotropic(convert(q)).unwrap())
+                    .unwrap();
+                for (j, &d) in state.covariance().d().iter().enumerate() {
+                    let right = q * (1.0 + v / (q + (N - 1 - j) as f64 * v));
+                    near(d, right, tolerance::<T>() * right);
+                }
+            }
+        });
+    }
+    check::<3, T>();
+    check::<6, T>();
+    check::<9, T>();
+    check::<15, T>();
 }
 
 /// Optimised, these sizes stay in registers, for a triangular, a kinematic and a dense F, once noise has renewed them.

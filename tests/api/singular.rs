@@ -14,6 +14,7 @@ in_both_types!(
     vagueness_excuses_no_contradiction,
     an_exact_reading_is_met_exactly,
     rounding_of_a_large_mean_is_remembered,
+    rounding_of_large_readings_is_remembered,
     constrained_components_at_zero,
     pseudo_determinant_in_mixed_units,
     singular_joint,
@@ -83,6 +84,19 @@ fn rounding_of_a_large_mean_is_remembered<T: Real>() {
     let report = update(&mut state, matrix![0.7, 0.3], vector![0.1], matrix![0.0]).unwrap();
     assert_eq!(report.degrees_of_freedom(), 0);
     assert_close(narrow(vector![0.7, 0.3]).dot(state.mean()), 0.1);
+}
+
+/// The readings are x + v − w, v and w. So x is small, but only as right as the last digits of the other two.
+fn rounding_of_large_readings_is_remembered<T: Real>() {
+    let (mut state, g) = (
+        gaussian::<T, 1>(vector![0.0], matrix![1.0]),
+        matrix![1.0, -1.0; 1.0, 0.0; 0.0, 1.0] * 1024.0,
+    );
+    let z = vector![0.1 + 0.3 - 0.7, 5000.3, 5000.7];
+    update(&mut state, matrix![1.0; 0.0; 0.0], z, g * g.transpose()).unwrap();
+    assert!(update(&mut state, matrix![1.0], vector![0.5], matrix![0.0]).is_err());
+    update(&mut state, matrix![1.0], vector![0.1], matrix![0.0]).unwrap();
+    assert_moments(&state, (vector![0.1], matrix![0.0]));
 }
 
 /// The first component is 1e-4 of the third. Both are zero here, and the others are not.

@@ -87,7 +87,6 @@ fn nothing_is_lost_in_reading() {
 #[test]
 fn the_largest_state_fits_its_bound() {
     fn check<const N: usize>() {
-        let wave = |i: usize, j: usize| ((3 * i + 7 * j + i * j) as f64).sin();
         let mut state = gaussian::<f32, N>(Vector::from_fn(wave), Matrix::identity());
         let f = narrow(Matrix::identity() + Matrix::<N, N>::from_fn(wave).upper_triangle() / 64.0);
         update(&mut state, Matrix::<1, N>::from_fn(wave), vector![1.0], matrix![0.0]).unwrap();

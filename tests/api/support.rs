@@ -140,6 +140,11 @@ pub fn any_moments<const N: usize>() -> impl Strategy<Value = (Vector<N>, Matrix
     (any_matrix(), any_covariance())
 }
 
+/// A fixed pattern, for matrices too large to draw.
+pub fn wave(i: usize, j: usize) -> f64 {
+    ((3 * i + 7 * j + i * j) as f64).sin()
+}
+
 /// Factors from 1e-6 to 1e6.
 pub fn any_units<const N: usize>() -> impl Strategy<Value = Vector<N>> {
     prop::collection::vec(-6.0..6.0, N)
@@ -188,4 +193,16 @@ pub fn assert_covariance<T: Real, const N: usize>(
         "{got} is not {right}: {:e}",
         miss.amax()
     );
+}
+
+/// A state that is the list of the events run on it, with the time before each, so that any slip of order or time shows.
+pub type Journal<Tick> = Vec<(Tick, usize)>;
+
+pub fn record<Tick>(
+    journal: &mut Journal<Tick>,
+    elapsed: Tick,
+    &event: &usize,
+) -> Result<(), Error> {
+    journal.push((elapsed, event));
+    Ok(())
 }

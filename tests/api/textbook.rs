@@ -164,7 +164,6 @@ fn updates<T: Real>() {
 }
 
 fn more_states_than_are_unrolled<T: Real>() {
-    let wave = |i: usize, j: usize| ((3 * i + 7 * j + i * j) as f64).sin();
     let (mean, f) = (Vector::from_fn(wave), Matrix::identity() + 0.1 * Matrix::from_fn(wave));
     let mut state = gaussian::<T, 26>(mean, Matrix::identity());
     state.predict(&narrow(f), &covariance(Matrix::identity())).unwrap();

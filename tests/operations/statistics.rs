@@ -6,8 +6,7 @@ use condgauss::{
     constant_acceleration, constant_velocity, wrap_angle,
 };
 
-use super::rig::is_nan;
-use super::rig::times;
+use super::rig::{is_nan, times};
 use super::{Rig, Scalar, World};
 
 impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T> {
