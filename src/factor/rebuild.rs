@@ -43,9 +43,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
         true
     }
 
-    /// Adds all the `columns`, weighted by the old pivots, to Q at once, as [`orthogonalise`](Self::orthogonalise) does. That takes twice
-    /// the products of rotations, but whole columns at a time, and N divisions in place of a chain of N². So it
-    /// suits a processor with vector instructions.
+    /// Adds all the `columns`, weighted by the old pivots, to Q at once, as [`orthogonalise`](Self::orthogonalise)
+    /// does. That takes twice the products of rotations, but whole columns at a time, and N divisions in place of a
+    /// chain of N². So it suits a processor with vector instructions.
     #[inline(always)]
     fn absorb_together(&mut self, columns: &mut [[T; N]; N], q: &Self) {
         let (weights, mut own, own_weights) = (self.d, self.u, q.d);

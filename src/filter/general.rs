@@ -48,7 +48,8 @@ pub fn update<const N: usize, T: Real>(
     let (mut joint, scratch) = FactorMut::zero_in(scratch, N + m);
     let image = Image { copies: N, noise: reading.r, ..Image::new(h, *prior) };
     joint.set_to_image(&image, true, scratch)?;
-    // Its first N columns are the factor of the state given the reading. Each later one holds a gain, and a column of S.
+    // Its first N columns are the factor of the state given the reading. Each later one holds a gain, and a column of
+    // S.
     let joint = &joint.into_ref();
     for j in counted(0, m) {
         copy(work.s.after_mut(j * m), joint.above(N + j).after(N));

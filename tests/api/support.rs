@@ -195,7 +195,8 @@ pub fn assert_covariance<T: Real, const N: usize>(
     );
 }
 
-/// A state that is the list of the events run on it, with the time before each, so that any slip of order or time shows.
+/// A state that is the list of the events run on it, with the time before each, so that any slip of order or time
+/// shows.
 pub type Journal<Tick> = Vec<(Tick, usize)>;
 
 pub fn record<Tick>(
