@@ -208,9 +208,11 @@ impl<const N: usize, T: Real> TryFrom<SMatrix<T, N, N>> for Covariance<N, T> {
 /// Turns variances or standard deviations into pivots, and returns their sum. `None` for a fault.
 #[inline(never)]
 fn into_pivots<T: Real>(spreads: &mut [T], are_std_devs: bool) -> Option<T> {
+    // A choice inside the loop would have it compiled twice.
+    let [square, plain] = if are_std_devs { [T::ONE, T::ZERO] } else { [T::ZERO, T::ONE] };
     let mut sum = T::ZERO;
     for i in counted(0, spreads.len()) {
-        let variance = spreads[i] * if are_std_devs { spreads[i] } else { T::ONE };
+        let variance = spreads[i] * (square * spreads[i] + plain);
         if !(spreads[i] >= T::ZERO && variance <= T::MAX) {
             return None;
         }

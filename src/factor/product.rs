@@ -31,13 +31,13 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 is_filled &= q.d[j] > tolerance::filling::<T>() * sums[j];
                 trace += sums[j] + q.d[j];
                 unrolled!(N, for k in rev j + 1..N => add_column(&mut sums, j, -new.d[k], &new.u[k]));
-                new.d[j] += sums[j].at_least(T::ZERO);
+                new.d[j] += sums[j];
                 let inverse = T::ONE / new.d[j];
                 unrolled!(N, for i in 0..j => new.u[j][i] = sums[i] * inverse);
                 true
             },
         );
-        is_filled.then_some((new, trace))
+        (is_filled & new.has_pivots()).then_some((new, trace))
     }
 }
 

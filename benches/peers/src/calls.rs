@@ -149,6 +149,7 @@ impl<const N: usize> Bench<N> {
         let step = later.advance_recorded(&motion()).unwrap();
         later.update(&reading()).unwrap();
         let fresh = Gaussian::from_covariance(z, *r).unwrap();
+        let shared = Covariance::from_factor(Vector3::repeat(0.5)).unwrap();
         let (triangle, cube, predict, update) =
             (Self::TRIANGLE, Self::CUBE, Self::PREDICT, Self::UPDATE);
         let curved = |x: &SVector<Dual<1, f32>, N>| x.component_mul(x);
@@ -163,6 +164,7 @@ impl<const N: usize> Bench<N> {
             "update (outlier)", update, x.update(&reading().robust(&limit)).unwrap();
             "update (sigma points)", update + 2 * M * N * N, x.update(&Measurement::sigma_points(&|x| h * x, z, r)).unwrap();
             "update (exact)", update, x.update(&Measurement::linear(h, z, &Covariance::zero())).unwrap();
+            "update (by the joint)", update, x.update(&Measurement::linear(h, z, &shared)).unwrap();
             "innovation", M * triangle + M * M * N, x.innovation(&reading()).unwrap();
             "gain", 2 * M * triangle + M * M * N, x.gain(&reading()).unwrap();
             "reset", 2 * N * triangle, x.reset(f).unwrap();

@@ -43,14 +43,16 @@ pub fn settle<T: Real>(
         }
         has_looked = true;
         // Coefficients at the level of rounding are usually zeros, so try without them first.
-        for attempt in counted(0, 2) {
+        let mut floor = Some(tolerance::accumulated::<T>() * coarseness);
+        while let Some(least) = floor.take() {
             sum.as_ref().constraint(j, n);
             let limit = Limit { total: weighted_square(n, spread), most, coarseness };
-            let floor =
-                if attempt == 0 { tolerance::accumulated::<T>() * coarseness } else { T::ZERO };
             for i in counted(0, n.len()) {
-                if i != j && spread.at(i) * n[i] * n[i] < floor * floor * limit.total {
-                    n[i] = T::ZERO;
+                if i != j
+                    && !n[i].is_nil()
+                    && spread.at(i) * n[i] * n[i] < least * least * limit.total
+                {
+                    (n[i], floor) = (T::ZERO, Some(T::ZERO));
                 }
             }
             // The combination of x that nᵀ(sum) comes to, and then that of the noise.
