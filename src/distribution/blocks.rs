@@ -12,7 +12,9 @@ use crate::factor::{
     Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, proves_full_rank, split,
 };
 use crate::number::hints::{counted, keep_rolled, rolled};
-use crate::number::{Entries, Real, Scalar, all_finite, built_in_place, copy, entries, tolerance};
+use crate::number::{
+    Entries, Real, Scalar, all_finite, built_in_place, check_overflow, copy, entries, tolerance,
+};
 
 /// Writes `first`, and `second` after it.
 pub fn stack<T: Real>(first: &[T], second: &[T], whole: &mut [T]) {
@@ -130,17 +132,19 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             if !next.is_full_rank() {
                 settle(&mut joint, &image, Upkeep::Step, scratch)?;
             }
-            if !(state.factor().is_moderate() && next.is_moderate()) {
-                joint.check_overflow()?;
-            }
+            let is_moderate = state.factor().is_moderate() && next.is_moderate();
+            let largest = if is_moderate { T::ZERO } else { joint.as_ref().largest_variance() };
+            check_overflow(&[largest])?;
             let (first, u12, second) = joint.as_ref().blocks(D1);
             self.conditional.covariance.factor.fill(&first);
             counted(0, D2).for_each(|j| copy(&mut self.u12[j], u12.column(j)));
             self.is_full_rank = joint.as_ref().is_full_rank();
             // The smoother takes any difference between the step and the state for a reading. So where
             // rounding has given the two different pivots, as along a thin direction, the step's stand.
+            // So they do where only they are known not to overflow.
             let agree = |(&a, &b): (&T, &T)| (a - b).absolute() <= tolerance::cancelled::<T>() * a;
-            if !rolled(next.pivots().iter().zip(second.d)).all(agree) {
+            if largest + largest > T::MAX || !rolled(next.pivots().iter().zip(second.d)).all(agree)
+            {
                 *next = Factor::zero();
                 next.fill(&second);
             }

@@ -8,8 +8,9 @@ use core::array;
 use super::Factor;
 use crate::number::{Real, Scalar, Sum, tolerance};
 
-/// Convergence is quadratic, and ten sweeps are nearly always enough.
-const SWEEPS: usize = 30;
+/// Convergence is quadratic, and ten sweeps are nearly always enough. An axis that is only the rounding of the others
+/// shrinks by ε in each, and this many take the longest to zero.
+const SWEEPS: usize = 40;
 
 /// A vector as a length and a direction, so that no square leaves the range of `T`.
 #[derive(Clone, Copy)]

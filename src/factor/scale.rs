@@ -55,10 +55,12 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// xᵢ ← `scale`·xᵢ, for a scale in (0, 1]: row i of U is multiplied by it, column i divided, and the
-    /// pivot multiplied by its square. False, with nothing changed, if the pivot would underflow.
+    /// pivot multiplied by its square. False, with nothing changed, if the pivot would underflow, or rounding
+    /// might overflow another variance.
     #[inline]
     pub fn scale_component(&mut self, i: usize, scale: T) -> bool {
-        if i >= N || tolerance::underflows(self.d[i] * scale * scale) {
+        _ = self.check_overflow();
+        if i >= N || !self.is_moderate() || tolerance::underflows(self.d[i] * scale * scale) {
             return false;
         }
         let inverse = T::ONE / scale;

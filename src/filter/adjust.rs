@@ -67,8 +67,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// The mean, the other variances and all correlations stay. Costs O(N).
     ///
     /// # Errors
-    /// [`Error::IndexOutOfRange`], [`Error::Indefinite`] for a negative limit, or
-    /// [`Error::NotFinite`] for NaN.
+    /// [`Error::IndexOutOfRange`], [`Error::Indefinite`] for a negative limit,
+    /// [`Error::NotFinite`] for NaN, or [`Error::Overflow`] beside a variance at the very end of the range.
     pub fn cap_variance(&mut self, index: usize, largest: T) -> Result<bool, Error> {
         if index >= N {
             return Err(Error::IndexOutOfRange { index });
@@ -88,13 +88,13 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             lineage.count_change();
             return Ok(true);
         }
-        self.scale_to_nothing(index, scale).map(|()| true)
+        self.scale_with_care(index, scale).map(|()| true)
     }
 
-    /// Where the pivot underflows, its column passes to the earlier components.
+    /// With the checks of a prediction. Where the pivot underflows, its column passes to the earlier components.
     #[cold]
     #[inline(never)]
-    fn scale_to_nothing(&mut self, index: usize, scale: T) -> Result<(), Error> {
+    fn scale_with_care(&mut self, index: usize, scale: T) -> Result<(), Error> {
         self.propagate(NewMean::Kept, &scaling(|i| if i == index { scale } else { T::ONE }), None)
     }
 }

@@ -21,6 +21,7 @@ pub fn finish_rows<const N: usize, T: Real>(
     lost: usize,
 ) -> Result<(), Error> {
     let mut row = [T::ZERO; N];
+    work.decorrelated.clear();
     for j in counted(0, reading.r.len()) {
         if reading.r.d.at(j).is_positive_zero() {
             reading.h.copy_row(j, &mut row);

@@ -11,6 +11,7 @@ in_both_types!(
     a_reset_leaves_the_mean,
     reinitialising_leaves_the_others,
     a_cap_keeps_the_correlations,
+    a_cap_overflows_no_other_variance,
     refusals_change_nothing,
 );
 
@@ -87,6 +88,22 @@ fn a_cap_keeps_the_correlations<T: Real>() {
             assert_moments(&state, (mean, scale * p * scale));
         }
     });
+}
+
+/// The first variance is within rounding of the largest number, and the second is capped.
+fn a_cap_overflows_no_other_variance<T: Real>() {
+    let states = (2..200).map(f64::from).filter_map(|variance| {
+        let map = narrow(vector![(largest::<T>() / variance).sqrt(), 1.0]);
+        gaussian::<T, 1>(vector![0.0], matrix![variance])
+            .affine(&map, &narrow(Vector::zeros()))
+            .ok()
+    });
+    assert!(states.clone().count() > 20);
+    for before in states {
+        let mut state = before;
+        let is_capped = state.cap_variance(1, T::one()).is_ok();
+        assert!(state.covariance().variances().x.is_finite() && (is_capped || state == before));
+    }
 }
 
 fn refusals_change_nothing<T: Real>() {

@@ -83,3 +83,13 @@ fn the_edges_of_the_range<T: Real>() {
     let point = gaussian::<T, 2>(Vector::zeros(), Matrix::zeros()).principal_axes();
     assert_eq!((point.explained(), *point.axes()), (SMatrix::zeros(), SMatrix::identity()));
 }
+
+/// The last two components differ by far less than the rounding of either.
+#[test]
+fn an_axis_lost_to_rounding_is_still_orthogonal() {
+    let [a, b, c] = [2.247118661204574e307, 2004004.0, 1.370212208871259e305].map(f64::sqrt);
+    let g = matrix![a, 3.348600037193672e150 * b, c; 0.0, b, c; 0.0, 0.0, c];
+    let state = Gaussian::from_covariance(Vector::zeros(), Covariance::from_factor(g).unwrap());
+    let axes = *state.unwrap().principal_axes().axes();
+    assert_entries(axes.tr_mul(&axes), Matrix::identity());
+}

@@ -14,6 +14,8 @@ in_both_types!(
     thin_is_not_zero,
     correlated_noise_of_very_different_sizes,
     underflow_passes_variance_on,
+    correlated_readings_underflow_as_many_pivots,
+    a_step_from_the_largest_variance_is_finite,
     size_zero,
     constraint_too_steep_for_its_coefficients,
 );
@@ -79,6 +81,31 @@ fn underflow_passes_variance_on<T: Real>() {
     assert_eq!(scaled.rank(), 1);
     assert_close::<T>(convert(wide(scaled.variances()[0]) / tiny), 2e20);
     assert_eq!(Covariance::<1, T>::from_variances(narrow(vector![tiny])).unwrap().rank(), 0);
+}
+
+/// The variances fall below the range, and are then zero.
+fn correlated_readings_underflow_as_many_pivots<T: Real>() {
+    let least = 4.0 / largest::<T>();
+    let mut state = gaussian::<T, 2>(Vector::zeros(), Matrix::identity() * 64.0 * least);
+    update(
+        &mut state,
+        Matrix::identity() * 64.0,
+        Vector::zeros(),
+        matrix![2.0, 1.0; 1.0, 2.0] * 64.0 * least,
+    )
+    .unwrap();
+    assert_eq!(state.covariance().rank(), 0);
+}
+
+/// The step and the new state are worked out apart, and may differ in their last digits.
+fn a_step_from_the_largest_variance_is_finite<T: Real>() {
+    for_all((any_matrix::<2, 2>(), any_covariance()), |(f, q)| {
+        let mut state = gaussian::<T, 2>(Vector::zeros(), Matrix::identity() * largest::<T>());
+        if let Ok(step) = state.advance_recorded(&Motion::linear(&narrow(f / 4.0), &covariance(q)))
+        {
+            assert!(step.cov11().iter().chain(&step.cov22()).all(|x| x.is_finite()));
+        }
+    });
 }
 
 fn size_zero<T: Real>() {
