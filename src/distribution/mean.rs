@@ -68,12 +68,12 @@ impl<const N: usize, T: Real> Compensated<N, T> {
         }
     }
 
-    /// A carry is not finite unless its value is.
     #[inline]
     pub fn carry(&self) -> &[T; N] {
         &self.carry
     }
 
+    /// A carry is not finite unless its value is.
     #[inline]
     pub fn is_finite(&self) -> bool {
         all_finite(&self.carry)
