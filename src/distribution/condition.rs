@@ -42,7 +42,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     #[inline(never)]
     fn condition_with_care(&self, x2: &[T; D2]) -> Result<Gaussian<D1, T>, Error> {
         let (mut w, mut scratch) = ([T::ZERO; D2], [[T::ZERO; D2]; 3]);
-        self.marginal2.normal().coordinates(x2, &mut w, scratch.as_flattened_mut())?;
+        self.marginal2.normal().coordinates(x2, true, &mut w, scratch.as_flattened_mut())?;
         let mean = self.mean_given(&w);
         check_overflow(&mean)?;
         let reach = (!self.conditional.factor().is_full_rank()).then(|| {

@@ -45,7 +45,10 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     pub fn is_on_support(&self, x: &SVector<T, N>) -> bool {
         let (mut w, mut scratch) = ([T::ZERO; N], [[T::ZERO; N]; 3]);
         self.factor().is_full_rank() && all_finite(entries(x))
-            || self.normal().coordinates(entries(x), &mut w, scratch.as_flattened_mut()).is_ok()
+            || self
+                .normal()
+                .coordinates(entries(x), false, &mut w, scratch.as_flattened_mut())
+                .is_ok()
     }
 
     /// The density with its normaliser worked out, for many evaluations.

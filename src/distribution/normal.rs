@@ -129,9 +129,15 @@ impl<T: Real> Normal<'_, T> {
     }
 
     /// Writes the independent coordinates w = U⁻¹(x − μ) of a point on the support. `scratch` holds three
-    /// vectors.
+    /// vectors. [`FactorRef::check_support`] asks more of a point that `is_evidence`.
     #[inline(never)]
-    pub fn coordinates(&self, x: &[T], w: &mut [T], scratch: &mut [T]) -> Result<(), Error> {
+    pub fn coordinates(
+        &self,
+        x: &[T],
+        is_evidence: bool,
+        w: &mut [T],
+        scratch: &mut [T],
+    ) -> Result<(), Error> {
         let ([offset, magnitude, n], _) = split(scratch, x.len());
         for (i, &x) in rolled(x.iter().enumerate()) {
             offset.set(i, x - self.mean.at(i));
@@ -141,14 +147,14 @@ impl<T: Real> Normal<'_, T> {
         self.factor.solve(w);
         check_rows(x, x.len())?;
         check_overflow(w)?;
-        self.factor.check_support(w, offset, magnitude, n)
+        self.factor.check_support(w, offset, magnitude, is_evidence, n)
     }
 
     /// Infinite off the support, and NaN for NaN. `scratch` holds four vectors.
     #[inline(never)]
     pub fn mahalanobis_squared(&self, x: &[T], scratch: &mut [T]) -> T {
         let ([w], scratch) = split(scratch, x.len());
-        match self.coordinates(x, w, scratch) {
+        match self.coordinates(x, false, w, scratch) {
             Ok(()) => self.factor.squared_length_of_coordinates(w),
             Err(_) if x.iter().all(|x| x.absolute() <= T::INFINITY) => T::INFINITY,
             Err(_) => T::NAN,

@@ -43,15 +43,11 @@ impl<'a, T: Real> Image<'a, T> {
         !self.noise.d.at(j.wrapping_sub(self.first_noisy())).is_nil() || sum.is_constant(j)
     }
 
-    /// How much component i takes of xₖ.
+    /// How much the combination nᵀ(image) takes of xₖ.
     #[inline(never)]
-    #[cfg(not(feature = "singular"))]
-    pub(super) fn coefficient(&self, i: usize, k: usize) -> T {
-        match i.checked_sub(self.copies) {
-            Some(i) => self.a.at(i, k),
-            None if i == k => T::ONE,
-            None => T::ZERO,
-        }
+    pub(super) fn pulled_back(&self, n: &[T], k: usize) -> Sum<T> {
+        let copied = if k < self.copies { n.at(k) } else { T::ZERO };
+        Sum::dot(n.after(self.copies), self.a.column(k)).plus(copied)
     }
 
     /// The *spread* of component i: the variance that it would have if nothing cancelled, given those

@@ -23,10 +23,10 @@ pub fn update<const N: usize, T: Real>(
     scratch: &mut [T],
 ) -> Result<Outcome<T>, Error> {
     let mut posterior = *state;
-    let ((mean, factor, _), prior) = (posterior.parts_mut(), &state.factor().view());
+    let (mean, factor, _) = posterior.parts_mut();
     let (m, mut row) = (components.len(), [T::ZERO; N]);
     let ([h], scratch) = split(scratch, m * N);
-    let ([z, residual, terms, w, n], scratch) = split(scratch, m);
+    let ([z, residual, terms, w, n, values], scratch) = split(scratch, m);
     let (prior_mean, reach) = (state.parts().0, mean.widen_reach());
     for j in counted(0, m) {
         if !reading.is_present(j) {
@@ -44,8 +44,23 @@ pub fn update<const N: usize, T: Real>(
         terms.set(j, largest);
     }
 
+    // Each constraint of R is a combination of the readings that is free of noise: an exact row.
     let h = MatrixRef::new(h, m);
-    let (mut joint, scratch) = FactorMut::zero_in(scratch, N + m);
+    let (mut prior, scratch) = FactorMut::zero_in(scratch, N);
+    prior.place(0, &factor.view());
+    work.decorrelated.clear();
+    for j in counted(0, m).filter(|&j| reading.r.d.at(j).is_positive_zero()) {
+        reading.r.constraint(j, n);
+        counted(0, N).for_each(|k| row[k] = Sum::dot(n, h.column(k)).cleaned());
+        push_row(work.decorrelated, &row);
+        values.set(j, Sum::dot(n, z).value);
+    }
+    for h in rolled(work.decorrelated.iter()) {
+        prior.recognise_repeat(h, work.decorrelated.as_flattened(), reach);
+    }
+
+    let (prior, ([room], scratch)) = (&prior.into_ref(), split(scratch, (N + m) * (N + m + 1)));
+    let (mut joint, _) = FactorMut::zero_in(room, N + m);
     let image = Image { copies: N, noise: reading.r, ..Image::new(h, *prior) };
     joint.set_to_image(&image, true, scratch)?;
     // Its first N columns are the factor of the state given the reading. Each later one holds a gain, and a column of
@@ -58,7 +73,6 @@ pub fn update<const N: usize, T: Real>(
     copy(w, residual);
     s.solve(w);
     work.taken.clear();
-    work.decorrelated.clear();
     for j in counted(0, m).map(|done| m - 1 - done) {
         let pivot = if reading.is_present(j) { s.d.at(j) } else { T::ZERO };
         if let Some(found) = components.get_mut(j) {
@@ -69,7 +83,7 @@ pub fn update<const N: usize, T: Real>(
         freedom += usize::from(!pivot.is_positive_zero());
     }
 
-    let support = check_range(w).and_then(|()| s.check_support(w, residual, terms, n));
+    let support = check_range(w).and_then(|()| s.check_support(w, residual, terms, true, n));
     let nis = if support.is_ok() { s.squared_length_of_coordinates(w) } else { T::INFINITY };
     let accepted = reading.admits(nis, freedom);
     if reading.is_trial || reading.is_judged() && !accepted {
@@ -78,23 +92,29 @@ pub fn update<const N: usize, T: Real>(
     // Without a gate, only a NIS that has overflowed is not admitted.
     support.and(if accepted { Ok(()) } else { Err(Error::Overflow) })?;
 
-    // Each constraint of R is a combination of the readings that is free of noise: an exact row.
-    let values = w;
-    for j in counted(0, m) {
-        if !reading.r.d.at(j).is_positive_zero() {
-            continue;
-        }
-        reading.r.constraint(j, n);
-        counted(0, N).for_each(|k| row[k] = Sum::dot(n, h.column(k)).cleaned());
-        push_row(work.decorrelated, &row);
-        values.set(j, Sum::dot(n, z).value);
-    }
+    // The joint has conditioned on the last row first. Where that takes a noisy row before an exact one that is news,
+    // it costs a derived constraint its digits, so the state is conditioned again in a better order.
+    let is_exact = |j: usize| reading.r.d.at(j).is_positive_zero();
+    let deriving = counted(0, m).find(|&j| is_exact(j) && !s.d.at(j).is_nil());
+    let deriving = deriving.filter(|_| prior.has_constraints());
+    let is_late = |first| counted(first, m).any(|j| !is_exact(j) && reading.is_present(j));
+    let joint = &if deriving.is_some_and(is_late) {
+        with_exact_rows_last(&image, residual, work.taken, room, scratch)?
+    } else {
+        *joint
+    };
     factor.edit(|factor| {
         factor.coarse = false;
         factor.place(0, joint);
         Ok(())
     })?;
     exact::finish(mean, factor, prior, reading, values, work, nis)?;
+    if deriving.is_some() {
+        factor.edit(|factor| {
+            factor.allow_for_derived(prior, work.decorrelated.as_flattened(), mean.widen_reach());
+            Ok(())
+        })?;
+    }
     if let Some((held, give_back)) = holding {
         give_back(&mut posterior, prior_mean, held, joint, scratch)?;
     }
@@ -103,6 +123,44 @@ pub fn update<const N: usize, T: Real>(
     }
     *state = posterior;
     Ok(Outcome { nis, accepted })
+}
+
+/// The joint of the state and the same `reading`, decorrelated and with its exact rows last. It lives in `room`. The
+/// rows that were `taken` get its gains, and its innovations for the `residual`.
+#[inline(never)]
+fn with_exact_rows_last<'a, const N: usize, T: Real>(
+    reading: &Image<T>,
+    residual: &[T],
+    taken: &mut [Taken<N, T>],
+    room: &'a mut [T],
+    scratch: &mut [T],
+) -> Result<FactorRef<'a, T>, Error> {
+    let (m, r) = (residual.len(), &reading.noise);
+    let ([h], scratch) = split(scratch, m * N);
+    let ([noise, w, n], scratch) = split(scratch, m);
+    let place_of = |j: usize| {
+        let earlier_noisy = counted(0, j).filter(|&i| !r.d.at(i).is_nil()).count();
+        if r.d.at(j).is_nil() { r.rank() + j - earlier_noisy } else { earlier_noisy }
+    };
+    for j in counted(0, m) {
+        let place = place_of(j);
+        r.constraint(j, n);
+        counted(0, N)
+            .for_each(|k| h.set(k * m + place, Sum::dot(n, reading.a.column(k)).cleaned()));
+        noise.set(place, r.d.at(j));
+        w.set(place, Sum::dot(n, residual).value);
+    }
+    let image = Image { a: MatrixRef::new(h, m), noise: FactorRef::diagonal(noise), ..*reading };
+    let (mut joint, _) = FactorMut::zero_in(room, N + m);
+    joint.set_to_image(&image, true, scratch)?;
+    let joint = joint.into_ref();
+    joint.blocks(N).2.solve(w);
+    for row in rolled(taken) {
+        let place = place_of(row.index);
+        row.news = w.at(place);
+        copy(&mut row.gain, joint.above(N + place));
+    }
+    Ok(joint)
 }
 
 /// [`give_back`], as a value. The caller passes it only where states are held, so other firmware does not link it.

@@ -222,5 +222,5 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
 /// The scratch of the general update, for `n` states and `m` readings.
 const fn room(n: usize, m: usize) -> usize {
-    (n + m) * (n + m + 1) + 2 * m * n + 5 * m + n * (n + 1) + room_to_settle(n + m, n)
+    (n + m) * (n + m + 1) + 2 * m * n + 9 * m + 2 * n * (n + 1) + room_to_settle(n + m, n)
 }

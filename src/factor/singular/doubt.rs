@@ -4,55 +4,68 @@
 use super::Upkeep;
 use crate::factor::{FactorRef, Image};
 use crate::number::hints::counted;
-use crate::number::{Entries, Real, Scalar, tolerance};
+use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
-/// Whether a pivot or a whole row of a `sum` that holds `image` has cancelled, and may be only rounding.
+/// Whether a pivot or a whole row of a `sum` that holds `image` has cancelled, and may be only rounding. `variances`
+/// is scratch for the source, and `n` for the sum.
 pub fn is_in_doubt<T: Real>(
     sum: &FactorRef<T>,
     image: &Image<T>,
     upkeep: Upkeep,
-    scratch: &mut [T],
+    [variances, n]: [&mut [T]; 2],
 ) -> bool {
-    let variances = scratch.get_mut(..image.source.len()).unwrap_or_default();
     image.source.variances(variances);
     let variances = image.rounded_at.unwrap_or(variances);
+    let spread = |j: usize| {
+        let own_noise =
+            j.checked_sub(image.first_noisy()).map_or(T::ZERO, |j| image.noise.variance(j));
+        image.spread(j, variances, own_noise)
+    };
     let share = tolerance::residue::<T>() * sum.coarseness();
     (upkeep.first(image)..sum.len()).any(|j| {
         if image.explains(sum, j) {
             return false;
         }
-        let own_noise =
-            j.checked_sub(image.first_noisy()).map_or(T::ZERO, |j| image.noise.variance(j));
-        let (d, rounding) = (sum.d.at(j), share * image.spread(j, variances, own_noise));
+        let (d, rounding) = (sum.d.at(j), share * spread(j));
         if d.is_nil() {
             !(sum.variance(j) > rounding)
         } else {
-            !(d > rounding || is_independent(image, j))
+            !(d > rounding || is_real(sum, image, j, &spread, n))
         }
     })
 }
 
-/// Whether the pattern of zeros shows that the later components cannot determine component j.
-///
-/// A component that alone takes some xₖ can have no part in a constraint, so long as x itself has none.
-/// Setting it aside may leave another alone in turn, as in any triangular matrix.
+/// Whether the tiny pivot j is more than rounding. It is the variance of nᵀx, where n is row j of U⁻¹, and it is real
+/// if some column that went into the sum adds to that without cancelling.
 #[cold]
-fn is_independent<T: Real>(image: &Image<T>, j: usize) -> bool {
-    let mut is_set_aside = [false; 128];
-    let mut goes_on = !image.source.has_constraints();
-    while core::mem::take(&mut goes_on) {
-        for k in counted(0, image.source.len()).filter(|&k| !image.source.d.at(k).is_nil()) {
-            let takes = |&i: &usize| {
-                is_set_aside.get(i) == Some(&false) && !image.coefficient(i, k).is_nil()
-            };
-            let mut takers = counted(j, image.len()).filter(takes);
-            if let (Some(i), None) = (takers.next(), takers.next()) {
-                if i == j {
-                    return true;
-                }
-                (is_set_aside[i % 128], goes_on) = (true, true);
-            }
+fn is_real<T: Real>(
+    sum: &FactorRef<T>,
+    image: &Image<T>,
+    j: usize,
+    spread: &dyn Fn(usize) -> T,
+    n: &mut [T],
+) -> bool {
+    sum.constraint(j, n);
+    // A coefficient that is itself only rounding proves nothing.
+    let least = tolerance::accumulated::<T>() * tolerance::accumulated() * spread(j);
+    for i in counted(j + 1, n.len()) {
+        if spread(i) * n[i] * n[i] < least {
+            n[i] = T::ZERO;
         }
     }
-    false
+    let adds =
+        |d: T, f: Sum<T>| !(d.is_nil() || f.value.is_nil() || f.is_below(tolerance::cancelled()));
+    let Image { source, noise, .. } = image;
+    let by_source = |k: usize| {
+        let mut f = Sum::from(T::ZERO);
+        for m in counted(0, k + 1) {
+            let (h, u) = (image.pulled_back(n, m), source.at(m, k));
+            f = Sum { value: f.value + h.value * u, terms: f.terms + h.terms * u.absolute() };
+        }
+        adds(source.d.at(k), f)
+    };
+    // The row of a constrained component has rounding that its own terms do not show.
+    counted(0, noise.len())
+        .any(|k| adds(noise.d.at(k), noise.column_dot(k, n.after(image.first_noisy()))))
+        || !source.has_constraints() && counted(0, source.len()).any(by_source)
 }

@@ -5,6 +5,8 @@
 //! the first and mending the second is what the feature `singular` adds.
 
 mod constraint;
+#[cfg(feature = "singular")]
+mod derived;
 #[cfg(not(feature = "singular"))]
 mod doubt;
 #[cfg(feature = "singular")]
@@ -35,7 +37,7 @@ pub enum Upkeep {
 
 /// For an image of `n` components from a source of `k`.
 pub const fn room_to_settle(n: usize, k: usize) -> usize {
-    if cfg!(feature = "singular") { 7 * if n > k { n } else { k } } else { 2 * n + k }
+    if cfg!(feature = "singular") { 8 * if n > k { n } else { k } } else { 2 * n + k }
 }
 
 #[cfg(feature = "singular")]
@@ -65,10 +67,11 @@ pub fn settle<T: Real>(
     #[cfg(feature = "singular")]
     return Ok(rank::settle(factor, image, upkeep, scratch));
     #[cfg(not(feature = "singular"))]
-    if doubt::is_in_doubt(&factor.as_ref(), image, upkeep, scratch) {
-        Err(Error::NeedsSingular)
-    } else {
-        Ok(false)
+    {
+        let ([variances], scratch) = super::split(scratch, source.len());
+        let ([n], _) = super::split(scratch, factor.len());
+        let is_in_doubt = doubt::is_in_doubt(&factor.as_ref(), image, upkeep, [variances, n]);
+        if is_in_doubt { Err(Error::NeedsSingular) } else { Ok(false) }
     }
 }
 
@@ -119,7 +122,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
         upkeep: Upkeep,
     ) -> Result<(), Error> {
         self.precision.coarse = image.source.coarse || image.noise.coarse;
-        let is_in_doubt = doubt::is_in_doubt(&self.view(), image, upkeep, &mut [T::one(); K]);
+        let (mut variances, mut n) = ([T::one(); K], [T::one(); N]);
+        let variances = variances.get_mut(..image.source.len()).unwrap_or_default();
+        let is_in_doubt = doubt::is_in_doubt(&self.view(), image, upkeep, [variances, &mut n]);
         if is_in_doubt { Err(Error::NeedsSingular) } else { Ok(()) }
     }
 

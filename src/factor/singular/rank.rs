@@ -21,23 +21,43 @@ pub fn settle<T: Real>(
         return false;
     }
     let ([of_source], scratch) = split(scratch, image.source.len());
-    let ([of_noise, spread, n, h, terms, spare], _) = split(scratch, longest);
+    let ([of_noise, spread, own, n, h, terms, spare], _) = split(scratch, longest);
+    let spreads = |spread: &mut [T], of_source: &[T], of_noise: &[T]| {
+        for i in counted(0, len) {
+            let of_noise = of_noise.at(i.wrapping_sub(image.first_noisy()));
+            spread.set(i, image.spread(i, of_source, of_noise));
+        }
+    };
     match image.rounded_at {
         Some(variances) => copy(of_source, variances),
-        None => spreads(&image.source, of_source, spare),
+        None => image.source.variances(of_source),
     }
-    spreads(&image.noise, of_noise, spare);
-    for i in counted(0, len) {
-        spread.set(i, image.spread(i, of_source, of_noise.at(i.wrapping_sub(image.first_noisy()))));
+    image.noise.variances(of_noise);
+    // What may be dropped is judged by each component's own spread, and what may be rounding by a wider one.
+    spreads(own, of_source, of_noise);
+    if image.rounded_at.is_none() {
+        widen(&image.source, of_source, spare);
     }
+    widen(&image.noise, of_noise, spare);
+    spreads(spread, of_source, of_noise);
 
     let (coarseness, mut has_looked) = (sum.as_ref().coarseness(), false);
+    // A given matrix has been through one elimination, and any other sum through a chain of steps.
+    let share = if image.rounded_at.is_some() {
+        tolerance::residue::<T>()
+    } else {
+        tolerance::accumulated()
+    };
     for j in (upkeep.first(image)..len).rev() {
+        // Zeroing the pivot of a reading only leaves that reading out, whereas keeping one that is rounding would
+        // make a repeat pass for news.
+        let is_reading = (1..=j).contains(&image.copies);
         // No more is dropped than the rounding of a variance.
-        let (view, most) = (sum.as_ref(), tolerance::residue::<T>() * coarseness * spread.at(j));
+        let (view, most) = (sum.as_ref(), tolerance::residue::<T>() * coarseness * own.at(j));
         if view.d.at(j) > most
             || image.explains(&view, j)
             || upkeep == Upkeep::Noise && is_tidy(&view, j, most)
+            || !is_reading && holds_covariance(&view, j, own, share * coarseness)
         {
             continue;
         }
@@ -57,8 +77,7 @@ pub fn settle<T: Real>(
             }
             // The combination of x that nᵀ(sum) comes to, and then that of the noise.
             for k in counted(0, h.len()) {
-                let copied = if k < image.copies { n.at(k) } else { T::ZERO };
-                let entry = Sum::dot(n.after(image.copies), image.a.column(k)).plus(copied);
+                let entry = image.pulled_back(n, k);
                 h[k] = entry.value;
                 terms.set(k, entry.terms);
             }
@@ -73,6 +92,19 @@ pub fn settle<T: Real>(
         }
     }
     has_looked
+}
+
+/// Whether zeroing pivot j would change some covariance by more than this `share` of the standard deviations.
+///
+/// Its column gives Σᵢⱼ the term dⱼUᵢⱼ, which can be as large as √dⱼ times the standard deviation of component i.
+/// Among the points of a smooth curve, a pivot far below the rounding of its own variance holds much of an earlier
+/// component's in this way.
+#[inline(always)]
+fn holds_covariance<T: Real>(sum: &FactorRef<T>, j: usize, spread: &[T], share: T) -> bool {
+    let allowed = share * spread.at(j).sqrt();
+    let d = sum.d.at(j);
+    rolled(sum.above(j).iter().zip(spread))
+        .any(|(&u, &spread)| (d * u).absolute() > allowed * spread.sqrt())
 }
 
 /// Whether pivot j is zero already, and no rounding has visibly got into its row.
@@ -91,14 +123,13 @@ fn weighted_square<T: Real>(n: &[T], spread: &[T]) -> T {
     rolled(n.iter().zip(spread)).fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n)
 }
 
-/// The variances at which the components of `factor` were rounded.
+/// Raises the variances of `factor` to those at which its components were rounded.
 ///
 /// A constrained component was made from the free ones, and has their rounding where they dominate it.
 /// That is capped, since an unlucky order of components inflates it without limit.
 #[inline(never)]
-fn spreads<T: Real>(factor: &FactorRef<T>, spread: &mut [T], n: &mut [T]) {
+fn widen<T: Real>(factor: &FactorRef<T>, spread: &mut [T], n: &mut [T]) {
     let squared = tolerance::dominance::<T>() * tolerance::dominance();
-    factor.variances(spread);
     for (j, d) in rolled(factor.d.iter().enumerate()) {
         let own = spread.at(j);
         if d.is_nil() && !own.is_nil() {

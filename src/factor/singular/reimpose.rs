@@ -69,6 +69,10 @@ impl<T: Real> FactorMut<'_, T> {
         self.clear();
         let image = Image::new(MatrixRef::new(a, n), old.as_ref());
         self.set_to_image(&image, false, scratch)?;
+        if !is_within_rounding(&self.as_ref(), &old.as_ref(), sd) {
+            self.place(0, &old.as_ref());
+            return Ok(());
+        }
         self.nudge(&rows, scratch);
         Ok(())
     }
@@ -114,6 +118,22 @@ impl<T: Real> FactorRef<'_, T> {
     pub fn obeys(&self, h: &[T]) -> bool {
         counted(0, self.len()).all(|k| miss(self, k, h).is_none())
     }
+}
+
+/// Whether two factors differ in no covariance by more than rounding, where their rows were rounded at `sd`.
+///
+/// Many steep constraints, as the points of a smooth curve have, are nearly parallel. Solving them for some of the
+/// components then magnifies their rounding without limit, and the factor is better left as the update made it.
+fn is_within_rounding<T: Real>(new: &FactorRef<T>, old: &FactorRef<T>, sd: &[T]) -> bool {
+    counted(0, sd.len()).all(|j| {
+        let own = old.variance(j).sqrt();
+        counted(0, sd.len()).all(|i| {
+            // An error in row i shows against row j, and against itself.
+            let errors = [i, j].map(|k| tolerance::accumulated::<T>() * sd.at(k));
+            let allowed = errors[0] * (own + errors[1]) + errors[1] * old.variance(i).sqrt();
+            (new.entry(i, j) - old.entry(i, j)).absolute() <= allowed
+        })
+    })
 }
 
 /// Entry k of hᵀU, unless that is rounding.

@@ -12,11 +12,16 @@ impl<T: Real> FactorRef<'_, T> {
     /// A constraint nᵀ·offset = 0 may be missed for two reasons. The offset is rounded, in proportion to
     /// the magnitudes. And n is rounded, which tilts the support: the farther out the point lies along a
     /// thin direction, the more that shows.
+    ///
+    /// Both grow with the steepness of the constraint, and the point is then near the support only because the
+    /// later components could have been rounded otherwise. That is not enough where the point `is_evidence`.
+    /// Conditioning takes those components as they are and ignores this one, so it would end far from the evidence.
     pub fn check_support(
         &self,
         w: &[T],
         offset: &[T],
         magnitude: &[T],
+        is_evidence: bool,
         n: &mut [T],
     ) -> Result<(), Error> {
         let rounding = |i: usize| tolerance::accumulated::<T>() * magnitude.at(i);
@@ -41,8 +46,15 @@ impl<T: Real> FactorRef<'_, T> {
                 }
             }
             let tilt = tolerance::tilt::<T>() * spread * leverage;
-            if !(miss.absolute() <= allowed + (tolerance::cancelled::<T>() * travel).at_most(tilt))
-            {
+            let mut is_met =
+                miss.absolute() <= allowed + (tolerance::cancelled::<T>() * travel).at_most(tilt);
+            if is_evidence {
+                // Steepness may cost half the digits of this component, and no more.
+                let half_the_digits = tolerance::cancelled::<T>() * self.variance(j).sqrt();
+                let share = half_the_digits / (tolerance::accumulated::<T>() * spread);
+                is_met &= w.at(j).absolute() <= half_the_digits + allowed * T::ONE.at_most(share);
+            }
+            if !is_met {
                 return Err(Error::OutsideSupport { component: j });
             }
         }
