@@ -89,5 +89,5 @@ fn f32_tracks_f64() {
     }
     println!("{refused} readings were refused. Of the observable states, at worst:");
     println!("means differ by {worst_mean:.1e} sd, and variances by {worst_variance:.1e}");
-    assert!(worst_mean < 1e-3 && worst_variance < 0.01);
+    assert!(worst_mean < 1e-5 && worst_variance < 5e-5);
 }

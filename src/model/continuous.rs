@@ -4,7 +4,8 @@
 //! F = exp(A dt)      Q = ∫ exp(A t) W exp(A t)ᵀ dt
 //! ```
 //!
-//! dt is halved until A·h is small, both are summed as series for that h, and the step is doubled back.
+//! dt is halved until A·h is small, both are summed as series for that h, and the step is doubled back. Neither
+//! the measure of A·h nor the end of a series depends on the units of the states.
 //! Van Loan's exponential of one large matrix holds exp(−A dt), which overflows for a stiff model. It also
 //! gives Q as a matrix, whose digits cannot show the thin directions of a chain of integrators.
 //!
@@ -25,12 +26,16 @@ use crate::distribution::Covariance;
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Image, MatrixRef, Upkeep};
 use crate::number::hints::{counted, rolled};
-use crate::number::{Real, Scalar, check_finite, check_time_step};
+use crate::number::{Real, Scalar, check_finite, check_overflow, check_time_step, tolerance};
 
 /// Noise takes up to 63 terms to reach the last of 64 states, and 20 more give that all its digits.
 const TERMS: usize = 84;
 
-/// F and Q for a step `dt` of ẋ = A x + white noise, exact to rounding for stiff models too.
+/// F and Q for a step `dt` of ẋ = A x + white noise, in any units, and for stiff models too.
+///
+/// They are as exact as the digits of A allow. A slow state keeps its digits beside a fast one. But a sum of fast
+/// states that A conserves, as when two tanks exchange their contents, loses about log₁₀(‖A‖·dt) digits, since the
+/// last digit of an entry of A already makes it leak that much.
 ///
 /// `density` is the noise's covariance per unit of time: without A, that of x would grow by it each second.
 /// For noise that enters through a matrix L, give [`density.through(&l)`](Covariance::through).
@@ -39,7 +44,7 @@ const TERMS: usize = 84;
 /// [`Error::NotFinite`] with the row of A, [`Error::InvalidTimeStep`], [`Error::Overflow`].
 ///
 /// # Cost
-/// That of tens of predictions, and two more for each halving that brings A·dt below ½. So call it once where
+/// That of tens of predictions, and two more for each halving that brings the rates of A·dt below ½. So call it once where
 /// dt is fixed, and prefer [`constant_velocity`](crate::constant_velocity) and its kin where they fit.
 ///
 /// ```
@@ -60,15 +65,17 @@ pub fn discretise<const N: usize, T: Real>(
     check_finite(a)?;
     check_time_step(dt)?;
     let (a, half) = (&a.data.0, T::narrowed(0.5));
-    let mut norm = T::ZERO;
-    for column in rolled(a) {
-        norm = norm.at_least(column.iter().fold(T::ZERO, |sum, x| sum + x.absolute()));
-    }
     let (mut h, mut halvings) = (dt, 0_u32);
-    while norm.at_most(T::MAX) * h > half {
+    while !is_short(a, h) {
         (h, halvings) = (h * half, halvings + 1);
     }
 
+    // The noise of so short a step could underflow. So it starts as if it had lasted for the whole `span`, and the
+    // first doublings take the mean of their two halves in place of the sum.
+    let (mut span, mut means) = (dt, halvings);
+    while means > 0 && !tolerance::is_moderate(density.factor().view().largest_variance() * span) {
+        (span, means) = (span * half, means - 1);
+    }
     let (mut change, mut terms) = ([[T::ZERO; N]; N], Vec::new());
     let mut q = Factor::zero();
     for j in counted(0, N) {
@@ -81,12 +88,39 @@ pub fn discretise<const N: usize, T: Real>(
         let weight = density.factor().pivots()[j];
         if !weight.is_positive_zero() {
             follow(a, h, density.factor().column(j), &mut terms);
-            integrate(&mut terms, weight * h, &mut q)?;
+            integrate(&mut terms, weight * span, &mut q)?;
         }
     }
+    check_overflow(change.as_flattened())?;
     let mut step = Doubling::new(change.into(), Covariance::of(q));
-    (0..halvings).try_for_each(|_| step.double())?;
+    for doubling in 0..halvings {
+        if doubling < means {
+            step.q = step.q.scaled(half)?;
+        }
+        step.double()?;
+    }
     Ok((step.f, step.q))
+}
+
+/// Whether the norm of A·h is below ½ in some units of the states.
+///
+/// The least norm that any units give is the spectral radius of |A|·h (Perron and Frobenius). That is below ½ if
+/// and only if Gaussian elimination of ½I − |A|·h meets only positive pivots.
+#[inline(never)]
+fn is_short<const N: usize, T: Real>(a: &[[T; N]; N], h: T) -> bool {
+    let mut rates = *a;
+    rolled(rates.as_flattened_mut()).for_each(|rate| *rate = rate.absolute() * h);
+    for k in counted(0, N) {
+        let (column, pivot) = (rates[k], T::narrowed(0.5) - rates[k][k]);
+        if !(pivot > T::ZERO) {
+            return false;
+        }
+        for j in counted(k + 1, N) {
+            let multiple = rates[j][k] / pivot;
+            counted(k + 1, N).for_each(|i| rates[j][i] += column[i] * multiple);
+        }
+    }
+    true
 }
 
 /// The vₘ = (A h)ᵐ·`start`/m!, until one adds no digit to any component.

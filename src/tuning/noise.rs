@@ -6,7 +6,8 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
-use crate::number::{Real, Scalar, check_finite, product};
+use crate::number::hints::{counted, rolled};
+use crate::number::{Real, Scalar, Sum, check_finite, product, tolerance};
 
 /// A new estimate of one noise covariance, Q or R, from a smoothed run.
 ///
@@ -64,11 +65,17 @@ impl<const N: usize, T: Real> NoiseFit<N, T> {
         // With d = x₂ − μ₂, the step says x₁ = μ₁ + G d + e, where e is independent of all later readings. So the
         // noise d − F(x₁ − μ₁) is (I − FG)·d − F e.
         check_finite(f)?;
-        let left_out = step.schur_complement().through(f)?;
-        let mut map = product(f, &step.gain());
+        let (mut f, mut map) = (*f, product(f, &step.gain()));
         for (j, column) in map.data.0.iter_mut().enumerate() {
             (0..N).for_each(|i| column[i] = if i == j { T::ONE } else { T::ZERO } - column[i]);
         }
+        // The rounding of these terms would otherwise start a variance that later rounds can grow.
+        for i in counted(0, N) {
+            if !has_noise(step, &f.data.0.map(|column| column[i]), i) {
+                counted(0, N).for_each(|j| (f.data.0[j][i], map.data.0[j][i]) = (T::ZERO, T::ZERO));
+            }
+        }
+        let left_out = step.schur_complement().through(&f)?;
         let mean = product(&map, &smoothed.moved_from(step.marginal2()).into());
         self.push(&mean, &smoothed.covariance().through(&map).map_err(overflown)?.sum(&left_out)?)
     }
@@ -89,16 +96,19 @@ impl<const N: usize, T: Real> NoiseFit<N, T> {
         if z.iter().all(Option::is_none) {
             return Ok(());
         }
+        // The noise of an exact component is zero, whatever rounding has left of its residual.
+        let is_exact = |i: usize| r.factor().view().is_constant(i);
         let (mut minus_h, mut picks) = (*h, [[T::ZERO; N]; N]);
-        for i in 0..N {
-            minus_h
-                .data
-                .0
-                .iter_mut()
-                .for_each(|column| column[i] = z[i].map_or(T::ZERO, |_| -column[i]));
-            picks[i][i] = z[i].map_or(T::ZERO, |_| T::ONE);
+        let mut values = [T::ZERO; N];
+        for i in counted(0, N) {
+            let is_seen = z[i].is_some();
+            let sign = if is_exact(i) { T::ZERO } else { -T::ONE };
+            for column in rolled(&mut minus_h.data.0) {
+                column[i] = if is_seen { sign * column[i] } else { T::ZERO };
+            }
+            (values[i], picks[i][i]) = z[i].map_or((T::ZERO, T::ZERO), |z| (-sign * z, T::ONE));
         }
-        let seen = smoothed.affine(&minus_h, &z.map(|z| z.unwrap_or(T::ZERO)).into())?;
+        let seen = smoothed.affine(&minus_h, &values.into())?;
         if z.iter().all(Option::is_some) {
             return self.push(seen.mean(), seen.covariance());
         }
@@ -144,6 +154,25 @@ impl<const N: usize, T: Real> Default for NoiseFit<N, T> {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// Whether component i of x₂ − F x₁ varies by more than rounding in a recorded step, given that `row` of F.
+fn has_noise<const N: usize, T: Real>(step: &Mvn<N, N, T>, row: &[T; N], i: usize) -> bool {
+    let (given, u12, next) = step.parts();
+    let (mut variance, mut spread) = (T::ZERO, T::ZERO);
+    // Each column of the joint's factor adds to it, unless its terms cancel.
+    for k in counted(0, N) {
+        let own = if k < i { T::ZERO } else { next.factor().view().at(i, k) };
+        let first = (given.factor().pivots()[k], Sum::dot(row, &given.factor().column(k)));
+        let second = (next.factor().pivots()[k], Sum::dot(row, &u12[k]).plus(-own));
+        for (d, entry) in rolled([first, second]) {
+            spread += d * entry.terms * entry.terms;
+            if !entry.is_below(tolerance::cancelled()) {
+                variance += d * entry.value * entry.value;
+            }
+        }
+    }
+    variance > tolerance::residue::<T>() * tolerance::residue() * spread || !(spread <= T::MAX)
 }
 
 /// For an operation on numbers that were worked out here, and not given.

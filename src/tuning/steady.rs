@@ -16,7 +16,8 @@ use nalgebra::{SMatrix, SVector};
 use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
 use crate::model::Doubling;
-use crate::number::{Real, Scalar, check_finite, product, tolerance};
+use crate::number::hints::{counted, rolled};
+use crate::number::{Entries, Real, Scalar, check_finite, entries, product, tolerance};
 
 /// Far from the solution a round halves the gain, so this many reach any that `T` can tell from zero.
 const ROUNDS: usize = 100;
@@ -30,8 +31,8 @@ const LONGEST_SEARCH: usize = 4096;
 /// it, and `cov22()` is S. [`ConstantGain`](crate::ConstantGain) runs the filter with that gain.
 ///
 /// # Errors
-/// [`Error::NoSteadyState`] if some state does not decay by itself, and is either not seen by the readings or not
-/// reached by the noise. In the second case its gain would tend to zero. A filter that remembers more than about
+/// [`Error::NoSteadyState`] if some state that the readings do not see does not decay, or if one that no noise reaches
+/// neither decays nor grows. In the second case its gain would tend to zero. A filter that remembers more than about
 /// 1/(16ε) steps counts as not converging. [`Error::NotFinite`] with the row of F or H.
 ///
 /// # Cost
@@ -84,9 +85,10 @@ impl<const N: usize, const M: usize, T: Real> Model<'_, N, M, T> {
     }
 
     /// The covariance under some gain that makes the error decay. Every steady gain does that, so this takes it
-    /// from a filter that settles quickly: one with noise in every state, and sharp readings.
+    /// from a filter that settles quickly: one whose noise moves each state by about what the readings can
+    /// resolve of it in a step. That choice does not depend on the units of the states or of the readings.
     fn first_guess(&self) -> Result<Covariance<N, T>, Error> {
-        let q = Covariance::isotropic(T::ONE)?;
+        let q = Covariance::from_std_devs(self.resolutions()?.into())?;
         let seen = q.through(self.h)?.variances().data.0[0];
         let r = Covariance::from_variances(
             seen.map(|seen| if seen > T::ZERO { seen } else { T::ONE }).into(),
@@ -103,6 +105,31 @@ impl<const N: usize, const M: usize, T: Real> Model<'_, N, M, T> {
             p = joint.schur_complement().through(self.f)?.sum(&q)?;
         }
         Err(Error::NoSteadyState)
+    }
+
+    /// For each state, the change that moves some reading by about its own noise: at once, or by way of the states
+    /// that it drives. It is zero for a state that no reading ever sees, whose gain cannot matter.
+    fn resolutions(&self) -> Result<[T; N], Error> {
+        let (f, h) = (&self.f.data.0, &self.h.data.0);
+        let noise = self.q.through(self.h)?.sum(self.r)?.std_devs();
+        let mut visibility = [T::ZERO; N];
+        for (j, &noise) in rolled(entries(&noise).iter().enumerate()) {
+            // An exact reading of states without noise has no scale of its own, and any will do.
+            let largest = rolled(h)
+                .fold(T::MIN_POSITIVE, |most, column| most.at_least(column.at(j).absolute()));
+            let unit = if noise.is_nil() { largest } else { noise };
+            counted(0, N)
+                .for_each(|i| visibility[i] = visibility[i].at_least(h[i].at(j).absolute() / unit));
+        }
+        for _ in counted(1, N) {
+            let known = visibility;
+            for i in counted(0, N) {
+                for k in counted(0, N).filter(|&k| k != i) {
+                    visibility[i] = visibility[i].at_least(known[k] * f[i][k].absolute());
+                }
+            }
+        }
+        Ok(visibility.map(|x| if x.is_nil() { x } else { T::ONE / x }))
     }
 
     #[inline(never)]

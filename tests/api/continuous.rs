@@ -1,6 +1,6 @@
 //! Continuous models made discrete, and models side by side.
 
-use condgauss::nalgebra::{self, convert, matrix};
+use condgauss::nalgebra::{self, convert, matrix, vector};
 use condgauss::{Covariance, Error, Real, constant_acceleration, discretise, random_walk, stacked};
 
 use crate::support::*;
@@ -11,6 +11,9 @@ in_both_types!(
     a_long_chain_of_integrators_keeps_its_tiny_entries,
     a_stack_is_the_model_of_both,
     bad_input_and_growth_are_errors,
+    discretise_keeps_small_noise_beside_a_large_unit,
+    the_units_change_nothing,
+    a_conserved_sum_loses_the_digits_of_its_stiffness,
 );
 
 fn every_entry_and_the_determinant_agree_with_mpmath<T: Real>() {
@@ -84,4 +87,52 @@ fn bad_input_and_growth_are_errors<T: Real>() {
     );
     assert_eq!(with(1000.0, 1.0).err(), Some(Error::Overflow));
     assert_eq!(with(-3.0, 0.0), Ok((matrix![T::one()], Covariance::zero())));
+}
+
+/// A clock's bias in metres, its drift and its ageing. The last is a random walk, so its variance is density·dt.
+fn discretise_keeps_small_noise_beside_a_large_unit<T: Real>() {
+    let density = Covariance::<3, T>::from_variances(narrow(vector![1e-2, 1e-20, 1e-30])).unwrap();
+    // The same holds beside a fast decay.
+    for rate in [0.0, -1e9] {
+        let (_, q) = discretise(
+            &narrow(matrix![rate, 3e8, 0.0; 0.0, 0.0, 1.0; 0.0, 0.0, 0.0]),
+            &density,
+            T::one(),
+        )
+        .unwrap();
+        near(q.variances().z, 1e-30, 64.0 * epsilon::<T>() * 1e-30);
+    }
+}
+
+fn the_units_change_nothing<T: Real>() {
+    for_some(
+        30,
+        (any_matrix::<3, 3>(), any_covariance(), any_units::<3>()),
+        |(a, density, units)| {
+            let (right_f, right_q) = discretise(&a, &covariance(density), 0.5).unwrap();
+            let [to, back] =
+                [units, units.map(f64::recip)].map(|units| Matrix::from_diagonal(&units));
+            let (f, q) = discretise(
+                &narrow(to * a * back),
+                &covariance::<T, 3>(to * density * to),
+                convert(0.5),
+            )
+            .unwrap();
+            assert_entries(narrow::<T, 3, 3>(back * f.map(wide) * to), right_f);
+            assert_covariance(
+                back * q.matrix().map(wide) * back,
+                right_q.matrix(),
+                tolerance::<T>(),
+            );
+        },
+    );
+}
+
+/// Two tanks exchange their contents, so each column of F adds up to 1.
+fn a_conserved_sum_loses_the_digits_of_its_stiffness<T: Real>() {
+    for rate in [1.0, 1e2, 1e4] {
+        let a = narrow::<T, 2, 2>(matrix![-0.3, 0.7; 0.3, -0.7] * rate);
+        let (f, _) = discretise(&a, &Covariance::zero(), T::one()).unwrap();
+        f.row_sum().iter().for_each(|&sum| near(sum, 1.0, 4.0 * epsilon::<T>() * rate));
+    }
 }

@@ -1,9 +1,9 @@
 //! The edges of the scalar types' range and precision, and of size.
 
-use std::hint::black_box;
+use std::{cell::Cell, hint::black_box};
 
 use condgauss::nalgebra::{convert, matrix, vector};
-use condgauss::{Covariance, Gaussian, Measurement, Motion, Mvn, Real};
+use condgauss::{Covariance, Error, Gaussian, Measurement, Motion, Mvn, Real};
 
 use crate::support::*;
 
@@ -99,13 +99,21 @@ fn correlated_readings_underflow_as_many_pivots<T: Real>() {
 
 /// The step and the new state are worked out apart, and may differ in their last digits.
 fn a_step_from_the_largest_variance_is_finite<T: Real>() {
+    let taken = Cell::new(0);
     for_all((any_matrix::<2, 2>(), any_covariance()), |(f, q)| {
         let mut state = gaussian::<T, 2>(Vector::zeros(), Matrix::identity() * largest::<T>());
-        if let Ok(step) = state.advance_recorded(&Motion::linear(&narrow(f / 4.0), &covariance(q)))
-        {
-            assert!(step.cov11().iter().chain(&step.cov22()).all(|x| x.is_finite()));
+        // A variance of the largest size survives any F that shrinks it, unless rounding takes it over the edge.
+        match state.advance_recorded(&Motion::linear(&narrow(f / 4.0), &covariance(q))) {
+            Ok(step) => {
+                assert!(step.cov11().iter().chain(&step.cov22()).all(|x| x.is_finite()));
+                let (got, right) = (step.cov22().map(wide), f * f.transpose() / 16.0);
+                assert!((got / largest::<T>() - right).amax() <= tolerance::<T>());
+                taken.set(taken.get() + 1);
+            }
+            Err(error) => assert_eq!(error, Error::Overflow),
         }
     });
+    assert!(taken.get() > 40, "only {} of 100 steps were taken", taken.get());
 }
 
 fn size_zero<T: Real>() {

@@ -11,6 +11,7 @@ in_both_types!(
     no_round_lowers_the_likelihood_whatever_is_missing,
     half_a_reading_is_filled_in_by_regression,
     inputs_and_shifts_of_the_mean_are_no_noise,
+    a_variance_that_starts_at_zero_stays_there,
 );
 
 type Noises<T> = (Covariance<2, T>, Covariance<2, T>);
@@ -106,4 +107,22 @@ fn half_a_reading_is_filled_in_by_regression<T: Real>() {
     assert_eq!(fit.whole(), Err(Error::TooFewSamples));
     fit.push_reading(&state, &h, [None, Some(convert(4.0))], &r).unwrap();
     assert_entries(fit.whole().unwrap().matrix(), matrix![5.5, 5.0; 5.0, 10.0]);
+}
+
+fn a_variance_that_starts_at_zero_stays_there<T: Real>() {
+    let readings: Vec<_> = (0..30).map(|i| [0, 1].map(|j| Some(wave(i, j)))).collect();
+    let (h, on_second) =
+        (matrix![0.3, 0.7; 1.0, 0.0], covariance::<T, 2>(matrix![0.0, 0.0; 0.0, 0.3]));
+    for f in
+        [matrix![1.0, 0.1; 0.0, 1.0], matrix![1.0, 0.0; 0.3, 0.9], matrix![0.7, -0.4; 0.2, 0.5]]
+    {
+        let mut noises = (on_second, on_second);
+        for _ in 0..3 {
+            noises =
+                round((f, h), &noises, &readings, 0.0).1.map(|fit| fit.whole().unwrap()).into();
+            for noise in [noises.0, noises.1] {
+                assert!(noise.variances().x == T::zero() && noise.rank() == 1, "{noise:?}");
+            }
+        }
+    }
 }

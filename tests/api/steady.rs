@@ -2,7 +2,8 @@
 
 use condgauss::nalgebra::{self, convert, matrix, vector};
 use condgauss::{
-    ConstantGain, Covariance, Error, Gaussian, Measurement, Real, constant_velocity, steady_state,
+    ConstantGain, Covariance, Error, Gaussian, Measurement, Real, constant_acceleration,
+    constant_velocity, random_walk, stacked, steady_state,
 };
 
 use crate::support::*;
@@ -12,6 +13,10 @@ in_both_types!(
     it_is_a_fixed_point_of_the_filter,
     a_filter_that_remembers_long_keeps_its_digits,
     what_does_not_converge_is_an_error,
+    an_unstable_state_needs_no_noise,
+    a_steady_state_in_mixed_units,
+    a_steady_state_at_100_khz,
+    the_units_change_nothing,
     the_constant_gain_follows_the_settled_filter,
     small_steps_add_up_and_bad_readings_change_nothing,
 );
@@ -79,7 +84,75 @@ fn what_does_not_converge_is_an_error<T: Real>() {
     assert_eq!(of(diagonal(1.0, f64::NAN), [1.0; 3]), Some(Error::NotFinite { component: 1 }));
 }
 
+/// For F = 2 and R = 1, P = 4P/(P + 1) is solved by 3.
+fn an_unstable_state_needs_no_noise<T: Real>() {
+    let joint = steady_state(
+        &narrow(matrix![2.0]),
+        &Covariance::zero(),
+        &matrix![T::one()],
+        &variance(T::one()),
+    );
+    assert_close(joint.unwrap().cov11().x, 3.0);
+}
+
+/// The variances are by mpmath.
+fn settles_to<T: Real>(
+    f: Matrix<2, 2>,
+    q: Matrix<2, 2>,
+    h: Matrix<1, 2>,
+    r: f64,
+    right: Vector<2>,
+) {
+    let joint =
+        steady_state(&narrow(f), &covariance::<T, 2>(q), &narrow(h), &covariance(matrix![r]))
+            .unwrap();
+    (0..2).for_each(|i| near(joint.cov11()[(i, i)], right[i], 1e-5 * right[i]));
+}
+
+fn a_steady_state_in_mixed_units<T: Real>() {
+    let (f, q) = (matrix![1.0, 0.0; 0.0, 0.9], matrix![1.0, 0.0; 0.0, 1e-8]);
+    settles_to::<T>(f, q, matrix![1.0, 1e4], 1.0, vector![5.662152, 4.530857e-8]);
+}
+
+fn a_steady_state_at_100_khz<T: Real>() {
+    let (f, q) = (matrix![1.0, 1e-5; 0.0, 1.0], matrix![3.333333e-14, 5e-9; 5e-9, 1e-3]);
+    settles_to::<T>(f, q, matrix![1.0, 0.0], 1e-6, vector![2.546756e-8, 0.08002917]);
+}
+
+/// Position, speed and acceleration at any rate, and a bias that one of two sensors has.
+fn the_units_change_nothing<T: Real>() {
+    for_some(
+        20,
+        (-5.0..0.0, any_units::<4>(), any_units::<2>()),
+        |(power, units, reading_units): (f64, _, _)| {
+            let (f, q) = stacked(
+                &constant_acceleration::<3, f64>(10f64.powf(power), 1e3).unwrap(),
+                &random_walk::<1, f64>(1.0, 1e-8).unwrap(),
+            );
+            let (h, r) = (
+                matrix![1.0, 0.0, 0.0, 0.0; 1.0, 0.0, 0.0, 1.0],
+                covariance(Matrix::<2, 2>::identity() * 1e-4),
+            );
+            let right = steady_state(&f, &q, &h, &r).unwrap().cov11();
+
+            let [to, back] =
+                [units, units.map(f64::recip)].map(|units| Matrix::from_diagonal(&units));
+            let to_reading = Matrix::from_diagonal(&reading_units);
+            let (q, r) = (
+                q.through(&to).unwrap().cast::<T>().unwrap(),
+                r.through(&to_reading).unwrap().cast().unwrap(),
+            );
+            let mut f = to * f * back;
+            f.fill_diagonal(1.0);
+            let got =
+                steady_state(&narrow(f), &q, &narrow(to_reading * h * back), &r).unwrap().cov11();
+            assert_covariance(back * got.map(wide) * back, right, tolerance::<T>());
+        },
+    );
+}
+
 fn the_constant_gain_follows_the_settled_filter<T: Real>() {
+    let refused = std::cell::Cell::new(0);
     for_some(
         20,
         (any_matrix::<3, 3>(), any_matrix::<2, 30>(), any_covariance::<2>()),
@@ -89,7 +162,10 @@ fn the_constant_gain_follows_the_settled_filter<T: Real>() {
                 narrow(matrix![1.0, 0.5, 0.0; 0.0, 1.0, -0.5]),
             );
             let (q, r) = (covariance::<T, 3>(Matrix::identity()), covariance(r));
-            let Ok(joint) = steady_state(&f, &q, &h, &r) else { return };
+            // A model may by chance have a state that is not seen and does not decay.
+            let Ok(joint) = steady_state(&f, &q, &h, &r) else {
+                return refused.set(refused.get() + 1);
+            };
             let mut full = Gaussian::from_covariance(
                 narrow(vector![1.0, 2.0, 3.0]),
                 *joint.schur_complement(),
@@ -104,6 +180,7 @@ fn the_constant_gain_follows_the_settled_filter<T: Real>() {
             }
         },
     );
+    assert!(refused.get() <= 2);
 }
 
 fn small_steps_add_up_and_bad_readings_change_nothing<T: Real>() {
