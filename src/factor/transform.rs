@@ -278,7 +278,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Leaves a triangular column in its place if its diagonal entry p = 1 + δ is near 1. Then u ← u/p and
-    /// d ← d·p², each as a small addition, so that a slow decay is not rounded away.
+    /// d ← d·p², each as a small addition, so that a slow decay is not rounded away. An addition that underflows would
+    /// be lost whole where the FPU flushes subnormal numbers to zero, so such a column is absorbed anew.
     #[inline(always)]
     fn stays(&mut self, k: usize, Row { keeps, change, .. }: &Row<N, T>) -> bool {
         let (Self { u, d, .. }, delta) = (&mut *self, change[k]);
@@ -286,7 +287,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             return true;
         }
         let is_near_one = *keeps && delta.absolute() < T::narrowed(0.25);
-        if !is_near_one || tolerance::underflows(d[k] * T::narrowed(0.5)) {
+        if !is_near_one || tolerance::underflows(d[k] * delta.absolute()) {
             return false;
         }
         let shrink = -delta / (T::ONE + delta);

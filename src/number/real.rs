@@ -50,6 +50,7 @@ pub trait Format<T> {
     fn narrowed(x: f64) -> T;
     fn widened(x: T) -> f64;
     fn absolute(x: T) -> T;
+    fn bits(x: T) -> u64;
     fn sine_and_cosine(x: T) -> (T, T);
     fn all_nil(x: impl Iterator<Item = T>) -> bool;
     fn is_positive_zero(x: T) -> bool;
@@ -78,6 +79,12 @@ pub trait Scalar: Real {
     #[inline(always)]
     fn widened(self) -> f64 {
         Self::CondgaussFormat::widened(self)
+    }
+
+    #[cfg(feature = "serde")]
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        Self::CondgaussFormat::bits(self)
     }
 
     /// The absolute value as one instruction, whichever features nalgebra has.
@@ -176,6 +183,11 @@ macro_rules! real {
             #[inline(always)]
             fn absolute(x: $type) -> $type {
                 x.abs()
+            }
+
+            #[inline(always)]
+            fn bits(x: $type) -> u64 {
+                x.to_bits().into()
             }
 
             #[inline(always)]

@@ -26,6 +26,8 @@ mod error_states;
 mod errors;
 mod extremes;
 mod fitting;
+#[path = "../support/flush.rs"]
+mod flush;
 mod fractions;
 mod given_matrices;
 mod history;

@@ -138,6 +138,19 @@ fn damaged_bytes_are_refused() {
     check::<Mvn<2, 2, f32>>(sample!("v2-mvn"));
 }
 
+/// A change in the low bits of a stored zero makes a subnormal number, which such an FPU reads as zero.
+#[test]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn damage_is_refused_and_nothing_else_where_subnormal_numbers_are_flushed() {
+    let tiny = independent([1e-40_f32, -1e-44], [1.0, 1.0]);
+    let bytes = postcard::to_allocvec(&tiny).unwrap();
+    crate::flush::to_zero();
+    damaged_bytes_are_refused();
+    nothing_is_lost_in_reading();
+    let read: Gaussian<2, f32> = postcard::from_bytes(&bytes).unwrap();
+    assert_eq!(postcard::to_allocvec(&read).unwrap(), bytes);
+}
+
 #[test]
 fn another_type_or_size_is_refused() {
     fn is_refused<V: DeserializeOwned>() -> bool {

@@ -101,7 +101,18 @@ impl<const D1: usize, const D2: usize, T> Default for MvnExtras<D1, D2, T> {
 }
 
 fn visit_all<'a, T: Real>(list: impl IntoIterator<Item = &'a T>, visit: &mut dyn FnMut(f64)) {
-    list.into_iter().for_each(|x| visit(x.widened()));
+    list.into_iter().for_each(|x| visit(widened_exactly(*x)));
+}
+
+/// An FPU that flushes subnormal numbers would convert them to zero, and the checksum would then miss damage to the
+/// last bits of a zero. So those of `f32` are converted by way of their bits.
+fn widened_exactly<T: Real>(x: T) -> f64 {
+    const LEAST: f64 = f32::MIN_POSITIVE as f64 * f32::EPSILON as f64;
+    let digits = x.absolute().bits();
+    if size_of::<T>() == size_of::<f64>() || digits >= T::MIN_POSITIVE.bits() {
+        return x.widened();
+    }
+    f64::from(digits as u32) * if x.is_sign_negative() { -LEAST } else { LEAST }
 }
 
 impl<const N: usize, T: Real> Numbers for CovarianceBody<N, T> {

@@ -29,5 +29,22 @@ fn main() -> ! {
     for suite in runs::SUITES {
         println!("{}: {} runs pass", suite.name, suite.run().0);
     }
+    #[cfg(target_abi = "eabihf")]
+    {
+        flush_to_zero();
+        for suite in runs::SUITES {
+            println!("{}: {} runs pass with flush-to-zero", suite.name, suite.run().0);
+        }
+    }
     process::exit(0)
+}
+
+/// Makes the FPU treat subnormal numbers as zero, as much firmware has it.
+#[cfg(target_abi = "eabihf")]
+fn flush_to_zero() {
+    let mut status = cortex_m::register::fpscr::read();
+    status.set_fz(true);
+    // SAFETY: this changes only the results of arithmetic on subnormal numbers, which is what is under test.
+    unsafe { cortex_m::register::fpscr::write(status) };
+    assert_eq!((core::hint::black_box(f32::MIN_POSITIVE) / 2.0).to_bits(), 0);
 }
