@@ -81,6 +81,10 @@ pub enum Error {
     /// has to decide a rank or keep a constraint. In such a build, any operation that makes a covariance can
     /// fail so, beside the errors that it lists.
     NeedsSingular,
+    /// A closure that must pick components of a state, such as `|x| x.attitude.xy()`, computes something from them.
+    /// [`ErrorState::marginal`](crate::ErrorState::marginal) and [`truncate`](crate::ErrorState::truncate) also take
+    /// linear combinations, and nothing else.
+    NotAComponent,
     /// An index is not below the dimension.
     IndexOutOfRange {
         /// The index as it was given.
@@ -132,6 +136,9 @@ impl fmt::Display for Error {
                 f.write_str("a change of the state was not recorded among the smoother's steps")
             }
             Self::NeedsSingular => f.write_str("the step needs condgauss's feature `singular`"),
+            Self::NotAComponent => f.write_str(
+                "the closure must pick components, or for `marginal` and `truncate` combine them linearly",
+            ),
             Self::IndexOutOfRange { index } => write!(f, "index {index} is out of range"),
             Self::RepeatedIndex { index } => write!(f, "index {index} is repeated"),
         }

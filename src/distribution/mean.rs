@@ -149,6 +149,12 @@ impl<const N: usize, T: Real> Mean<N, T> {
         Compensated { value: *self.value(), carry: self.carry }
     }
 
+    /// The difference of two means, carries included.
+    #[inline]
+    pub fn minus(&self, other: &Self) -> [T; N] {
+        array::from_fn(|i| (self.value()[i] - other.value()[i]) + (self.carry[i] - other.carry[i]))
+    }
+
     /// The mean plus `step`, unless that overflows.
     #[inline(always)]
     pub fn plus(&self, step: &[T; N]) -> Option<Compensated<N, T>> {

@@ -57,6 +57,17 @@ impl<const K: usize, T: Real> Weights<K, T> {
         let (share, ln_sum) = (T::ONE / sum, sum.ln());
         Some((Self { plain: plain.map(|x| x * share), ln: ln.map(|x| x - ln_sum) }, most + ln_sum))
     }
+
+    /// The shares in which the modes flow into one that is too unlikely for plain numbers, and the logarithm of its
+    /// weight. `into` is its column of the transition matrix, whose rows have these `sums`.
+    #[cold]
+    #[inline(never)]
+    pub fn faint_inflow(&self, into: &[T; K], sums: &[T; K]) -> ([T; K], T) {
+        let mut ln = self.ln;
+        counted(0, K).for_each(|i| ln[i] += (into[i] / sums[i]).ln());
+        let inflow = Self::normalised(ln, [0; K]);
+        inflow.map_or(([T::ZERO; K], -T::INFINITY), |(shares, total)| (shares.plain, total))
+    }
 }
 
 impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
@@ -124,12 +135,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
                 continue;
             }
             let (a, b) = (total / (total + weight), weight / (total + weight));
-            let (mut apart, mut step) = ([T::ZERO; N], [T::ZERO; N]);
-            for i in 0..N {
-                apart[i] = (other.mean.value()[i] - self.mean.value()[i])
-                    + (other.mean.carry()[i] - self.mean.carry()[i]);
-                step[i] = apart[i] * b;
-            }
+            let apart = other.mean.minus(&self.mean);
+            let step = apart.map(|apart| apart * b);
             let mean = self.mean.plus(&step).ok_or(Error::Overflow)?;
             if !self.covariance.factor.blend(a, b, other.factor(), &apart)? {
                 self.blend_singular(a, b, other, &apart)?;

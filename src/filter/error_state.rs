@@ -3,12 +3,17 @@
 //! A number or an angle of the state is a component of the Gaussian's mean, and so has a carry. A rotation is
 //! exp(δ)·q, where the quaternion q is kept beside the Gaussian, and δ is three of its components. After each
 //! change δ is *injected* into q, and all that stays in the mean is what q's rounding has left out.
+//!
+//! The covariance is not reset on injection. The error lives in the outer frame, where a direction that no reading
+//! sees, such as the heading for an accelerometer, is the same at every estimate. A reset by the Jacobian of exp
+//! would turn that direction with each correction, and the next reading would then seem to see it.
 
 use nalgebra::{SMatrix, SVector};
 
 use super::{Innovation, Sensor};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
+use crate::model::fields::{NOT_A_COMPONENT, combined, picked};
 use crate::model::point::{Point, each_angle, each_rotation, flat, named, set_three, three};
 use crate::model::rotation::{Twist, normalised, turned};
 use crate::model::{Dynamics, Manifold, Measurement, Motion, wrap_angle};
@@ -18,9 +23,9 @@ use crate::number::{Entries, Real, Scalar, check_rows, entries};
 /// A Kalman filter for a state `S` with named fields, among them angles and rotations: an estimate, and the
 /// covariance of its error, which has `N` = [`S::DIMENSION`](Manifold::DIMENSION) components.
 ///
-/// The models are [`automatic`](Motion::automatic). The filter moves each correction into the estimate, resets
-/// the covariance to match, wraps the angles, and keeps the quaternions at unit length. As with a
-/// [`Gaussian`], an error or a rejected reading leaves it as it was.
+/// The models are [`automatic`](Motion::automatic). The filter moves each correction into the estimate, wraps the
+/// angles, and keeps the quaternions at unit length. The error of a rotation is in the outer frame, so it needs no
+/// reset. As with a [`Gaussian`], an error or a rejected reading leaves it as it was.
 ///
 /// ```
 /// use condgauss::nalgebra::{self, UnitQuaternion, Vector3, vector};
@@ -91,27 +96,30 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
 
     /// The indices of the components that `fields` picks, as [`Measurement::holding`] takes them:
     /// `filter.indices(|x| x.attitude.xy())`, or `|x| vector![x.speed, x.scale]`.
+    ///
+    /// If the closure does anything but pick, they are all `usize::MAX`, and an update that holds them is
+    /// [`Error::NotAComponent`].
     #[inline(always)]
     pub fn indices<const K: usize>(
         &self,
-        fields: impl FnOnce(S::Tangent) -> SVector<T, K>,
+        fields: impl Fn(S::Tangent) -> SVector<T, K>,
     ) -> [usize; K] {
-        let mut numbered = [T::ZERO; N];
-        (1..N).for_each(|i| numbered[i] = numbered[i - 1] + T::ONE);
-        let picked = *entries(&fields(named(numbered.into())));
-        picked.map(|x| numbered.iter().position(|&number| number == x).unwrap_or(N))
+        picked::<_, N, K, T>(fields).unwrap_or([NOT_A_COMPONENT; K])
     }
 
-    /// The distribution of the components that `fields` picks, for an ellipse or a density. Those of a rotation
-    /// are its error, which has mean zero.
+    /// The distribution of the components that `fields` picks, for an ellipse or a density, or of linear
+    /// combinations such as `|x| x.target - x.position`. Those of a rotation are its error, which has mean zero.
     ///
     /// # Errors
-    /// Those of [`Gaussian::marginal`].
+    /// [`Error::NotAComponent`] if the closure is not linear, and those of [`Gaussian::marginal`].
     pub fn marginal<const K: usize>(
         &self,
-        fields: impl FnOnce(S::Tangent) -> SVector<T, K>,
+        fields: impl Fn(S::Tangent) -> SVector<T, K>,
     ) -> Result<Gaussian<K, T>, Error> {
-        self.gaussian.marginal(self.indices(fields))
+        match picked::<_, N, K, T>(&fields) {
+            Ok(indices) => self.gaussian.marginal(indices),
+            Err(_) => combined(&fields).and_then(|(a, b)| self.gaussian.affine(&a, &b)),
+        }
     }
 
     /// Moves the state one step.
@@ -130,8 +138,7 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         Ok(())
     }
 
-    /// Conditions the state on a reading, and reports how well the reading fitted. A state with rotations also
-    /// pays for a copy and a [`reset`](Gaussian::reset).
+    /// Conditions the state on a reading, and reports how well the reading fitted.
     ///
     /// # Errors
     /// Those of [`Gaussian::update`].
@@ -140,13 +147,9 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         &mut self,
         measurement: &Measurement<'_, M, N, T, impl Sensor<S, M, N, T>>,
     ) -> Result<Innovation<M, T>, Error> {
-        let mut has_rotations = false;
-        each_rotation::<S>(|_| has_rotations = true);
-        let before = has_rotations.then_some(self.gaussian);
         let innovation = Sensor::take(measurement, &mut self.gaussian, &self.state, false)?;
         if innovation.is_accepted() {
-            self.inject()
-                .inspect_err(|_| before.iter().for_each(|before| self.gaussian = *before))?;
+            self.inject();
         }
         Ok(innovation)
     }
@@ -166,14 +169,14 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     /// [`Gaussian::cap_variance`] for the component that `field` picks, as in `|x| x.attitude.z`.
     ///
     /// # Errors
-    /// Those of that method.
+    /// [`Error::NotAComponent`], and those of that method.
     #[inline(always)]
     pub fn cap_variance(
         &mut self,
-        field: impl FnOnce(S::Tangent) -> T,
+        field: impl Fn(S::Tangent) -> T,
         largest: T,
     ) -> Result<bool, Error> {
-        let [index] = self.indices(|x| [field(x)].into());
+        let [index] = picked::<_, N, 1, T>(|x| [field(x)].into())?;
         self.gaussian.cap_variance(index, largest)
     }
 
@@ -182,19 +185,23 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     /// new heading, with `|x| vector![x.attitude.z]`, leaves the tilt as well known as it was.
     ///
     /// # Errors
-    /// Those of [`new`](Self::new) and of [`Gaussian::reinitialise`].
+    /// [`Error::NotAComponent`], and those of [`new`](Self::new) and of [`Gaussian::reinitialise`].
     #[inline]
     pub fn reinitialise<const K: usize>(
         &mut self,
         state: S,
-        fields: impl FnOnce(S::Tangent) -> SVector<T, K>,
+        fields: impl Fn(S::Tangent) -> SVector<T, K>,
         fresh: &Covariance<K, T>,
     ) -> Result<(), Error> {
         let ((new, mean), old) = (checked::<S, N, T>(state)?, Point::<N, T>::of(self.state));
-        let (mut gaussian, indices) = (self.gaussian, self.indices(fields));
-        twist::<S, N, T>(&mut gaussian, |i, jacobian| {
-            Twist::of_rotation(&(new.rotation(i) * old.rotation(i).inverse())).apply(jacobian, i);
-        })?;
+        let (mut gaussian, indices) = (self.gaussian, picked::<_, N, K, T>(fields)?);
+        let mut jacobian = SMatrix::from([zeros(); N]);
+        counted(0, N).for_each(|i| jacobian.data.0[i][i] = T::ONE);
+        each_rotation::<S>(|i| {
+            let turn = new.rotation(i) * old.rotation(i).inverse();
+            Twist::of_rotation(&turn).apply(&mut jacobian.data.0, i);
+        });
+        gaussian.reset(&jacobian)?;
         gaussian.set_mean(mean.into())?;
         let part = Gaussian::from_covariance(indices.map(|i| mean.at(i)).into(), *fresh)?;
         gaussian.reinitialise(indices, &part)?;
@@ -203,21 +210,20 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         Ok(())
     }
 
-    /// Moves each δ into its quaternion. An error e of δ is then an error J·e of the rotation, where J is the
-    /// Jacobian of exp. After a failure the Gaussian is spoilt.
+    /// Moves each δ into its quaternion.
     #[inline(never)]
-    pub(super) fn inject(&mut self) -> Result<(), Error> {
+    pub(super) fn inject(&mut self) {
         let (mut point, mut mean) = (Point::of(self.state), *entries(self.gaussian.mean()));
-        twist::<S, N, T>(&mut self.gaussian, |i, jacobian| {
-            let turn = three(&mean, i);
-            let (rotation, left) = turned(&point.rotation(i), &turn);
+        each_rotation::<S>(|i| {
+            // The last digit of so long a turn is many revolutions, and its square would overflow.
+            let longest = T::SQRT_MAX * T::narrowed(0.5);
+            let turn = entries(&three(&mean, i)).map(|x| x.at_most(longest).at_least(-longest));
+            let (rotation, left) = turned(&point.rotation(i), &turn.into());
             point.set_rotation(i, &rotation);
             set_three(&mut mean, i, &left);
-            Twist::of_exp(&turn).apply(jacobian, i);
-        })?;
+        });
         self.gaussian.parts_mut().0.replace(&mean);
         self.follow_mean(point);
-        Ok(())
     }
 
     /// Wraps the angles of the mean, and makes the estimate of it and of these rotations.
@@ -251,28 +257,4 @@ fn checked<S: Manifold<Scalar = T>, const N: usize, T: Real>(
     check_rows(&mean, N)?;
     each_rotation::<S>(|i| set_three(&mut mean, i, &[T::ZERO; 3].into()));
     Ok((point, mean))
-}
-
-/// Σ ← JΣJᵀ, where `block` makes the rows of J for each rotation out of the identity's. That only renames the
-/// errors, so a smoother need not know of it.
-#[inline(always)]
-pub(super) fn twist<S: Manifold, const N: usize, T: Real>(
-    gaussian: &mut Gaussian<N, T>,
-    mut block: impl FnMut(usize, &mut [[T; N]]),
-) -> Result<(), Error> {
-    let mut jacobian = None;
-    each_rotation::<S>(|i| {
-        let identity = || {
-            let mut identity = SMatrix::from([zeros(); N]);
-            counted(0, N).for_each(|i| identity.data.0[i][i] = T::ONE);
-            identity
-        };
-        let columns = &mut jacobian.get_or_insert_with(identity).data.0;
-        block(i, columns.get_mut(i..i + 3).unwrap_or_default());
-    });
-    let Some(jacobian) = &jacobian else { return Ok(()) };
-    let lineage = *gaussian.parts().2;
-    gaussian.reset(jacobian)?;
-    *gaussian.parts_mut().2 = lineage;
-    Ok(())
 }

@@ -4,12 +4,10 @@
 //! later state is first measured from the predicted ones again. The rest is the smoother of a `Gaussian`.
 
 use super::ErrorState;
-use super::error_state::twist;
 use super::smooth::{Pass, backwards};
 use crate::distribution::Mvn;
 use crate::error::Error;
-use crate::model::point::{Point, each_angle, set_three, three};
-use crate::model::rotation::Twist;
+use crate::model::point::{Point, each_angle, each_rotation, set_three, three};
 use crate::model::{Dynamics, Manifold, Motion, rotation_exp, rotation_log, wrap_angle};
 use crate::number::{Entries, Real, Scalar, entries};
 
@@ -67,16 +65,13 @@ fn step_back<S: Manifold<Scalar = T>, const N: usize, T: Real>(
 ) -> Result<ErrorState<S, N, T>, Error> {
     let (from, to) = (Point::<N, T>::of(*base), Point::<N, T>::of(step.after));
     let mut mean = *entries(pass.later.mean());
-    twist::<S, N, T>(&mut pass.later, |i, jacobian| {
+    each_rotation::<S>(|i| {
         if from.rotation(i).coords != to.rotation(i).coords {
-            let old = three(&mean, i);
-            let new =
-                rotation_log(&(rotation_exp(&old) * (from.rotation(i) * to.rotation(i).inverse())));
-            set_three(&mut mean, i, &new);
-            Twist::of_exp(&old).apply(jacobian, i);
-            Twist::of_log(&new).apply(jacobian, i);
+            let since = from.rotation(i) * to.rotation(i).inverse();
+            let turn = rotation_log(&(rotation_exp(&three(&mean, i)) * since));
+            set_three(&mut mean, i, &turn);
         }
-    })?;
+    });
     each_angle::<S>(|i| {
         let predicted = entries(step.joint.parts().2.mean()).at(i);
         let apart = mean.at(i) - predicted;
@@ -88,6 +83,6 @@ fn step_back<S: Manifold<Scalar = T>, const N: usize, T: Real>(
 
     *base = step.before;
     let mut earlier = ErrorState { state: step.before, gaussian: pass.step_back(&step.joint)? };
-    earlier.inject()?;
+    earlier.inject();
     Ok(earlier)
 }

@@ -29,7 +29,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &self,
         measurement: &Measurement<'_, M, N, T, impl Sensor<SVector<T, N>, M, N, T>>,
     ) -> Result<SMatrix<T, N, M>, Error> {
-        Sensor::lower(measurement, &mut { *self }, self.mean(), |copy, measurement| {
+        Sensor::lower(measurement, &mut { *self }, self.mean(), |copy, measurement, _| {
             let mut gain = [[T::ZERO; N]; M];
             let mut report = copy.take_by_rows(measurement, true, |taken| {
                 taken.iter().filter(|row| row.index < M).for_each(|row| gain[row.index] = row.gain);

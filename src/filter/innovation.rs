@@ -3,6 +3,7 @@
 use nalgebra::SVector;
 
 use crate::distribution::{Covariance, ln_peak};
+use crate::factor::Factor;
 use crate::number::{Real, Scalar};
 
 /// How a reading compared with what the state predicted before the update.
@@ -15,9 +16,20 @@ pub struct Innovation<const M: usize, T: Real = f64> {
     pub(super) covariance: Covariance<M, T>,
     pub(super) nis: T,
     pub(super) weight: T,
+    /// The components that a mask has left.
+    pub(super) present: [bool; M],
+    pub(super) has_converged: bool,
 }
 
 impl<const M: usize, T: Real> Innovation<M, T> {
+    /// The report of a plain update with all its components.
+    #[inline(always)]
+    pub(super) fn new(residual: [T; M], s: Factor<M, T>, nis: T, is_accepted: bool) -> Self {
+        let (residual, covariance) = (residual.into(), Covariance::of(s));
+        let weight = if is_accepted { T::ONE } else { T::ZERO };
+        Self { residual, covariance, nis, weight, present: [true; M], has_converged: true }
+    }
+
     /// Whether the reading got any weight. Without a gate or a robust limit, every update that succeeds is accepted.
     pub fn is_accepted(&self) -> bool {
         !self.weight.is_positive_zero()
@@ -27,6 +39,12 @@ impl<const M: usize, T: Real> Innovation<M, T> {
     /// [weakened](crate::Measurement::robust), and otherwise 1. The rest of the report is of the reading as given.
     pub fn weight(&self) -> T {
         self.weight
+    }
+
+    /// False if an [iterated](crate::Measurement::iterated) update has ended before it found the most probable state.
+    /// The state has then moved to the best point so far. Any other update has converged.
+    pub fn has_converged(&self) -> bool {
+        self.has_converged
     }
 
     /// y = z − Hμ, in the sensor's own components and units.

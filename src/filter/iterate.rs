@@ -1,21 +1,28 @@
 //! The update for an automatic measurement, iterated or not.
 //!
-//! Each round is a step of Gauss and Newton on the posterior density. At the point
-//! x = μ ⊞ d it takes h as linear, so that the prior's mean has the residual z ⊟ h(x) + H d, and updates a copy
-//! of the prior with that.
+//! Each round is a step of Gauss and Newton on the posterior density. At the point x = μ ⊞ d it takes h as linear,
+//! so that the prior's mean has the residual z ⊟ h(x) + H d, and updates a copy of the prior with that. Where h
+//! bends, the whole step to the result can overshoot, so it is halved until the [`Cost`] falls.
+
+use core::array;
 
 use nalgebra::{SMatrix, SVector};
 
-use super::Sensor;
+use super::cost::Cost;
+use super::{Innovation, Sensor};
 use crate::distribution::Gaussian;
-use crate::model::point::{each_rotation, named, three};
-use crate::model::rotation::Twist;
-use crate::model::{Automatic, Manifold, Measurement};
-use crate::number::hints::{counted, zeros};
-use crate::number::{Dual, Real, Scalar, entries, product};
+use crate::error::Error;
+use crate::model::point::{each_rotation, named, set_three, three};
+use crate::model::{Automatic, Manifold, Measurement, rotation_exp, rotation_log};
+use crate::number::hints::{counted, rolled, zeros};
+use crate::number::{Dual, Entries, Real, Scalar, all_finite, entries, product, tolerance};
 
 /// The share of a standard deviation below which a round has found nothing new.
 const SETTLED: f64 = 1e-3;
+/// A step that is below this share and does not lower the cost is only following the rounding of h.
+const ROUNDED: f64 = 0.1;
+/// The most times that one step is halved.
+const HALVINGS: usize = 48;
 
 impl<const M: usize, const N: usize, const W: usize, T: Real, H, X, Y, Z> Sensor<X::In<T>, M, N, T>
     for Automatic<H, X, Z>
@@ -30,72 +37,164 @@ where
         measurement: &Measurement<'_, M, N, T, Self>,
         gaussian: &mut Gaussian<N, T>,
         state: &X::In<T>,
-        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>) -> R,
+        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>, Option<&Search<N, T>>) -> R,
     ) -> R {
-        let mut jacobian = [zeros(); N].into();
+        let (mut jacobian, mut search) = ([zeros(); N].into(), None);
         let mut residual = measurement.linearise(state, &mut jacobian);
         if measurement.model.rounds > 1 {
-            let update = |(jacobian, residual): &Linear<M, N, T>| {
-                let mut copy = *gaussian;
-                copy.take_weighted(&measurement.linearised(jacobian, *residual, false), false)
-                    .ok()
-                    .map(|_| copy)
-            };
-            let linearise = |step: &SVector<T, N>| {
-                let mut jacobian = [zeros(); N].into();
-                let residual = measurement.linearise(&state.plus(&named(*step)), &mut jacobian);
+            let step_from = |from: &[T; N], step: &[T; N]| {
+                let mut offset: [T; N] = array::from_fn(|i| from[i] + step[i]);
                 each_rotation::<X>(|i| {
-                    Twist::of_exp(&three(entries(step), i)).precede(&mut jacobian.data.0, i);
+                    let turn = rotation_exp(&three(step, i)) * rotation_exp(&three(from, i));
+                    set_three(&mut offset, i, &rotation_log(&turn));
                 });
-                (jacobian, residual + product(&jacobian, step))
+                let mut jacobian = [zeros(); N].into();
+                let residual =
+                    measurement.linearise(&state.plus(&named(offset.into())), &mut jacobian);
+                Iterate { offset, jacobian, residual }
             };
-            let rounds = measurement.model.rounds;
-            (jacobian, residual) =
-                iterate(gaussian, (jacobian, residual), rounds, &update, &linearise);
+            // A quaternion is rounded at size 1.
+            let mut sizes = *entries(gaussian.mean());
+            each_rotation::<X>(|i| set_three(&mut sizes, i, &[T::ONE; 3].into()));
+            let (first, rounds) =
+                (measurement.linearised(&jacobian, residual), measurement.model.rounds);
+            let start = Iterate { offset: [T::ZERO; N], jacobian, residual };
+            let problem =
+                Problem { prior: gaussian, options: &first, sizes, step_from: &step_from };
+            let (last, end) = problem.solve(start, rounds);
+            (jacobian, residual, search) = (last.jacobian, last.residual_of_prior(), Some(end));
         }
-        then(gaussian, &measurement.linearised(&jacobian, residual, true))
+        then(gaussian, &measurement.linearised(&jacobian, residual), search.as_ref())
     }
 }
 
-/// H, and the residual of the prior's mean.
-type Linear<const M: usize, const N: usize, T> = (SMatrix<T, M, N>, SVector<T, M>);
+/// How an iteration has ended.
+pub struct Search<const N: usize, T> {
+    /// The way from the result of the last round's update to the best point that was found.
+    correction: [T; N],
+    has_converged: bool,
+}
 
-/// The model for the last round. It is one that `update` has taken, unless that refuses the first.
-#[inline(never)]
-fn iterate<const M: usize, const N: usize, T: Real>(
-    prior: &Gaussian<N, T>,
-    mut model: Linear<M, N, T>,
-    rounds: usize,
-    update: &dyn Fn(&Linear<M, N, T>) -> Option<Gaussian<N, T>>,
-    linearise: &dyn Fn(&SVector<T, N>) -> Linear<M, N, T>,
-) -> Linear<M, N, T> {
-    let (mut step, mut last, mut share) = ([T::ZERO; N], [T::ZERO; N], T::ONE);
-    let (mut next, spreads) = (model, prior.factor().variances());
-    for round in 1..=rounds {
-        let Some(posterior) = update(&next) else { break };
-        model = next;
-        let (mut wanted, variances) = ([T::ZERO; N], posterior.factor().variances());
-        let (mut is_settled, mut before, mut along) = (true, T::ZERO, T::ZERO);
-        for i in counted(0, N) {
-            let mean = entries(posterior.mean())[i];
-            wanted[i] = (mean - entries(prior.mean())[i]) - step[i];
-            is_settled &= wanted[i] * wanted[i] <= T::narrowed(SETTLED * SETTLED) * variances[i]
-                || wanted[i].absolute() <= T::EPSILON * mean.absolute();
-            if spreads[i] > T::ZERO {
-                before += last[i] / spreads[i] * last[i];
-                along += last[i] / spreads[i] * wanted[i];
+impl<const N: usize, T: Real> Gaussian<N, T> {
+    /// The update for a linear `measurement`, which may be the last round of a `search`.
+    #[inline(always)]
+    pub(super) fn take_after<const M: usize>(
+        &mut self,
+        search: Option<&Search<N, T>>,
+        measurement: &Measurement<'_, M, N, T>,
+        is_trial: bool,
+    ) -> Result<Innovation<M, T>, Error> {
+        let mut report = self.take_weighted(measurement, is_trial)?;
+        if let Some(search) = search {
+            let mut step = search.correction.map(|x| x * report.weight);
+            rolled(measurement.held).for_each(|&i| step.set(i, T::ZERO));
+            let (mean, factor, _) = self.parts_mut();
+            if let Some(corrected) = mean.plus(&step).filter(|_| !T::all_nil(step.into_iter())) {
+                if !factor.is_full_rank() {
+                    mean.widen_reach();
+                }
+                mean.assign(&corrected);
+            }
+            report.has_converged = search.has_converged;
+        }
+        Ok(report)
+    }
+}
+
+/// The model at the point x = μ ⊞ `offset`.
+#[derive(Clone, Copy)]
+struct Iterate<const M: usize, const N: usize, T> {
+    offset: [T; N],
+    jacobian: SMatrix<T, M, N>,
+    /// z ⊟ h(x).
+    residual: SVector<T, M>,
+}
+
+impl<const M: usize, const N: usize, T: Real> Iterate<M, N, T> {
+    /// The residual that this linear model gives the prior's mean.
+    fn residual_of_prior(&self) -> SVector<T, M> {
+        self.residual + product(&self.jacobian, &self.offset.into())
+    }
+}
+
+/// Takes an offset and a step from there.
+type StepFrom<'a, const M: usize, const N: usize, T> =
+    &'a dyn Fn(&[T; N], &[T; N]) -> Iterate<M, N, T>;
+
+struct Problem<'a, const M: usize, const N: usize, T: Real> {
+    prior: &'a Gaussian<N, T>,
+    /// Only its noise and its mask count.
+    options: &'a Measurement<'a, M, N, T>,
+    /// The size at which each component of the state is rounded.
+    sizes: [T; N],
+    step_from: StepFrom<'a, M, N, T>,
+}
+
+impl<const M: usize, const N: usize, T: Real> Problem<'_, M, N, T> {
+    /// The model for the last round. It is one that `update` has taken, unless that refuses the first.
+    #[inline(never)]
+    fn solve(&self, mut here: Iterate<M, N, T>, rounds: usize) -> (Iterate<M, N, T>, Search<N, T>) {
+        let mut last = (here, Search { correction: [T::ZERO; N], has_converged: false });
+        let present = self.options.present.unwrap_or([true; M]);
+        let Ok(mut cost) = Cost::new(self.prior.factor(), self.options.r.factor(), &present) else {
+            return last;
+        };
+        for _ in counted(0, rounds) {
+            let mut posterior = *self.prior;
+            let reading =
+                Measurement::extended(&here.jacobian, here.residual_of_prior(), self.options.r);
+            let Ok(report) = posterior.take(&reading.mask(present), false) else { break };
+            cost.allow_for(&report);
+            let target = posterior.parts().0.minus(self.prior.parts().0);
+            let step: [T; N] = array::from_fn(|i| target[i] - here.offset[i]);
+
+            let sd = posterior.factor().variances().map(T::sqrt);
+            let is_within = |step: &[T; N], share: f64| {
+                counted(0, N).all(|i| {
+                    let rounding = tolerance::rounding::<T>()
+                        * (self.sizes[i].absolute() + target[i].absolute());
+                    step[i].absolute() <= rounding.at_least(T::narrowed(share) * sd[i])
+                })
+            };
+            if is_within(&step, SETTLED) {
+                return (here, Search { correction: [T::ZERO; N], has_converged: true });
+            }
+            let next = self.backtrack(&here, step, &cost, &|step| is_within(step, SETTLED));
+            let correction =
+                array::from_fn(|i| next.as_ref().unwrap_or(&here).offset[i] - target[i]);
+            last = (
+                here,
+                Search { correction, has_converged: next.is_none() && is_within(&step, ROUNDED) },
+            );
+            let Some(next) = next else { break };
+            here = next;
+        }
+        last
+    }
+
+    /// The first of the `step` and its halves that stays in the domain of h and lowers the cost, unless they become
+    /// negligible before that.
+    fn backtrack(
+        &self,
+        here: &Iterate<M, N, T>,
+        mut step: [T; N],
+        cost: &Cost<M, N, T>,
+        is_negligible: &dyn Fn(&[T; N]) -> bool,
+    ) -> Option<Iterate<M, N, T>> {
+        for _ in counted(0, HALVINGS) {
+            let next = (self.step_from)(&here.offset, &step);
+            let [foreseen, for_next_round] =
+                [here.residual - product(&here.jacobian, &step.into()), next.residual_of_prior()]
+                    .map(|residual| self.options.without_absent(residual));
+            let residuals = [&here.residual, &foreseen, &next.residual].map(entries);
+            if all_finite(entries(&for_next_round)) && cost.falls(&here.offset, &step, residuals) {
+                return Some(next);
+            }
+            step = step.map(|x| x * T::narrowed(0.5));
+            if is_negligible(&step) {
+                break;
             }
         }
-        if is_settled || round == rounds {
-            break;
-        }
-        // A round that wants to go back has overshot, and plain rounds may swing wider and wider. The secant
-        // through the last two wishes tells what share of one to grant (Aitken's relaxation).
-        if along < before {
-            share = (share * before / (before - along)).at_most(T::ONE);
-        }
-        counted(0, N).for_each(|i| step[i] += share * wanted[i]);
-        (last, next) = (wanted, linearise(&step.into()));
+        None
     }
-    model
 }

@@ -1,8 +1,10 @@
 //! Kalman filters and smoothers, whose state is a `Gaussian`.
 
 mod adjust;
+mod cost;
 mod error_state;
 mod error_steps;
+mod evidence;
 #[cfg(feature = "singular")]
 mod exact;
 mod gain;

@@ -83,8 +83,10 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             mean.set_reach(None);
         } else {
             if !is_finite || !transform.is_finite() {
-                if let NewMean::Given(given) | NewMean::Changed(given) | NewMean::Pushed(given) =
-                    new_mean
+                if let NewMean::Given(given)
+                | NewMean::Rounded(given, _)
+                | NewMean::Changed(given)
+                | NewMean::Pushed(given) = new_mean
                 {
                     check_rows(given, N)?;
                 }
@@ -142,10 +144,11 @@ pub fn finish_moving<const N: usize, T: Real>(
     mean: &mut Compensated<N, T>,
     new_mean: NewMean<N, T>,
 ) {
-    match new_mean {
-        NewMean::Changed(change) | NewMean::Pushed(change) => _ = mean.add(change),
-        NewMean::Given(given) => mean.replace(given),
-        NewMean::Linear | NewMean::Kept => {}
+    if let NewMean::Given(given) | NewMean::Rounded(given, _) = new_mean {
+        mean.replace(given);
+    }
+    if let NewMean::Changed(step) | NewMean::Pushed(step) | NewMean::Rounded(_, step) = new_mean {
+        mean.add(step);
     }
 }
 

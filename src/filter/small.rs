@@ -7,7 +7,7 @@
 use core::array;
 
 use super::Innovation;
-use crate::distribution::{Covariance, Gaussian};
+use crate::distribution::Gaussian;
 use crate::factor::{Factor, Precision};
 use crate::model::PlainReading;
 use crate::number::loops::{is_small, unrolled};
@@ -68,12 +68,11 @@ pub fn update<const N: usize, const M: usize, T: Real>(
     {
         return None;
     }
-    let mut weight = T::ZERO;
-    if !(nis > limit) {
+    let is_accepted = !(nis > limit);
+    if is_accepted {
         mean.assign(&new_mean);
         factor.take_plain(&new, M);
-        weight = T::ONE;
     }
     let s = Factor::from_parts(s, pivots, T::INFINITY, Precision::FRESH);
-    Some(Innovation { residual: residual.into(), covariance: Covariance::of(s), nis, weight })
+    Some(Innovation::new(residual, s, nis, is_accepted))
 }

@@ -1,12 +1,12 @@
 //! Filtering with several models at once: the interacting multiple model filter.
 
-use heapless::Vec;
 use nalgebra::{SMatrix, SVector};
 
+use super::evidence::reweighed;
 use super::{Innovation, Sensor};
 use crate::distribution::{Gaussian, Mixture, Weights};
 use crate::error::Error;
-use crate::model::Measurement;
+use crate::model::{Gate, Measurement};
 use crate::number::hints::counted;
 use crate::number::{Real, Scalar, tolerance};
 
@@ -44,30 +44,29 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
     ) -> Result<(), Error> {
         let into = &transition.data.0;
         // Each weight is shared out by its row's own sum, so that the rounding of typed digits does not add up.
-        let mut from = self.weights.plain;
+        let (mut from, mut sums) = (self.weights.plain, [T::ONE; K]);
         for i in 0..K {
             let sum = into.iter().fold(T::ZERO, |sum, into| sum + into[i]);
             let is_one = (sum - T::ONE).absolute() <= T::narrowed(128.0) * tolerance::single();
             if !is_one || into.iter().any(|into| into[i] < T::ZERO) {
                 return Err(Error::InvalidWeights);
             }
-            from[i] /= sum;
+            (from[i], sums[i]) = (from[i] / sum, sum);
         }
         let before = self.modes;
         let mut weights = self.weights;
         for j in counted(0, K) {
-            let (mode, mut shares, mut total) = (&mut self.modes[j], [T::ZERO; K], T::ZERO);
+            let (mut shares, mut total) = ([T::ZERO; K], T::ZERO);
             for i in 0..K {
                 shares[i] = into[j][i] * from[i];
                 total += shares[i];
             }
-            // A mode too unlikely for plain numbers stays what it was.
-            let is_faint = total < T::MIN_POSITIVE / T::EPSILON;
-            weights.plain[j] = total;
-            weights.ln[j] =
-                if is_faint { self.weights.ln[j] + into[j][j].ln() } else { total.ln() };
-            let mixed = if is_faint { Ok(()) } else { mode.blend(j, &before, &shares) };
-            if let Err(error) = mixed.and_then(|()| step(j, mode)) {
+            (weights.plain[j], weights.ln[j]) = (total, total.ln());
+            if total < T::MIN_POSITIVE / T::EPSILON {
+                (shares, weights.ln[j]) = self.weights.faint_inflow(&into[j], &sums);
+            }
+            let mixed = self.modes[j].blend(j, &before, &shares);
+            if let Err(error) = mixed.and_then(|()| step(j, &mut self.modes[j])) {
                 self.modes = before;
                 return Err(error);
             }
@@ -79,7 +78,9 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
     /// Updates each mode, and weighs it by how well it foresaw the reading. Returns the log-likelihood of the
     /// reading, or `None`, with nothing changed, if every mode's gate rejected it.
     ///
-    /// A mode that rejects the reading alone keeps its state, and is weighed like the others.
+    /// A gate judges for the whole mixture, so a reading that passes it in one mode is taken by all. A mode that
+    /// [weakens](Measurement::robust) the reading is weighed as if that had the noise which it was given, so one spike
+    /// cannot decide between the modes.
     ///
     /// # Errors
     /// Those of [`Gaussian::update`], but [`Error::OutsideSupport`] only if no mode can explain the reading. The
@@ -89,54 +90,89 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
         &mut self,
         measurement: &Measurement<'_, M, N, T, impl Sensor<SVector<T, N>, M, N, T>>,
     ) -> Result<Option<T>, Error> {
-        self.update_each(|_, mode| mode.update(measurement))
+        let open = Gate::OPEN;
+        let ungated = |_, mode: &mut Gaussian<N, T>| {
+            let mean = *mode.mean();
+            Sensor::lower(
+                measurement,
+                mode,
+                &mean,
+                #[inline(always)]
+                |mode, plain, search| {
+                    mode.take_after(
+                        search,
+                        &plain.with(plain.r, plain.gate.and(Some(&open))),
+                        false,
+                    )
+                },
+            )
+        };
+        let passes = |report: &Innovation<M, T>| {
+            let limit = measurement.gate.unwrap_or(&open).limit(report.degrees_of_freedom());
+            report.is_accepted() && report.nis() <= limit
+        };
+        self.weigh(ungated, |reports, _| reports.iter().flatten().any(passes))
     }
 
     /// [`update`](Self::update) where the modes see the reading differently. `update` gets the number and the
     /// state of each, and must leave that as it was unless it takes the reading.
+    ///
+    /// A mode that [masks](Measurement::mask) components is compared with the others only on the components that all
+    /// have read, so one that masks them all keeps its weight. The log-likelihood is then that of those components.
+    ///
+    /// A gate inside `update` cannot be overruled, so here the likeliest mode's gate judges for the whole mixture. If
+    /// that passes the reading, a less likely mode that has rejected it keeps its state.
     ///
     /// # Errors
     /// The same.
     #[inline]
     pub fn update_each<const M: usize>(
         &mut self,
-        mut update: impl FnMut(usize, &mut Gaussian<N, T>) -> Result<Innovation<M, T>, Error>,
+        update: impl FnMut(usize, &mut Gaussian<N, T>) -> Result<Innovation<M, T>, Error>,
     ) -> Result<Option<T>, Error> {
-        // The last needs no copy, since it changes only if it takes the reading, and then all is well.
-        let mut before = Vec::<_, K>::new();
-        let (mut ln, mut ranks) = (self.weights.ln, [0; K]);
-        let (mut is_taken, mut fault) = (false, None);
+        self.weigh(update, |reports, weights| {
+            let mut likeliest = (-T::INFINITY, false);
+            for (report, &ln) in reports.iter().zip(&weights.ln) {
+                if let Some(report) = report.as_ref().filter(|_| ln > likeliest.0) {
+                    likeliest = (ln, report.is_accepted());
+                }
+            }
+            likeliest.1
+        })
+    }
+
+    /// Updates the modes that have any weight, and keeps the result if it `stands`, given their reports and their
+    /// new weights.
+    #[inline]
+    fn weigh<const M: usize>(
+        &mut self,
+        mut update: impl FnMut(usize, &mut Gaussian<N, T>) -> Result<Innovation<M, T>, Error>,
+        stands: impl FnOnce(&[Option<Innovation<M, T>>; K], &Weights<K, T>) -> bool,
+    ) -> Result<Option<T>, Error> {
+        let (before, mut reports, mut fault) = (self.modes, [None; K], None);
         for k in counted(0, K) {
-            let mode = &mut self.modes[k];
-            if ln[k] < -T::MAX {
+            if self.weights.ln[k] < -T::MAX {
                 continue;
-            } else if k + 1 < K {
-                before.push((k, *mode)).ok();
             }
-            match update(k, mode) {
-                Ok(report) => {
-                    (ln[k], ranks[k]) =
-                        (ln[k] + report.ln_likelihood(), report.degrees_of_freedom());
-                    if report.is_accepted() {
-                        (ln[k], is_taken) = (ln[k].at_least(-T::MAX), true);
-                    }
-                }
-                Err(error @ Error::OutsideSupport { .. }) => {
-                    (ln[k], fault) = (-T::INFINITY, Some(error))
-                }
+            match update(k, &mut self.modes[k]) {
+                Ok(report) => reports[k] = Some(report),
+                // The reading only rules this mode out.
+                Err(error @ Error::OutsideSupport { .. }) => fault = Some(error),
                 Err(error) => {
-                    (is_taken, fault) = (false, Some(error));
-                    break;
+                    self.modes = before;
+                    return Err(error);
                 }
             }
         }
-        if is_taken && let Some((weights, likelihood)) = Weights::normalised(ln, ranks) {
-            self.weights = weights;
-            return Ok(Some(likelihood));
+        match reweighed(&self.weights, &reports) {
+            Ok(Some((weights, likelihood))) if stands(&reports, &weights) => {
+                self.weights = weights;
+                Ok(Some(likelihood))
+            }
+            outcome => {
+                self.modes = before;
+                outcome.and(fault.map_or(Ok(None), Err))
+            }
         }
-        for (k, old) in &before {
-            self.modes.get_mut(*k).into_iter().for_each(|mode| *mode = *old);
-        }
-        fault.map_or(Ok(None), Err)
     }
 }

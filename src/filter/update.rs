@@ -6,9 +6,10 @@ use heapless::Vec;
 use nalgebra::SVector;
 
 use super::innovation::{Component, Innovation, Outcome};
+use super::iterate::Search;
 use super::rows::{self, Obstacle, Taken, Work};
 use super::small;
-use crate::distribution::{Covariance, Gaussian};
+use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::factor::singular::room_to_settle;
 use crate::factor::{Factor, Lender, Precision, lender};
@@ -18,13 +19,14 @@ use crate::number::{Real, Scalar};
 /// The kinds of [`Measurement`] that can read a state of type `S`. For a [`Gaussian`] that is its vector, and
 /// all can. For an [`ErrorState`](crate::ErrorState) they are the [`automatic`](Measurement::automatic) ones.
 pub trait Sensor<S, const M: usize, const N: usize, T: Real>: Sized {
-    /// Hands `then` the `gaussian`, whose mean stands for `state`, and the measurement without its closure.
+    /// Hands `then` the `gaussian`, whose mean stands for `state`, the measurement without its closure, and
+    /// how its iteration ended, if it had one.
     #[doc(hidden)]
     fn lower<R>(
         measurement: &Measurement<'_, M, N, T, Self>,
         gaussian: &mut Gaussian<N, T>,
         state: &S,
-        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>) -> R,
+        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>, Option<&Search<N, T>>) -> R,
     ) -> R;
 
     /// Updates the `gaussian`.
@@ -41,7 +43,7 @@ pub trait Sensor<S, const M: usize, const N: usize, T: Real>: Sized {
             gaussian,
             state,
             #[inline(always)]
-            |gaussian, plain| gaussian.take_weighted(plain, is_trial),
+            |gaussian, plain, search| gaussian.take_after(search, plain, is_trial),
         )
     }
 }
@@ -54,9 +56,9 @@ impl<const M: usize, const N: usize, T: Real> Sensor<SVector<T, N>, M, N, T>
         measurement: &Measurement<'_, M, N, T, Self>,
         gaussian: &mut Gaussian<N, T>,
         _: &SVector<T, N>,
-        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>) -> R,
+        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>, Option<&Search<N, T>>) -> R,
     ) -> R {
-        then(gaussian, measurement)
+        then(gaussian, measurement, None)
     }
 }
 
@@ -158,11 +160,11 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let Outcome { nis, accepted } =
             self.take_rows(&reading, measurement.held, &mut components, &mut work, lend)?;
         watch(&taken);
-        let residual = array::from_fn::<_, M, _>(|j| components[j].residual).into();
+        let residual = array::from_fn::<_, M, _>(|j| components[j].residual);
         let pivots = array::from_fn(|j| components[j].pivot);
         let s = Factor::from_parts(u, pivots, T::INFINITY, Precision::FRESH);
-        let weight = if accepted { T::ONE } else { T::ZERO };
-        Ok(Innovation { residual, covariance: Covariance::of(s), nis, weight })
+        let present = measurement.present.unwrap_or([true; M]);
+        Ok(Innovation { present, ..Innovation::new(residual, s, nis, accepted) })
     }
 
     /// The usual way, or else the general one.

@@ -2,9 +2,9 @@
 
 use core::marker::PhantomData;
 
-use nalgebra::{SMatrix, SVector, Vector3};
+use nalgebra::{SMatrix, SVector, UnitQuaternion, Vector3};
 
-use super::jacobian::differentiate;
+use super::jacobian::{differentiate, differentiate_with_rounding};
 use super::motion::Step;
 use super::point::{Point, each_rotation, set_three, three};
 use super::rotation::{Twist, normalised, three_mut, turned};
@@ -19,9 +19,12 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     ///
     /// `f` takes the state in [`Dual`] numbers: a vector for a [`Gaussian`], or the [`Manifold`] of an
     /// [`ErrorState`](crate::ErrorState). Its type sets the number of partials W, and `f` is called once for
-    /// each W components. So W = N calls it once, which suits a small state or a model with many functions.
-    /// For a larger one, W = 1 is the fastest. Where `f` has no [derivative](crate::jacobian), the step is
-    /// [`Error::NotFinite`].
+    /// each W components. So W = N suits a small state or a model with many functions. For a larger one,
+    /// W = 1 is the fastest. One more call, at a nearby point, [checks the derivative](crate::jacobian). Where
+    /// there is none, the step is [`Error::NotFinite`].
+    ///
+    /// Yet another call finds what the additions in `f` have rounded away. So `x + v * dt` moves even where the
+    /// step is below the last digit of x.
     ///
     /// ```
     /// use condgauss::nalgebra::{self, Matrix2, Vector2, matrix, vector};
@@ -46,8 +49,8 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         )
     }
 
-    /// x ← x ⊞ `change`(x), plus noise: [`automatic`](Self::automatic) for a motion in small steps, which then
-    /// add up as in [`incremental`](Self::incremental). It is the faster of the two for rotations.
+    /// x ← x ⊞ `change`(x), plus noise: [`automatic`](Self::automatic) with a closure that returns the step. It is
+    /// the faster of the two, most of all for rotations.
     pub fn incremental_automatic<const W: usize, X: Manifold<Scalar = Dual<W, T>>>(
         change: impl Fn(&X) -> X::Tangent,
         q: &'a Covariance<N, T>,
@@ -134,8 +137,8 @@ where
     U: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>>,
 {
-    /// F and the new mean or its change; and Q with the noise of the input.
-    type Room = (Option<(SMatrix<T, N, N>, [T; N])>, Option<Covariance<N, T>>);
+    /// F, and the new mean with what its rounding has lost, or its change; and Q with the noise of the input.
+    type Room = (Option<(SMatrix<T, N, N>, [[T; N]; 2])>, Option<Covariance<N, T>>);
 
     #[inline(always)]
     fn reduce<'r>(
@@ -145,14 +148,15 @@ where
         room: &'r mut Option<Self::Room>,
     ) -> Result<Step<'r, N, T>, Error> {
         let (linear, total_noise) = room.insert((None, None));
-        let (slope, mean) = linear.insert(([zeros(); N].into(), [T::ZERO; N]));
+        let (slope, [mean, lost]) = linear.insert(([zeros(); N].into(), [[T::ZERO; N]; 2]));
         let (mut at, mut g) = (Point::of(*state), [zeros(); K]);
         let u = input.map_or_else(U::origin, |(u, _)| u.value());
-        let value = differentiate(
+        let value = differentiate_with_rounding(
             &at,
             #[inline(always)]
             |x| f(x, &u),
             &mut slope.data.0,
+            (!IS_CHANGE).then_some(&mut *lost),
         );
         if const { K > 0 }
             && let Some((u, _)) = input
@@ -177,9 +181,20 @@ where
                 set_three(mean, i, &(now_left - left));
                 turn_slopes(&mut slope.data.0, &mut g, i, &change);
             } else {
-                at.set_rotation(i, &normalised(&value.rotation(i)));
-                // Zero, or NaN for what is no rotation.
-                set_three(mean, i, &(three(&at.components, i) * T::ZERO));
+                let mut turn = three(lost, i);
+                each_rotation::<X>(|k| {
+                    for (column, &left) in
+                        slope.data.0.iter().zip(entries(gaussian.mean())).skip(k).take(3)
+                    {
+                        turn += three(column, i) * left;
+                    }
+                });
+                // What is no rotation becomes NaN, and so does what is left of its turn.
+                let new = UnitQuaternion::new_unchecked(normalised(&value.rotation(i)));
+                let (rotation, now_left) = turned(&new, &turn);
+                at.set_rotation(i, &rotation);
+                set_three(mean, i, &now_left);
+                set_three(lost, i, &[T::ZERO; 3].into());
             }
         });
         *state = at.value();
@@ -190,7 +205,11 @@ where
             Some((_, noise)) => total_noise.insert(noise.through(&g.into())?.sum(q)?),
             None => *q,
         };
-        Ok((if IS_CHANGE { NewMean::Changed(mean) } else { NewMean::Given(mean) }, slope, q))
+        Ok((
+            if IS_CHANGE { NewMean::Changed(mean) } else { NewMean::Rounded(mean, lost) },
+            slope,
+            q,
+        ))
     }
 }
 

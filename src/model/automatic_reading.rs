@@ -5,11 +5,10 @@ use core::marker::PhantomData;
 use nalgebra::{SMatrix, SVector};
 
 use super::jacobian::differentiate;
-use super::point::{Point, each_rotation, flat, three};
-use super::rotation::Twist;
+use super::point::{Point, flat};
 use super::{Manifold, Measurement};
 use crate::distribution::Covariance;
-use crate::number::{Dual, Real, Scalar, entries};
+use crate::number::{Dual, Real, Scalar};
 
 /// The model of [`Measurement::automatic`]: `h` takes an `X`, and predicts the reading `z`.
 pub struct Automatic<H, X, Z> {
@@ -60,8 +59,11 @@ impl<const M: usize, const N: usize, T: Real, H, X, Z>
     /// iterated extended Kalman filter). That finds the most probable state where the reading is much sharper
     /// than the prior, and `h` bends between the two.
     ///
-    /// It stops once a round moves no component by more than a thousandth of its standard deviation, or leaves
-    /// the domain of `h`. Only the last round changes the state, and the gate and the report are that round's.
+    /// Each round's step is halved until it stays in the domain of `h` and lowers the posterior's cost, which takes
+    /// one more Jacobian for each try. The search [has converged](crate::Innovation::has_converged) once a round
+    /// would move no component by more than a thousandth of its standard deviation. Only its end changes the state,
+    /// so the gate, the robust limit, the held states and the report all belong to the last round. One round is the
+    /// plain extended update.
     #[doc(alias = "IEKF")]
     pub fn iterated(mut self, rounds: usize) -> Self {
         self.model.rounds = rounds;
@@ -83,10 +85,6 @@ impl<const M: usize, const N: usize, T: Real, H, X, Z>
     {
         let predicted = differentiate(&Point::of(*state), &self.model.h, &mut jacobian.data.0);
         let residual = flat(self.model.z.minus(&predicted.value()));
-        // When h turns by e, the residual r = log(z·h⁻¹) changes by −J⁻¹(−r)·e.
-        each_rotation::<Z>(|i| {
-            Twist::of_log(&-three(entries(&residual), i)).apply(&mut jacobian.data.0, i);
-        });
         self.subtract(residual, [T::ZERO; M].into())
     }
 }

@@ -3,14 +3,15 @@
 //! A dual with W partials yields W columns, so the closure runs once for each W components of its argument.
 //! A rotation varies by a turn in the outer frame, and a rotation in the result is measured in the same way.
 
-use nalgebra::{SMatrix, SVector, Vector3};
+use nalgebra::{SMatrix, SVector};
 
 use super::Manifold;
+use super::limits::{self, Offset, Output, Sample};
 use super::manifold::{Part, each_part};
 use super::point::{Point, each_rotation, set_three, three};
 use super::rotation::{each, turn_of, turned};
-use crate::number::hints::{counted, keep_rolled, rolled};
-use crate::number::{Dual, Entries, Real, Scalar, tolerance};
+use crate::number::hints::{counted, keep_rolled};
+use crate::number::{Dual, Entries, Real, Scalar, Trace};
 
 /// The value of `f` at `x`, and its matrix of derivatives, exact to rounding.
 ///
@@ -22,9 +23,19 @@ use crate::number::{Dual, Entries, Real, Scalar, tolerance};
 /// assert_eq!((polar.x, slope), (2.0, matrix![0.0, 1.0; -0.5, 0.0]));
 /// ```
 ///
-/// Where `f` has no derivative, as `x.norm()` has none at zero, that entry is NaN or infinite, and a filter
-/// refuses it. Where only a part of `f` has none, as in `x * x.norm()`, the entry is the limit from both sides.
-/// That takes three more calls of `f`. [`Dual`] says what a branch in `f` does.
+/// `f` is also called at a point nearby, to see whether it takes the same branches there. Each component moves by up
+/// to 7 % of its size or of 1, whichever is larger, and in `f64` by 0.05 %. Then:
+///
+/// | At `x`, `f` has | The derivative is |
+/// |---|---|
+/// | A corner or a pole, as `x.norm()` has at zero | NaN or infinite, and a filter refuses it |
+/// | One in a part only, as in `x * x.norm()` | The limit from both sides |
+/// | One of nalgebra's special cases, as `from_scaled_axis` and `slerp` have near no rotation | The limit from both sides, or NaN if there is none |
+/// | The corner of `abs`, `min`, `max` or `clamp` | That of the steeper side, so a state on its bound keeps its slope |
+/// | A branch for this one point, such as `if x == 0.0` | The limit from both sides, or that of the branch if there is none |
+/// | Any other branch of your own | That of the branch |
+///
+/// A limit takes three more Jacobians, and about twenty single calls of `f` to choose their points.
 pub fn jacobian<const M: usize, const N: usize, T: Real>(
     x: &SVector<T, N>,
     f: impl Fn(&SVector<Dual<N, T>, N>) -> SVector<Dual<N, T>, M>,
@@ -45,21 +56,67 @@ where
     X: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>>,
 {
-    let mut value = Point::ZERO;
-    if !sweep(at, &f, &mut value, columns) {
-        take_limits::<M, N, T, X>(at, columns, |at, columns| {
-            sweep(at, &f, &mut { Point::ZERO }, columns);
-        });
-    }
-    value
+    differentiate_with_rounding(at, f, columns, None)
 }
 
-/// False if some derivative is not finite.
+/// The same, and what the additions in `f` have `lost` of its value, to first order.
+#[inline(always)]
+pub fn differentiate_with_rounding<const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
+    at: &Point<N, T>,
+    f: impl Fn(&X) -> Y,
+    columns: &mut [[T; M]; N],
+    lost: Option<&mut [T; M]>,
+) -> Point<M, T>
+where
+    X: Manifold<Scalar = Dual<W, T>>,
+    Y: Manifold<Scalar = Dual<W, T>>,
+{
+    let mut result = Evaluation::EMPTY;
+    if let Some(lost) = lost {
+        sweep(at, &f, Pass::Rounding, &mut result, columns);
+        let first = columns.first().copied().unwrap_or([T::ZERO; M]);
+        // Through a pole the first order means nothing, and the value stands as it is.
+        counted(0, M).filter(|&i| first[i].absolute() <= T::MAX).for_each(|i| lost[i] = first[i]);
+    }
+    sweep(&moved::<N, T, X>(at, Offset::widest()), &f, Pass::Trace, &mut result, columns);
+    let nearby = result.traces;
+    let is_finite = sweep(at, &f, Pass::Slopes, &mut result, columns);
+    if !is_finite || (0..M).any(|i| nearby[i] != result.traces[i]) {
+        take_limits::<M, N, T, X, Y>(at, &result, columns, &|at, pass, result, columns| {
+            sweep(at, &f, pass, result, columns);
+        });
+    }
+    result.value
+}
+
+/// What a [`sweep`] is for. All but `Slopes` call the closure once, and overwrite the first W columns.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    Slopes,
+    Trace,
+    /// See [`Trace::WIDENS_TOLERANCES`].
+    TraceWithWiderTolerances,
+    /// Leaves in the first column what the additions have rounded away.
+    Rounding,
+}
+
+/// The result of a closure, without its slopes.
+struct Evaluation<const M: usize, T> {
+    value: Point<M, T>,
+    traces: [Trace; M],
+}
+
+impl<const M: usize, T: Real> Evaluation<M, T> {
+    const EMPTY: Self = Self { value: Point::ZERO, traces: [Trace::CONSTANT; M] };
+}
+
+/// Runs the closure. This is its only call, so that the compiler inlines it. False if some derivative is not finite.
 #[inline(never)]
 fn sweep<const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
     at: &Point<N, T>,
     f: &impl Fn(&X) -> Y,
-    value: &mut Point<M, T>,
+    pass: Pass,
+    result: &mut Evaluation<M, T>,
     columns: &mut [[T; M]; N],
 ) -> bool
 where
@@ -67,9 +124,15 @@ where
     Y: Manifold<Scalar = Dual<W, T>>,
 {
     const { assert!(W > 0 || N == 0, "a dual needs at least one partial") };
+    let (marks, unit) = match pass {
+        Pass::Slopes | Pass::Trace => (0, T::ONE),
+        Pass::TraceWithWiderTolerances => (Trace::WIDENS_TOLERANCES, T::ONE),
+        Pass::Rounding => (Trace::TRACKS_ROUNDING, T::ZERO),
+    };
+    let end = if pass == Pass::Slopes { N } else { 0 };
     let (mut x, mut first, mut sum) = (at.value::<X>(), 0, T::ZERO);
     loop {
-        vary(&mut x, first);
+        vary(&mut x, marks, first, unit);
         let mut y = f(&x);
         for (k, column) in columns.iter_mut().skip(first).take(W).enumerate() {
             each_part(
@@ -90,81 +153,116 @@ where
             );
         }
         first += W;
-        if first >= N {
-            value.take(&mut y);
+        if first >= end || W >= N {
+            result.value.take(&mut y);
+            take_traces(&mut y, &mut result.traces);
             return sum.absolute() <= T::MAX;
         }
         keep_rolled();
     }
 }
 
-/// Lets the partials be those by the W components from `first` on.
+/// Lets the partials be `unit` times those by the W components from `first` on.
 #[inline(always)]
-fn vary<const W: usize, T: Real>(x: &mut impl Manifold<Scalar = Dual<W, T>>, first: usize) {
+fn vary<const W: usize, T: Real>(
+    x: &mut impl Manifold<Scalar = Dual<W, T>>,
+    marks: u8,
+    first: usize,
+    unit: T,
+) {
     each_part(
         x,
         #[inline(always)]
         |i, part| match part {
-            Part::Number(x) | Part::Angle(x) => x.seed(i.wrapping_sub(first), &[T::ONE]),
+            Part::Number(x) | Part::Angle(x) => x.seed(marks, i.wrapping_sub(first), &[unit]),
             Part::Rotation(rotation) => {
                 // A small turn δ changes q by ½ δ·q.
                 let (q, place) = (rotation.as_mut_unchecked(), i.wrapping_sub(first));
-                let [x, y, z, w] = each(q, |x| x.value() * T::narrowed(0.5)).coords.into();
-                q.i.seed(place, &[w, z, -y]);
-                q.j.seed(place, &[-z, w, x]);
-                q.k.seed(place, &[y, -x, w]);
-                q.w.seed(place, &[-x, -y, -z]);
+                let [x, y, z, w] = each(q, |x| x.value() * (T::narrowed(0.5) * unit)).coords.into();
+                q.i.seed(marks, place, &[w, z, -y]);
+                q.j.seed(marks, place, &[-z, w, x]);
+                q.k.seed(marks, place, &[y, -x, w]);
+                q.w.seed(marks, place, &[-x, -y, -z]);
             }
         },
     );
 }
 
-/// Replaces each NaN by the limit of that derivative, if it is the same from both sides.
-///
-/// A NaN comes from 0·∞ or 0/0 in a part of the model, such as a norm at zero, while the whole may be smooth.
-/// So the slopes are taken at h and −2h, and further out at 256h. Those of a smooth function differ in proportion
-/// to the distance, or only by rounding. At a corner or a pole, the two sides differ however close they are.
+/// The three components of a rotation share the traces of its four numbers.
+#[inline(always)]
+fn take_traces<const W: usize, T: Real>(
+    y: &mut impl Manifold<Scalar = Dual<W, T>>,
+    traces: &mut [Trace],
+) {
+    each_part(
+        y,
+        #[inline(always)]
+        |i, part| {
+            let (trace, count) = match part {
+                Part::Number(y) | Part::Angle(y) => (y.trace(), 1),
+                Part::Rotation(q) => {
+                    (q.i.trace().joined(q.j.trace()).joined(q.k.trace()).joined(q.w.trace()), 3)
+                }
+            };
+            traces.iter_mut().skip(i).take(count).for_each(|own| *own = trace);
+        },
+    );
+}
+
+type Sweep<'a, const M: usize, const N: usize, T> =
+    &'a dyn Fn(&Point<N, T>, Pass, &mut Evaluation<M, T>, &mut [[T; M]; N]);
+
+/// Lends `limits.rs` the closure and the memory that it needs, so that it serves every size.
 #[cold]
 #[inline(never)]
-fn take_limits<const M: usize, const N: usize, T: Real, X: Manifold>(
+fn take_limits<const M: usize, const N: usize, T: Real, X: Manifold, Y: Manifold>(
     at: &Point<N, T>,
+    result: &Evaluation<M, T>,
     columns: &mut [[T; M]; N],
-    sweep: impl Fn(&Point<N, T>, &mut [[T; M]; N]),
+    sweep: Sweep<M, N, T>,
 ) {
-    let mut sides = [[[T::ZERO; M]; N]; 3];
-    for (slopes, side) in rolled(sides.iter_mut().zip([1.0, -2.0, 256.0].map(T::narrowed))) {
-        sweep(&nudged::<N, T, X>(at, side), slopes);
-    }
-    for j in counted(0, N) {
-        fill_in(&mut columns[j], [&sides[0][j], &sides[1][j], &sides[2][j]]);
-    }
-}
-
-#[inline(never)]
-fn fill_in<T: Real>(column: &mut [T], [near, opposite, far]: [&[T]; 3]) {
-    let size = rolled(far).fold(T::ZERO, |size, far| size.at_least(far.absolute()));
-    for (i, entry) in rolled(column.iter_mut().enumerate()) {
-        let (gap, trend) = (opposite.at(i) - near.at(i), far.at(i) - near.at(i));
-        let allowed =
-            trend.absolute() / tolerance::dominance() + tolerance::accumulated::<T>() * size;
-        if !(entry.absolute() <= T::INFINITY) && gap.absolute() <= allowed {
-            *entry = near.at(i) + gap / T::narrowed(3.0);
+    let evaluate = |offset, pass, sample: &mut Sample<T>| {
+        let mut result = Evaluation::EMPTY;
+        if let Some(columns) = sample.slopes.as_chunks_mut().0.first_chunk_mut() {
+            sweep(&moved::<N, T, X>(at, offset), pass, &mut result, columns);
         }
+        write_outputs::<M, T, Y>(&result, sample.outputs);
+    };
+    let mut outputs = [[Output::NONE; M]; 4];
+    let (mut slopes, [own, near, opposite, far]) = ([[[T::ZERO; M]; N]; 3], &mut outputs);
+    write_outputs::<M, T, Y>(result, own);
+    let [a, b, c] = &mut slopes;
+    let [own, near, opposite, far] = [(columns, own), (a, near), (b, opposite), (c, far)]
+        .map(|(slopes, outputs)| Sample { slopes: slopes.as_flattened_mut(), outputs });
+    // A size of zero leaves no slope to mend.
+    if const { M > 0 && N > 0 } {
+        limits::mend(own, [near, opposite, far], &evaluate);
     }
 }
 
-/// The point moved by a few of its last digits, or off zero. Each component moves by another share, so that
-/// their differences move too.
-fn nudged<const N: usize, T: Real, X: Manifold>(at: &Point<N, T>, side: T) -> Point<N, T> {
-    let (mut moved, mut shares, mut share) = (*at, [T::ZERO; N], side * tolerance::rounding());
-    for i in counted(0, N) {
-        let size = at.components[i].absolute().at_least(T::SQRT_EPSILON);
-        (shares[i], moved.components[i]) = (share, at.components[i] + share * size);
-        share += side * T::EPSILON;
-    }
-    each_rotation::<X>(|i| {
-        let turn: Vector3<T> = three(&shares, i);
-        moved.set_rotation(i, &turned(&at.rotation(i), &turn).0);
+/// The value of a rotation is left out, since q and −q differ and are the same rotation.
+#[inline(always)]
+fn write_outputs<const M: usize, T: Real, Y: Manifold>(
+    result: &Evaluation<M, T>,
+    outputs: &mut [Output<T>],
+) {
+    let mut values = result.value.components;
+    each_rotation::<Y>(|i| {
+        set_three(&mut values, i, &(three(&result.value.components, i) * T::ZERO))
     });
+    for (i, output) in counted(0, M).zip(outputs) {
+        *output = Output { value: values[i], trace: result.traces[i], ..Output::NONE };
+    }
+}
+
+/// The point at an offset from `at`.
+#[inline(never)]
+fn moved<const N: usize, T: Real, X: Manifold>(at: &Point<N, T>, offset: Offset<T>) -> Point<N, T> {
+    let (mut moved, mut steps) = (*at, at.components);
+    // A quaternion is rounded at size 1.
+    each_rotation::<X>(|i| set_three(&mut steps, i, &[T::ONE; 3].into()));
+    offset.steps_from(&mut steps);
+    (0..N).for_each(|i| moved.components[i] += steps[i]);
+    each_rotation::<X>(|i| moved.set_rotation(i, &turned(&at.rotation(i), &three(&steps, i)).0));
     moved
 }

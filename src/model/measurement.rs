@@ -5,6 +5,7 @@ use core::{array, fmt};
 use nalgebra::{SMatrix, SVector};
 
 use super::Gate;
+use super::fields::NOT_A_COMPONENT;
 use super::probe::{Difference, Function};
 use super::reading::{PlainReading, Reading, Rows};
 use super::sigma::{Linearised, linearise};
@@ -37,7 +38,7 @@ pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64, Kind =
     value: SVector<T, M>,
     pub(crate) r: &'a Covariance<M, T>,
     difference: Option<Difference<'a, M, T>>,
-    present: Option<[bool; M]>,
+    pub(crate) present: Option<[bool; M]>,
     pub(crate) gate: Option<&'a Gate<M, T>>,
     pub(crate) robust: Option<&'a Gate<M, T>>,
     pub(crate) held: &'a [usize],
@@ -160,7 +161,7 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
     }
 
     #[inline(always)]
-    fn without_absent(&self, x: SVector<T, M>) -> SVector<T, M> {
+    pub(crate) fn without_absent(&self, x: SVector<T, M>) -> SVector<T, M> {
         let Some(present) = self.present else { return x };
         array::from_fn(|i| if present[i] { entries(&x)[i] } else { T::ZERO }).into()
     }
@@ -171,11 +172,15 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
         &'r self,
         jacobian: &'r SMatrix<T, M, N>,
         residual: SVector<T, M>,
-        is_gated: bool,
     ) -> Measurement<'r, M, N, T> {
-        let (present, gate, held) = (self.present, self.gate.filter(|_| is_gated), self.held);
-        let plain = Measurement::extended(jacobian, residual, self.r);
-        Measurement { present, gate, robust: self.robust, held, ..plain }
+        let Self { present, gate, robust, held, .. } = *self;
+        Measurement {
+            present,
+            gate,
+            robust,
+            held,
+            ..Measurement::extended(jacobian, residual, self.r)
+        }
     }
 }
 
@@ -227,7 +232,12 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
         (fitted, value, masked): Parts<'r, M, N, T>,
     ) -> Result<Reading<'r, N, T>, Error> {
         if let Some(&index) = self.held.iter().find(|&&index| index >= N) {
-            return Err(Error::IndexOutOfRange { index });
+            let is_index = index != NOT_A_COMPONENT;
+            return Err(if is_index {
+                Error::IndexOutOfRange { index }
+            } else {
+                Error::NotAComponent
+            });
         }
         let (h, r, residual): (&dyn Rows<N, T>, _, _) = match &self.model {
             Model::Linear(h) => {

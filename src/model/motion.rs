@@ -71,6 +71,8 @@ pub enum NewMean<'a, const N: usize, T> {
     /// μ plus this.
     Changed(&'a [T; N]),
     Given(&'a [T; N]),
+    /// The first, plus the second, which its rounding has lost.
+    Rounded(&'a [T; N], &'a [T; N]),
     Kept,
 }
 

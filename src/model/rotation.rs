@@ -1,12 +1,12 @@
 //! Rotation vectors and unit quaternions.
 //!
-//! The closed forms divide by the angle θ, so near zero each gives way to its series in θ². That is
-//! smooth, and a [`Dual`](crate::Dual) gets the right slope from it.
+//! The closed forms divide by the angle θ, so near zero each gives way to its series in θ². Both are worked out in
+//! plain numbers, together with their slopes, so a [`Dual`](crate::Dual) sees one smooth function and no branch.
 
 use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 
 use crate::number::hints::rolled;
-use crate::number::{Number, Real, Scalar, add_compensated, entries, sin_cos};
+use crate::number::{Number, Real, Scalar, add_compensated, entries, sin_cos, tolerance};
 
 /// The rotation by |v| radians about v. Unlike `UnitQuaternion::from_scaled_axis` it takes no detour at zero,
 /// and in `f32` links no `f64`.
@@ -20,8 +20,10 @@ use crate::number::{Number, Real, Scalar, add_compensated, entries, sin_cos};
 /// approx::assert_relative_eq!(rotation_log(&rotation_exp(&turn)), turn);
 /// ```
 pub fn rotation_exp<T: Number>(v: &Vector3<T>) -> UnitQuaternion<T> {
-    let (sine, cosine) = half_angle(square(v));
-    UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, v * sine))
+    let s = square(v);
+    let ([sine, sine_slope], cosine) = half_angle(s.value());
+    let cosine = s.chain(cosine, sine * Scalar::narrowed(-0.25));
+    UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, v * s.chain(sine, sine_slope)))
 }
 
 /// The rotation vector of `q`, no longer than π: the inverse of [`rotation_exp`].
@@ -29,13 +31,23 @@ pub fn rotation_log<T: Number>(q: &UnitQuaternion<T>) -> Vector3<T> {
     let (v, w) = (Vector3::new(q.i, q.j, q.k), q.w);
     let (v, w) = if w < T::zero() { (-v, -w) } else { (v, w) };
     let s = square(&v);
-    // θ/2 = atan(|v|/w), and atan(x)/x = 1 − x²/3 + x⁴/5 − …
-    let half_angle_per_length = if s.value() < T::Real::SQRT_EPSILON * (w * w).value() {
-        series(s / (w * w), [1.0, -1.0 / 3.0, 1.0 / 5.0]) / w
-    } else {
-        s.sqrt().atan2(w) / s.sqrt()
-    };
-    v * (half_angle_per_length + half_angle_per_length)
+    let [ratio, by_square, by_w] = half_angle_per_length(s.value(), w.value());
+    let ratio = s.chain(ratio, by_square) + w.chain(Scalar::ZERO, by_w);
+    v * (ratio + ratio)
+}
+
+/// θ/2|v| for the quaternion (w, v), and its slopes by the `square` |v|² and by w.
+#[inline]
+fn half_angle_per_length<T: Real>(square: T, w: T) -> [T; 3] {
+    let by_w = -T::ONE / (square + w * w);
+    if square < T::SQRT_EPSILON * w * w {
+        // θ/2 = atan x for x = |v|/w, and atan(x)/x = 1 − x²/3 + x⁴/5 − …
+        let x_squared = square / (w * w);
+        let slope = series(x_squared, [-1.0 / 3.0, 2.0 / 5.0, -3.0 / 7.0]) / (w * w * w);
+        return [series(x_squared, [1.0, -1.0 / 3.0, 1.0 / 5.0]) / w, slope, by_w];
+    }
+    let ratio = square.sqrt().atan2(w) / square.sqrt();
+    [ratio, -(w * by_w + ratio) / (square + square), by_w]
 }
 
 #[inline]
@@ -44,8 +56,8 @@ fn square<T: Number>(v: &Vector3<T>) -> T {
 }
 
 #[inline(always)]
-fn series<T: Number>(s: T, terms: [f64; 3]) -> T {
-    let term = |i: usize| T::from(Scalar::narrowed(terms[i]));
+fn series<T: Real>(s: T, terms: [f64; 3]) -> T {
+    let term = |i: usize| T::narrowed(terms[i]);
     term(0) + s * (term(1) + s * term(2))
 }
 
@@ -55,15 +67,17 @@ fn is_small<T: Real>(square: T) -> bool {
     square < T::narrowed(128.0) * T::SQRT_EPSILON
 }
 
-/// sin(θ/2)/θ and cos(θ/2).
-fn half_angle<T: Number>(square: T) -> (T, T) {
-    if is_small(square.value()) {
+/// sin(θ/2)/θ with its slope by the `square` θ², and cos(θ/2).
+#[inline]
+fn half_angle<T: Real>(square: T) -> ([T; 2], T) {
+    if is_small(square) {
         let sine = series(square, [0.5, -1.0 / 48.0, 1.0 / 3840.0]);
-        return (sine, series(square, [1.0, -1.0 / 8.0, 1.0 / 384.0]));
+        let slope = series(square, [-1.0 / 48.0, 1.0 / 1920.0, -1.0 / 215_040.0]);
+        return ([sine, slope], series(square, [1.0, -1.0 / 8.0, 1.0 / 384.0]));
     }
-    let angle = square.sqrt();
-    let (sine, cosine) = sin_cos(angle * T::from(Scalar::narrowed(0.5)));
-    (sine / angle, cosine)
+    let (angle, half) = (square.sqrt(), T::narrowed(0.5));
+    let (sine, cosine) = sin_cos(angle * half);
+    ([sine / angle, (half * cosine - sine / angle) * half / square], cosine)
 }
 
 /// exp(`turn`)·q at unit length, and the turn that its rounding has left out.
@@ -90,6 +104,10 @@ pub fn turned<T: Real>(
 #[inline(never)]
 pub fn normalised<T: Real>(q: &Quaternion<T>) -> Quaternion<T> {
     let square = q.w * q.w + q.i * q.i + q.j * q.j + q.k * q.k;
+    // Dividing by a length that is 1 but for its rounding would only turn q by a last digit.
+    if (square - T::ONE).absolute() <= tolerance::stored() {
+        return *q;
+    }
     let length = if square >= T::MIN_POSITIVE && square <= T::MAX { square.sqrt() } else { T::NAN };
     each(q, |x| x / length)
 }
@@ -125,26 +143,13 @@ impl<T: Real> Twist<T> {
     #[inline(never)]
     pub fn of_exp(v: &Vector3<T>) -> Self {
         let (s, two) = (square(v), T::narrowed(2.0));
-        let (sine, cosine) = half_angle(s);
+        let ([sine, _], cosine) = half_angle(s);
         let b = if is_small(s) {
             series(s, [1.0 / 6.0, -1.0 / 120.0, 1.0 / 5040.0])
         } else {
             (T::ONE - two * sine * cosine) / s
         };
         Self::new(v, two * sine * sine, b)
-    }
-
-    /// J⁻¹, that of the logarithm: log(exp(x)·exp(v)) ≈ v + J⁻¹x.
-    #[inline(never)]
-    pub fn of_log(v: &Vector3<T>) -> Self {
-        let s = square(v);
-        let (sine, cosine) = half_angle(s);
-        let b = if is_small(s) {
-            series(s, [1.0 / 12.0, 1.0 / 720.0, 1.0 / 30240.0])
-        } else {
-            (T::ONE - cosine / (sine + sine)) / s
-        };
-        Self::new(v, T::narrowed(-0.5), b)
     }
 
     /// The rotation q itself.
@@ -174,15 +179,6 @@ impl<T: Real> Twist<T> {
             {
                 *x = core::array::from_fn(|i| a[i] * x[0] + b[i] * x[1] + c[i] * x[2]);
             }
-        }
-    }
-
-    /// Multiplies the three columns from `first` on by the map, from the right.
-    pub fn precede<const M: usize>(&self, columns: &mut [[T; M]], first: usize) {
-        let Some([a, b, c]) = three_mut(columns, first) else { return };
-        for i in 0..M {
-            let row = Vector3::new(a[i], b[i], c[i]);
-            [a[i], b[i], c[i]] = self.columns.map(|x| x.x * row.x + x.y * row.y + x.z * row.z);
         }
     }
 }

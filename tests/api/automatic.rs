@@ -1,9 +1,7 @@
 //! Motions and measurements from closures, on a plain `Gaussian`, against the textbook's extended filter.
 
-use condgauss::nalgebra::{self, ComplexField, Vector1, Vector2, Vector3, convert, matrix, vector};
-use condgauss::{
-    Angle, Covariance, Dual, Error, Gate, Gaussian, Measurement, Motion, Number, Real, wrap_angle,
-};
+use condgauss::nalgebra::{self, Vector2, Vector3, convert, matrix, vector};
+use condgauss::{Angle, Dual, Error, Gate, Measurement, Motion, Number, Real, wrap_angle};
 
 use crate::support::*;
 
@@ -12,9 +10,6 @@ in_both_types!(
     an_input_brings_its_noise,
     readings_take_every_option,
     a_model_without_a_derivative_changes_nothing,
-    iterating_finds_the_most_probable_state,
-    iterating_settles_where_plain_rounds_would_swing,
-    iterating_is_all_or_nothing,
 );
 
 /// East, north and heading, driven by a distance and a turn.
@@ -63,11 +58,11 @@ fn an_input_brings_its_noise<T: Real>() {
     });
 }
 
-fn radar<U: Number>(x: &Vector3<U>) -> Vector2<U> {
+pub fn radar<U: Number>(x: &Vector3<U>) -> Vector2<U> {
     vector![x.xy().norm(), x.y.atan2(x.x) - x.z]
 }
 
-fn radar_slope(x: &Vector<3>) -> Matrix<2, 3> {
+pub fn radar_slope(x: &Vector<3>) -> Matrix<2, 3> {
     let (range, square) = (x.xy().norm(), x.xy().norm_squared());
     matrix![x.x / range, x.y / range, 0.0; -x.y / square, x.x / square, -1.0]
 }
@@ -119,65 +114,4 @@ fn a_model_without_a_derivative_changes_nothing<T: Real>() {
         refusal
     );
     assert_eq!(state, prior);
-}
-
-/// There the gradient of the log density is zero, and the covariance is the inverse of Gauss's Hessian.
-fn iterating_finds_the_most_probable_state<T: Real>() {
-    for_all(any_covariance(), |p| {
-        let (mean, z, r) =
-            (vector![6.0, 1.0, 0.0], vector![4.0, 0.9], matrix![1e-2, 0.0; 0.0, 1e-2]);
-        let mut state = gaussian::<T, 3>(mean, p);
-        state
-            .update(
-                &Measurement::automatic(radar::<Dual<3, T>>, narrow(z), &covariance(r))
-                    .iterated(40),
-            )
-            .unwrap();
-        let ((x, got), [p, r]) =
-            (moments(&state), [p, Matrix::identity() * 1e-2].map(|m| m.try_inverse().unwrap()));
-        let h = radar_slope(&x);
-        let right = (p + h.transpose() * h * r.m11).try_inverse().unwrap();
-        let gradient = p * (mean - x) + h.transpose() * (z - radar(&x)) * r.m11;
-        assert!(gradient.dot(&(right * gradient)).sqrt() < 0.01);
-        assert!((got - right).amax() < 0.01 * right.amax());
-    });
-}
-
-/// Newton's method on atan runs away from any start beyond 1.39.
-fn iterating_settles_where_plain_rounds_would_swing<T: Real>() {
-    let (mut state, r) =
-        (gaussian::<T, 1>(vector![2.0], matrix![100.0]), covariance(matrix![1e-6]));
-    let reading = Measurement::automatic(|x: &Vector1<Dual<1, T>>| x.x.atan(), T::zero(), &r);
-    state.update(&reading.iterated(12)).unwrap();
-    near(state.mean().x, 0.0, 1e-5);
-    near(state.covariance().std_devs().x, 1e-3, 1e-6);
-}
-
-fn iterating_is_all_or_nothing<T: Real>() {
-    let (prior, r) = (gaussian::<T, 1>(vector![1.0], matrix![1.0]), covariance(matrix![1e-4]));
-    let reading =
-        |z: f64| Measurement::automatic(|x: &Vector1<Dual<1, T>>| x.x.ln(), convert(z), &r);
-    let after = |z, rounds, gate: f64| {
-        let (mut state, gate) = (prior, Gate::thresholds([convert(gate)]).unwrap());
-        (
-            state
-                .update(&reading(z).gate(&gate).iterated(rounds))
-                .map(|report| report.is_accepted()),
-            state,
-        )
-    };
-    assert_eq!(after(f64::NAN, 5, 9.0), (Err(Error::NotFinite { component: 0 }), prior));
-    assert_eq!(after(3.0, 9, 10.0), (Ok(false), prior));
-    assert_eq!(after(1e30, 9, 10.0), (Ok(false), prior));
-    // The first round leaves the domain of ln, so it is the last.
-    assert_eq!(after(-2.0, 9, 10.0), after(-2.0, 1, 10.0));
-    assert_eq!(after(0.5, 0, 10.0), after(0.5, 1, 10.0));
-    // The gate is the last round's: there the NIS is (1 − e^z)², and in the first z².
-    assert_eq!([1, 9].map(|rounds| after(-0.9, rounds, 0.5).0), [Ok(false), Ok(true)]);
-    near(after(0.5, 9, 10.0).1.mean().x, 0.5_f64.exp(), 1e-3);
-    let none = Covariance::<1, T>::zero();
-    let exact = Measurement::automatic(|x: &Vector1<Dual<1, T>>| x.x.ln(), T::one(), &none);
-    let mut state: Gaussian<1, T> = prior;
-    state.update(&exact.iterated(9)).unwrap();
-    assert_close(state.mean().x, 1_f64.exp());
 }

@@ -169,7 +169,7 @@ fn a_branch_gives_the_slope_of_its_side<T: Real>() {
     assert_eq!(at_zero(|x, _| x.abs()), 1.0);
     assert_eq!(
         at_zero(|x, zero| zero.max(x) + x.max(zero) + zero.min(x) + x.clamp(zero, zero)),
-        4.0
+        2.0
     );
     assert_eq!(at_zero(|x, zero| if x > zero { x } else { x + x }), 2.0);
     assert_eq!(slopes::<T>([7.0, 0.0], |x, _| wrap_angle(x)).x, 1.0);

@@ -10,7 +10,7 @@ use crate::support::*;
 
 in_both_types!(
     a_step_is_the_textbook_one,
-    a_reading_of_a_rotation_is_injected_and_reset,
+    a_reading_of_a_rotation_is_injected,
     iterating_finds_a_rotation_far_away,
     an_exact_rotation_may_be_repeated,
     fields_are_named,
@@ -115,23 +115,22 @@ fn camera<U: Number>(x: &State<U>) -> UnitQuaternion<U> {
     x.attitude * rotation_exp(&(Vector3::z() * x.mount.pan.0))
 }
 
-fn a_reading_of_a_rotation_is_injected_and_reset<T: Real>() {
+fn a_reading_of_a_rotation_is_injected<T: Real>() {
     for_some(
         30,
         (any_moments(), any_covariance::<3>(), any_matrix::<3, 1>()),
         |(prior, r, turn)| {
             let (mut got, state) = filter::<T>(prior);
             let z = UnitQuaternion::from_scaled_axis(turn / 2.0) * camera(&state);
-            let residual = |e| (z / camera(&plus(&state, e))).scaled_axis();
-            let linear = (-slope(residual), residual(Vector::zeros()), r);
+            let h = slope(|e| (camera(&plus(&state, e)) / camera(&state)).scaled_axis());
+            let linear = (h, turn / 2.0, r);
             let ((step, p), nis) = joseph((Vector::zeros(), prior.1), linear, Vector::repeat(1.0));
-            let reset = slope(|e| minus(&plus(&state, step + e), &plus(&state, step)));
 
             let (r, z) = (covariance(r), UnitQuaternion::new_unchecked(narrow(z.coords).into()));
             let reading = Measurement::automatic(camera::<Dual<2, T>>, z, &r);
             near(got.innovation(&reading).unwrap().nis(), nis, tolerance::<T>().max(1e-9));
             got.update(&reading).unwrap();
-            assert_state(&got, &plus(&state, step), reset * p * reset.transpose());
+            assert_state(&got, &plus(&state, step), p);
         },
     );
 }
@@ -174,8 +173,6 @@ fn fields_are_named<T: Real>() {
     );
     assert_eq!(got.cap_variance(|x| x.mount.rate, convert(4.0)), Ok(true));
     assert_close(got.std_devs().mount.rate, 2.0);
-    let nothing = got.cap_variance(|x| x.attitude.y + convert(0.5), T::one());
-    assert_eq!(nothing, Err(Error::IndexOutOfRange { index: 7 }));
 
     // A compass, in a field that dips.
     let (field, r) = (vector![0.0, 0.5, -0.8], covariance(Matrix::<3, 3>::identity() * 1e-4));

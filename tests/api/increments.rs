@@ -1,7 +1,10 @@
 //! Steps far below the last digit of an `f32`, which must add up all the same.
 
-use condgauss::nalgebra::{self, SVector, convert, matrix, vector};
-use condgauss::{Covariance, Gaussian, Measurement, Motion, Real, constant_velocity};
+use condgauss::nalgebra::{self, SVector, UnitQuaternion, Vector2, convert, matrix, vector};
+use condgauss::{
+    Covariance, Dual, ErrorState, Gaussian, Manifold, Measurement, Motion, Real, constant_velocity,
+    rotation_exp,
+};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -14,6 +17,33 @@ fn position_far_from_the_origin() {
         (0..10_000).for_each(|_| state.predict(&f, &q).unwrap());
         near(state.mean().x, right, 0.005);
     }
+}
+
+/// x + v·dt, written as `Motion::automatic` and `Motion::driven` ask for it.
+#[test]
+fn automatic_motion_far_from_zero() {
+    type X = Vector2<Dual<2, f32>>;
+    for (x, v, dt) in [(5000f32, 0.2, 1e-3f32), (-6e6, 30.0, 1e-3), (1.0, -0.01, 1e-6)] {
+        let ([mut plain, mut driven], none) =
+            ([independent([x, v], [1e-8; 2]); 2], Covariance::zero());
+        for _ in 0..10_000 {
+            plain.advance(&Motion::automatic(|x: &X| vector![x.x + x.y * dt, x.y], &none)).unwrap();
+            let f = |x: &X, speed: &Dual<2, f32>| vector![*speed * dt + x.x, x.y];
+            driven.advance(&Motion::driven(f, v, &variance(0.0), &none)).unwrap();
+        }
+        for state in [plain, driven] {
+            near(state.mean().x, wide(x) + 1e4 * wide(v * dt), epsilon::<f32>() * wide(x.abs()));
+        }
+    }
+}
+
+#[test]
+fn automatic_turns_below_the_last_digit() {
+    let (start, turn) = (rotation_exp(&vector![1.0f32, -0.8, 0.6]), vector![3e-8, 1e-8, -2e-8]);
+    let mut filter = ErrorState::new(start, Covariance::<3, f32>::isotropic(1.0).unwrap()).unwrap();
+    let f = |q: &UnitQuaternion<Dual<3, f32>>| rotation_exp(&turn.cast()) * q;
+    (0..10_000).for_each(|_| filter.advance(&Motion::automatic(f, &Covariance::zero())).unwrap());
+    near((filter.state().minus(&start) - turn * 1e4).amax(), 0.0, 1e-5);
 }
 
 #[test]

@@ -14,6 +14,11 @@ in_both_types!(
     a_mode_whose_weight_underflows_can_come_back,
     what_is_refused_changes_nothing,
     two_modes_beat_either_alone,
+    a_robust_spike_does_not_decide_a_mixture,
+    a_gate_judges_for_the_whole_mixture,
+    a_mode_that_masks_the_reading_does_not_kill_the_others,
+    modes_with_different_masks_compare_what_they_share,
+    the_way_through_a_faint_mode,
 );
 
 fn the_density_and_the_collapse_are_the_textbook_ones<T: Real>() {
@@ -131,10 +136,6 @@ fn what_is_refused_changes_nothing<T: Real>() {
     assert!(mixture.update_each(|k, mode| mode.update(&reading([1.0, f64::NAN][k]))).is_err());
     assert_eq!(mixture.update(&reading(20.0).gate(&gate)), Ok(None));
     assert_eq!(mixture, start);
-    assert!(
-        mixture.update(&reading(6.0).gate(&gate)).unwrap().is_some()
-            && mixture.modes()[0] == modes[0]
-    );
 }
 
 /// The target cruises for 40 steps, and then accelerates hard for 5.
@@ -166,4 +167,81 @@ fn two_modes_beat_either_alone<T: Real>() {
     }
     println!("RMS errors {:.2?}", errors.map(|sum| (sum / 1800.0).sqrt()));
     assert!(errors[2] < 0.8 * errors[0].min(errors[1]));
+}
+
+fn bank<const K: usize, T: Real>(modes: [(f64, f64); K]) -> Mixture<K, 1, T> {
+    Mixture::new(modes.map(|(mean, p)| gaussian(vector![mean], matrix![p])), [T::one(); K]).unwrap()
+}
+
+/// 40 readings say 0, and one spike is marked as an outlier by `robust`.
+fn a_robust_spike_does_not_decide_a_mixture<T: Real>() {
+    let (start, r) = (bank::<2, T>([(0.0, 0.01), (3.0, 0.01)]), variance(T::one()));
+    let (mut bank, mut once, limit) = (start, start, Gate::thresholds([convert(9.0)]).unwrap());
+    let reading = |z| Measurement::components([0], narrow(vector![z]), &r).robust(&limit);
+    for step in 0..41 {
+        bank.update(&reading(if step == 20 { 500.0 } else { 0.0 })).unwrap().unwrap();
+    }
+    assert!(wide(bank.weights()[0]) > 0.99, "{:?}", bank.weights());
+    // Under S/w, the density of an outlier falls only as one over its distance.
+    once.update(&reading(500.0)).unwrap().unwrap();
+    assert_close(once.weights()[0], 497.0 / 997.0);
+}
+
+/// The reading is just beyond the narrow mode's gate, and yet that mode is by far the likelier.
+fn a_gate_judges_for_the_whole_mixture<T: Real>() {
+    let (start, r) = (bank::<2, T>([(0.0, 1.0), (0.0, 1e7)]), variance(T::one()));
+    let (gate, reading) = (
+        Gate::thresholds([convert(9.0)]).unwrap(),
+        Measurement::components([0], narrow(vector![4.4]), &r),
+    );
+    let [mut gated, mut open, mut each] = [start; 3];
+    assert_eq!(gated.update(&reading.gate(&gate)), open.update(&reading));
+    assert!(gated == open && wide(gated.weights()[0]) > 0.9);
+    assert_moments(&gated.modes()[0], (vector![2.2], matrix![0.5]));
+    assert_eq!(
+        (each.update_each(|_, mode| mode.update(&reading.gate(&gate))), each),
+        (Ok(None), start)
+    );
+}
+
+/// The last mode stands for a failed sensor, and masks it. So the reading cannot tell for it or against it.
+fn a_mode_that_masks_the_reading_does_not_kill_the_others<T: Real>() {
+    for unit in [1e-4, 1.0, 1e4] {
+        let mut bank = bank::<3, T>([(0.0, 0.0), (unit, 0.0), (3.0, 0.01)]);
+        let r = variance(convert(unit * unit));
+        let reading = Measurement::components([0], narrow(vector![0.0]), &r);
+        bank.update_each(|k, mode| mode.update(&reading.mask([k < 2]))).unwrap().unwrap();
+        let first = 2.0 / 3.0 / (1.0 + (-0.5_f64).exp());
+        assert_entries((*bank.weights()).into(), vector![first, 2.0 / 3.0 - first, 1.0 / 3.0]);
+    }
+}
+
+fn modes_with_different_masks_compare_what_they_share<T: Real>() {
+    let (start, h) = (bank::<2, T>([(0.0, 1.0), (2.0, 0.5)]), narrow(vector![1.0, 3.0]));
+    let r = covariance(matrix![1.0, 0.5; 0.5, 2.0]);
+    let (reading, [mut got, mut right]) =
+        (Measurement::linear(&h, narrow(vector![0.3, 7.0]), &r), [start; 2]);
+    let likelihood =
+        got.update_each(|k, mode| mode.update(&reading.mask([true, k == 0]))).unwrap().unwrap();
+    assert_close(likelihood, wide(right.update(&reading.mask([true, false])).unwrap().unwrap()));
+    assert_close(got.weights()[0], wide(right.weights()[0]));
+}
+
+/// Three phases in a row. The first reading makes the second phase very unlikely, and the next fits only the third.
+fn the_way_through_a_faint_mode<T: Real>() {
+    for level in [13.0, 15.0, 40.0] {
+        let at = |k: usize| gaussian::<T, 1>(vector![[0.0, level, -2.0 * level][k]], matrix![0.0]);
+        let mut x = Mixture::new([at(0); 3], [1.0, 0.0, 0.0].map(convert)).unwrap();
+        for z in [0.0, -2.0 * level] {
+            let enter = |k, mode: &mut _| {
+                *mode = at(k);
+                Ok(())
+            };
+            x.advance(&narrow(matrix![0.9, 0.1, 0.0; 0.0, 0.5, 0.5; 0.0, 0.0, 1.0]), enter)
+                .unwrap();
+            x.update(&Measurement::components([0], narrow(vector![z]), &variance(T::one())))
+                .unwrap();
+        }
+        assert_close(x.weights()[2], 1.0);
+    }
 }

@@ -32,6 +32,7 @@ pub fn judge<const M: usize, T: Scalar>(rig: &mut impl Rig<T>, report: &Innovati
     rig.expect("the likelihood is a number", !is_nan(report.ln_likelihood()));
     rig.expect("no more freedom than components", report.degrees_of_freedom() <= M);
     rig.expect("a weight is a share", report.weight() >= T::zero() && report.weight() <= T::one());
+    core::hint::black_box(report.has_converged());
     if report.is_accepted() {
         rig.finite("an accepted residual is finite", report.residual());
         rig.expect("an accepted NIS is finite", report.nis().is_finite());

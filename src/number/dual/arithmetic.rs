@@ -5,8 +5,26 @@ use core::ops::{
     Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
 };
 
-use super::Dual;
-use crate::number::{Number, Real, Scalar};
+use super::{Dual, Trace};
+use crate::number::hints::rarely;
+use crate::number::{Entries, Number, Real, Scalar};
+
+impl<const N: usize, T: Real> Dual<N, T> {
+    /// Finishes the sum of `a` and `b`, whose value and partials this number already has.
+    #[inline(always)]
+    fn as_sum_of(mut self, a: T, b: T) -> Self {
+        self.trace.marks &= !Trace::TOLERANCE;
+        if self.trace.has(Trace::TRACKS_ROUNDING) {
+            rarely();
+            // Knuth's two-sum, which finds the rounding error exactly whichever term is the larger.
+            let of_b = self.value - a;
+            let lost = (a - (self.value - of_b)) + (b - of_b);
+            let so_far = self.partials.at(0);
+            self.partials.set(0, so_far + lost);
+        }
+        self
+    }
+}
 
 impl<const N: usize, T: Real> Neg for Dual<N, T> {
     type Output = Self;
@@ -22,8 +40,8 @@ impl<const N: usize, T: Real> Add for Dual<N, T> {
 
     #[inline]
     fn add(self, other: Self) -> Self {
-        let sum = self.mapped(self.value + other.value, |i, a| a + other.partials[i]);
-        Self { marks: self.marks | other.marks, ..sum }
+        let (a, b) = (self.value, other.value);
+        self.combined(&other, a + b, |da, db| da + db).as_sum_of(a, b)
     }
 }
 
@@ -32,8 +50,8 @@ impl<const N: usize, T: Real> Sub for Dual<N, T> {
 
     #[inline]
     fn sub(self, other: Self) -> Self {
-        let difference = self.mapped(self.value - other.value, |i, a| a - other.partials[i]);
-        Self { marks: self.marks | other.marks, ..difference }
+        let (a, b) = (self.value, other.value);
+        self.combined(&other, a - b, |da, db| da - db).as_sum_of(a, -b)
     }
 }
 
@@ -41,10 +59,10 @@ impl<const N: usize, T: Real> Mul for Dual<N, T> {
     type Output = Self;
 
     #[inline]
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "the product rule")]
     fn mul(self, other: Self) -> Self {
         let (a, b) = (self.value, other.value);
-        let product = self.mapped(a * b, |i, da| da * b + a * other.partials[i]);
-        Self { marks: self.marks | other.marks, ..product }
+        self.combined(&other, a * b, |da, db| da * b + a * db)
     }
 }
 
@@ -55,8 +73,8 @@ impl<const N: usize, T: Real> Div for Dual<N, T> {
     #[inline]
     fn div(self, other: Self) -> Self {
         let (ratio, inverse) = (self.value / other.value, T::ONE / other.value);
-        let quotient = self.mapped(ratio, |i, da| (da - ratio * other.partials[i]) * inverse);
-        Self { marks: self.marks | other.marks, ..quotient }
+        let divisor = other.as_argument(ratio * inverse);
+        self.combined(&divisor, ratio, |da, db| (da - ratio * db) * inverse)
     }
 }
 
@@ -107,8 +125,8 @@ macro_rules! mixed {
 }
 
 mixed! {
-    Add add AddAssign add_assign |x, c| Self { value: x.value + c, ..x };
-    Sub sub SubAssign sub_assign |x, c| Self { value: x.value - c, ..x };
+    Add add AddAssign add_assign |x, c| Self { value: x.value + c, ..x }.as_sum_of(x.value, c);
+    Sub sub SubAssign sub_assign |x, c| Self { value: x.value - c, ..x }.as_sum_of(x.value, -c);
     Mul mul MulAssign mul_assign |x, c| x.mapped(x.value * c, |_, a| a * c);
     Div div DivAssign div_assign |x, c| x.chain(x.value / c, T::ONE / c);
     Rem rem RemAssign rem_assign |x, c| Self { value: x.value % c, ..x };
@@ -124,7 +142,7 @@ impl<const N: usize, T: Real> PartialEq for Dual<N, T> {
 impl<const N: usize, T: Real> PartialOrd for Dual<N, T> {
     #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        self.value.partial_cmp(&other.value)
+        self.against(other).partial_cmp(&other.against(self))
     }
 }
 

@@ -7,7 +7,7 @@ use nalgebra::{ComplexField, Field, SimdValue};
 use num_traits::{FromPrimitive, Num, One, Signed, Zero};
 use simba::scalar::SubsetOf;
 
-use super::Dual;
+use super::{Dual, Trace};
 use crate::number::{Real, Scalar};
 
 impl<const N: usize, T: Real> Field for Dual<N, T> {}
@@ -31,10 +31,12 @@ impl<const N: usize, T: Real> Zero for Dual<N, T> {
         T::ZERO.into()
     }
 
-    /// Only of a constant, since nalgebra drops a term whose factor is zero.
+    /// nalgebra's decompositions ask this before they skip a step, so it counts as one of its tolerances.
     #[inline]
     fn is_zero(&self) -> bool {
-        self.value.is_nil() && T::all_nil(self.partials.iter().copied())
+        self.value.is_nil()
+            || self.trace.has(Trace::WIDENS_TOLERANCES)
+                && self.value.absolute() <= Self::default_epsilon().against(self)
     }
 }
 
@@ -92,12 +94,13 @@ impl<const N: usize, T: Real> FromPrimitive for Dual<N, T> {
 impl<const N: usize, T: Real> AbsDiffEq for Dual<N, T> {
     type Epsilon = Self;
 
+    #[inline]
     fn default_epsilon() -> Self {
-        Self::zero()
+        Self::from(T::EPSILON).marked_if(true, Trace::TOLERANCE)
     }
 
     fn abs_diff_eq(&self, other: &Self, epsilon: Self) -> bool {
-        self.value.abs_diff_eq(&other.value, epsilon.value)
+        self.value.abs_diff_eq(&other.value, epsilon.against(self))
     }
 }
 
@@ -107,7 +110,7 @@ impl<const N: usize, T: Real> RelativeEq for Dual<N, T> {
     }
 
     fn relative_eq(&self, other: &Self, epsilon: Self, max_relative: Self) -> bool {
-        self.value.relative_eq(&other.value, epsilon.value, max_relative.value)
+        self.value.relative_eq(&other.value, epsilon.against(self), max_relative.value)
     }
 }
 

@@ -1,12 +1,13 @@
 //! The elementary functions of a [`Dual`], each with its slope.
 //!
-//! Where a function has no derivative, the partials are infinite or NaN. `model/jacobian.rs` then looks
-//! whether the whole model has one all the same.
+//! Where a function has no derivative, the partials are infinite or NaN, or the result is marked in its [`Trace`].
+//! `model/limits.rs` then looks whether the whole model has a derivative all the same.
 
 use nalgebra::{ComplexField, RealField};
 
-use super::{Dual, LEAVES_ZERO, SQUARED, VARIES};
-use crate::number::{Number, Real, Scalar, sin_cos};
+use super::{Dual, Trace};
+use crate::number::hints::rarely;
+use crate::number::{Number, Real, Scalar, sin_cos, tolerance};
 
 /// For each function y = f(x), the slope in terms of x and y.
 macro_rules! with_slopes {
@@ -35,6 +36,12 @@ impl<const N: usize, T: Real> ComplexField for Dual<N, T> {
 
     flat!(imaginary(self), argument(self), floor(self), ceil(self), round(self), trunc(self));
 
+    /// simba's own would be zero at zero, where that of a plain number is ±1.
+    #[inline]
+    fn signum(self) -> Self {
+        ComplexField::signum(self.value).into()
+    }
+
     with_slopes! {
         fract |_, _| T::ONE;
         recip |_, y| -y * y;
@@ -46,8 +53,6 @@ impl<const N: usize, T: Real> ComplexField for Dual<N, T> {
         ln_1p |x, _| (T::ONE + x).recip();
         log2 |x, _| T::log2_e() / x;
         log10 |x, _| T::log10_e() / x;
-        asin |x, _| ((T::ONE - x) * (T::ONE + x)).sqrt().recip();
-        acos |x, _| -((T::ONE - x) * (T::ONE + x)).sqrt().recip();
         atan |x, _| (T::ONE + x * x).recip();
         sinh |x, _| x.cosh();
         cosh |x, _| x.sinh();
@@ -57,38 +62,25 @@ impl<const N: usize, T: Real> ComplexField for Dual<N, T> {
         atanh |x, _| ((T::ONE - x) * (T::ONE + x)).recip();
     }
 
-    /// nalgebra works out a squared norm as Re Σ x̄·x, and takes a vector for a constant if that is zero. At
-    /// rest, `scaled_axis` would then have no slope. So these two keep the square of a zero vector that has a
-    /// slope just above zero.
-    #[inline]
-    fn conjugate(self) -> Self {
-        let is_zero = self.value.absolute() < T::narrowed(4.0) / T::SQRT_MAX;
-        let leaves_zero = is_zero && !T::all_nil(self.partials.iter().copied());
-        Self { marks: self.marks | SQUARED | if leaves_zero { LEAVES_ZERO } else { 0 }, ..self }
+    fn asin(self) -> Self {
+        self.arc(self.value.asin(), T::ONE)
     }
 
-    #[inline]
-    fn real(self) -> Self {
-        let plain = Self { marks: self.marks & VARIES, ..self };
-        if self.marks & SQUARED == 0 || !(self.value.absolute() < T::MIN_POSITIVE) {
-            plain
-        } else if self.marks & LEAVES_ZERO != 0 {
-            Self { value: T::MIN_POSITIVE, ..plain }
-        } else if T::all_nil(self.partials.iter().copied()) {
-            self.value.into()
-        } else {
-            plain
-        }
+    fn acos(self) -> Self {
+        self.arc(self.value.acos(), -T::ONE)
     }
 
-    /// The root of a square that is, or stands for, zero has a corner.
+    /// At zero the slope is infinite. A partial that is zero stays so, as is right for a number that is zero
+    /// nearby too, such as the length of a step of no time. The mark has the other cases looked into.
     #[inline]
     fn sqrt(self) -> Self {
         let root = self.value.sqrt();
-        self.chain(
-            root,
-            if self.value > T::MIN_POSITIVE { T::narrowed(0.5) / root } else { T::INFINITY },
-        )
+        if self.varies() && tolerance::underflows(self.value) {
+            rarely();
+            let partial = |_, x: T| if x.is_nil() { x } else { x * T::INFINITY };
+            return self.mapped(root, partial).marked_if(true, Trace::SINGULAR);
+        }
+        self.chain(root, T::narrowed(0.5) / root)
     }
 
     fn try_sqrt(self) -> Option<Self> {
@@ -115,18 +107,20 @@ impl<const N: usize, T: Real> ComplexField for Dual<N, T> {
         sin_cos(self).1
     }
 
+    /// libm's `f32` tangent would link `f64`.
     fn tan(self) -> Self {
         let (sin, cos) = sin_cos(self.value);
-        self.chain(sin / cos, (cos * cos).recip())
+        let is_single = size_of::<T>() == size_of::<f32>();
+        self.chain(if is_single { sin / cos } else { self.value.tan() }, (cos * cos).recip())
     }
 
-    /// Near zero the quotient's slope would cancel.
     fn sinc(self) -> Self {
-        if self.value.absolute() < T::ONE { even_series(-self * self) } else { self.sin() / self }
+        let (sin, cos) = sin_cos(self.value);
+        self.over_itself(sin, cos, -T::ONE)
     }
 
     fn sinhc(self) -> Self {
-        if self.value.absolute() < T::ONE { even_series(self * self) } else { self.sinh() / self }
+        self.over_itself(self.value.sinh(), self.value.cosh(), T::ONE)
     }
 
     #[inline]
@@ -172,11 +166,21 @@ impl<const N: usize, T: Real> ComplexField for Dual<N, T> {
 
     #[inline]
     fn modulus_squared(self) -> Self {
-        (self.conjugate() * self).real()
+        self * self
     }
 
     fn to_exp(self) -> (Self, Self) {
         (self.abs(), self.value.to_exp().1.into())
+    }
+
+    #[inline]
+    fn real(self) -> Self {
+        self
+    }
+
+    #[inline]
+    fn conjugate(self) -> Self {
+        self
     }
 
     #[inline]
@@ -196,7 +200,7 @@ impl<const N: usize, T: Real> ComplexField for Dual<N, T> {
 
     #[inline]
     fn mul_add(self, a: Self, b: Self) -> Self {
-        self * a + b
+        Self { value: self.value.mul_add(a.value, b.value), ..self * a + b }
     }
 
     fn is_finite(&self) -> bool {
@@ -204,10 +208,40 @@ impl<const N: usize, T: Real> ComplexField for Dual<N, T> {
     }
 }
 
-/// 1 + s/3! + s²/5! + …, for |s| < 1.
-fn even_series<const N: usize, T: Real>(s: Dual<N, T>) -> Dual<N, T> {
-    let term = |sum, k: u8| sum * s / T::narrowed(f64::from(2 * k) * f64::from(2 * k + 1)) + T::ONE;
-    (1..10).rev().fold(T::ONE.into(), term)
+impl<const N: usize, T: Real> Dual<N, T> {
+    /// An arcsine or an arccosine, given its value and the `sign` of its slope 1/√(1 − x²). The rounding of x
+    /// changes that slope by the share ε/(1 − |x|), so near ±1 it first loses digits, and then all meaning.
+    fn arc(self, value: T, sign: T) -> Self {
+        let gap = T::ONE - self.value.absolute();
+        let is_lost = self.varies() && gap < tolerance::accumulated();
+        let is_imprecise = self.varies() && gap < tolerance::cancelled();
+        let slope = if is_lost { T::NAN } else { sign / (gap * (T::narrowed(2.0) - gap)).sqrt() };
+        let result = self.chain(value, slope);
+        result.marked_if(is_lost, Trace::SINGULAR).marked_if(is_imprecise, Trace::IMPRECISE)
+    }
+
+    /// f(x)/x for the sine or the hyperbolic sine, given f(x) and f′(x), where f″ = `sign`·f.
+    ///
+    /// The slope (f′ − f/x)/x cancels near zero. There it is the series ±x/3·(1 ± x²/10·(1 ± x²/28·(…))).
+    fn over_itself(self, f: T, slope_of_f: T, sign: T) -> Self {
+        let x = self.value;
+        let value = if x.is_nil() { T::ONE } else { f / x };
+        if !(x.absolute() < T::ONE) {
+            return self.chain(value, (slope_of_f - value) / x);
+        }
+        let (mut sum, mut k) = (T::ONE, T::narrowed(18.0));
+        while k > T::ZERO {
+            sum = T::ONE + sum * sign * x * x / (k * (k + T::narrowed(3.0)));
+            k -= T::narrowed(2.0);
+        }
+        self.chain(value, sum * sign * x / T::narrowed(3.0))
+    }
+
+    /// This number, as the one that a comparison of `a` and `b` has picked.
+    #[inline(always)]
+    fn picked(self, a: &Self, b: &Self) -> Self {
+        self.marked_if(a == b && (a.varies() || b.varies()), Trace::CORNER)
+    }
 }
 
 impl<const N: usize, T: Real> RealField for Dual<N, T> {
@@ -224,14 +258,16 @@ impl<const N: usize, T: Real> RealField for Dual<N, T> {
 
     #[inline]
     fn copysign(self, sign: Self) -> Self {
-        if self.is_sign_negative() == sign.is_sign_negative() { self } else { -self }
+        let is_kept = self.is_sign_negative() == sign.is_sign_negative();
+        if is_kept { self } else { -self }.picked(&self, &T::ZERO.into())
     }
 
-    /// At a tie the one that varies wins, so that a state on its bound keeps its slope.
+    /// At a tie the one that varies wins. A NaN is passed over, as among plain numbers.
     #[inline]
     fn max(self, other: Self) -> Self {
         let wins = other > self || other == self && !self.varies();
-        if wins || self.value.partial_cmp(&self.value).is_none() { other } else { self }
+        let is_nan = self.value.partial_cmp(&self.value).is_none();
+        if wins || is_nan { other } else { self }.picked(&self, &other)
     }
 
     #[inline]
@@ -246,7 +282,7 @@ impl<const N: usize, T: Real> RealField for Dual<N, T> {
         } else if self > max {
             max
         } else {
-            self
+            self.picked(&self, &min).picked(&self, &max)
         }
     }
 

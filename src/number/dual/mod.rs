@@ -3,9 +3,13 @@
 mod arithmetic;
 mod field;
 mod functions;
+mod trace;
+
+pub use trace::Trace;
 
 use super::generic::Sealed;
-use super::{Entries, Number, Real, Scalar};
+use super::hints::rarely;
+use super::{Entries, Number, Real, Scalar, tolerance};
 
 /// A number together with its derivatives by `N` variables. Every operation applies the chain rule, so a
 /// function of duals yields its exact Jacobian. [`jacobian`](crate::jacobian) and the `automatic` models
@@ -25,28 +29,15 @@ use super::{Entries, Number, Real, Scalar};
 /// assert_eq!(jacobian(&vector![0.0, 4.0], step), (vector![2.5, 0.0], matrix![0.0, 0.5; 1.0, 0.0]));
 /// ```
 ///
-/// **Branches** compare values alone, and the derivative is that of the branch taken. So
-/// `if x == 0.0 { Dual::from(1.0) } else { x.sin() / x + x }` has slope 0 at zero, where it should have 1:
-/// let a special case return a series, and not a constant. `abs`, `min`, `max` and `clamp` give the slope of
-/// one side at their corner.
-///
-/// **Its epsilon is zero,** so that nalgebra takes no small rotation for a constant. Give iterative routines,
-/// such as `svd` or `from_matrix`, a tolerance and a limit of your own, or they may not end.
+/// Comparisons look at values alone, and its epsilon is that of `T`. So a function takes the same branches as on
+/// plain numbers, and has the same value, except that the `f32` sine, cosine and tangent are those of
+/// [`sin_cos`](crate::sin_cos). [`jacobian`](crate::jacobian) says what becomes of the slope at a branch or a corner.
 #[derive(Clone, Copy, Debug)]
 pub struct Dual<const N: usize, T: Real = f64> {
     value: T,
     partials: [T; N],
-    /// Any of the marks below. Arithmetic passes on those of both operands.
-    marks: u32,
+    trace: Trace,
 }
-
-/// Not a constant. Zero partials do not show that, since x·x has them at zero, and its square root has no
-/// derivative there.
-const VARIES: u32 = 1;
-/// Part of a squared norm.
-const SQUARED: u32 = 2;
-/// Part of the squared norm of a vector with an entry that is zero, and has a slope.
-const LEAVES_ZERO: u32 = 4;
 
 impl<const N: usize, T: Real> Dual<N, T> {
     /// The number itself.
@@ -61,11 +52,16 @@ impl<const N: usize, T: Real> Dual<N, T> {
         &self.partials
     }
 
-    /// Makes this a variable. Its partials from `first` on get these values, and the others zero. `first` may
-    /// have wrapped below zero.
     #[inline(always)]
-    pub(crate) fn seed<const K: usize>(&mut self, first: usize, slopes: &[T; K]) {
-        self.marks = VARIES;
+    pub(crate) fn trace(&self) -> Trace {
+        self.trace
+    }
+
+    /// Makes this a variable with these `marks`. Its partials from `first` on get the `slopes`, and the others
+    /// zero. `first` may have wrapped below zero.
+    #[inline(always)]
+    pub(crate) fn seed<const K: usize>(&mut self, marks: u8, first: usize, slopes: &[T; K]) {
+        self.trace = Trace::variable(marks);
         for i in 0..N {
             self.partials[i] = slopes.at(i.wrapping_sub(first));
         }
@@ -73,14 +69,53 @@ impl<const N: usize, T: Real> Dual<N, T> {
 
     #[inline(always)]
     fn varies(&self) -> bool {
-        self.marks & VARIES != 0
+        self.trace.has(Trace::VARIES)
+    }
+
+    #[inline(always)]
+    fn marked_if(mut self, applies: bool, mark: u8) -> Self {
+        if applies {
+            rarely();
+            self.trace.marks |= mark;
+        }
+        self
+    }
+
+    /// The value with which this number enters a comparison with `other`.
+    #[inline(always)]
+    fn against(&self, other: &Self) -> T {
+        let is_widened = self.trace.has(Trace::TOLERANCE)
+            && self.trace.joined(other.trace).has(Trace::WIDENS_TOLERANCES);
+        if is_widened { self.value * tolerance::dominance() } else { self.value }
+    }
+
+    /// This number as the argument of a function that has the given `slope` there.
+    ///
+    /// Far out on a logistic curve 1/(1 + eᵘ), the partials of eᵘ have overflowed and the slope of 1/x has
+    /// underflowed. Their product would be NaN, where the curve is flat, so those partials become zero.
+    #[inline(always)]
+    fn as_argument(self, slope: T) -> Self {
+        if !(self.value.absolute() > T::SQRT_MAX) {
+            return self;
+        }
+        rarely();
+        let is_flat = self.varies() && tolerance::underflows(slope.absolute());
+        let partial = |_, x: T| if is_flat && !(x.absolute() <= T::MAX) { T::ZERO } else { x };
+        self.mapped(self.value, partial).marked_if(is_flat, Trace::SINGULAR)
     }
 
     /// f(a, b), given f and its slopes by a and by b. The slope by a constant may be anything.
     #[inline(always)]
     fn chain_both(self, other: Self, value: T, [by_self, by_other]: [T; 2]) -> Self {
         let (first, second) = (self.chain(value, by_self), other.chain(T::ZERO, by_other));
-        Self { value, ..first + second }
+        first.combined(&second, value, |a, b| a + b)
+    }
+
+    /// The result of an operation on two numbers, whose `partial` follows from one of each.
+    #[inline(always)]
+    fn combined(self, other: &Self, value: T, partial: impl Fn(T, T) -> T) -> Self {
+        let result = self.mapped(value, |i, own| partial(own, other.partials[i]));
+        Self { trace: self.trace.joined(other.trace), ..result }
     }
 
     #[inline(always)]
@@ -96,7 +131,7 @@ impl<const N: usize, T: Real> From<T> for Dual<N, T> {
     /// A constant.
     #[inline(always)]
     fn from(value: T) -> Self {
-        Self { value, partials: [T::ZERO; N], marks: 0 }
+        Self { value, partials: [T::ZERO; N], trace: Trace::CONSTANT }
     }
 }
 
@@ -112,6 +147,9 @@ impl<const N: usize, T: Real> Number for Dual<N, T> {
 
     #[inline(always)]
     fn chain(self, value: T, slope: T) -> Self {
-        if self.varies() { self.mapped(value, |_, partial| slope * partial) } else { value.into() }
+        if !self.varies() {
+            return value.into();
+        }
+        self.as_argument(slope).mapped(value, |_, partial| slope * partial)
     }
 }

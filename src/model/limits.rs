@@ -1,0 +1,279 @@
+//! Derivatives at points where the chain rule alone is wrong, as limits from nearby points.
+//!
+//! The chain rule fails in two ways. An operation may have no derivative, as a norm has none at zero, while the
+//! whole model is smooth. Or the code may skip its formula near a point where that would divide by zero, and
+//! return a constant, as nalgebra does for the smallest rotations. Either shows in the [`Trace`] of an output,
+//! which then differs from its traces further away.
+//!
+//! For such an output, the slopes J are taken at the offsets h, −1.5h and 2.25h along one line, where h is just large
+//! enough to be clear of the trouble. If the model is smooth, the second and the third differ by 1.5 times as much as
+//! the first and the second, and the parabola through the three gives the limit:
+//!
+//! ```text
+//! J(0) = 1.08 J(h) + 0.24 J(−1.5h) − 0.32 J(2.25h)
+//! ```
+//!
+//! At a corner the two differences are equally large, and at a pole the outer one is the smaller.
+
+use super::jacobian::Pass;
+use crate::number::hints::{counted, rolled};
+use crate::number::{Entries, Real, Scalar, Trace, tolerance};
+
+/// The multiples of h at which the slopes are taken.
+const MULTIPLES: [f64; 3] = [1.0, -1.5, 2.25];
+
+/// A place on the line through the point at which a derivative is wanted.
+#[derive(Clone, Copy)]
+pub struct Offset<T> {
+    /// h, as a share of each component's size or of 1, whichever is larger.
+    scale: T,
+    /// One of the [`MULTIPLES`].
+    multiple: T,
+}
+
+impl<T: Real> Offset<T> {
+    /// 4ε^¼. nalgebra's widest special cases are those of an arccosine near 1, whose slope has half its digits
+    /// only beyond an angle of about ε^¼.
+    #[inline(always)]
+    pub fn widest() -> Self {
+        Self { scale: T::narrowed(4.0) * T::SQRT_EPSILON.sqrt(), multiple: T::ONE }
+    }
+
+    /// Replaces each component of a point by its step.
+    ///
+    /// Each moves by another share of h, so that their differences and their ratios move too. A small one moves
+    /// away from zero and a large one towards it, to stay inside the domain of a root or of a table.
+    #[inline(never)]
+    pub fn steps_from(self, components: &mut [T]) {
+        let mut random = 1_u32;
+        for x in rolled(components) {
+            // Marsaglia's congruential generator, whose top bits make a share between ½ and 1.
+            random = random.wrapping_mul(69069).wrapping_add(0x9e37_79b9);
+            let share = T::from_subset(&f32::from_bits(0.5_f32.to_bits() | random >> 9));
+            let size = x.absolute();
+            let length =
+                (self.scale * size.at_least(T::ONE)).at_least(tolerance::residue::<T>() * size);
+            // Rounded so that adding any multiple of it is exact, and the three points lie on one line.
+            let coarse = T::narrowed(4.0) * size;
+            let step = ((coarse + share * length) - coarse) * self.multiple;
+            *x = if (size > T::narrowed(0.25)) == (*x < T::ZERO) { step } else { -step };
+        }
+    }
+}
+
+/// One component of a closure's result.
+#[derive(Clone, Copy)]
+pub struct Output<T> {
+    pub value: T,
+    pub trace: Trace,
+    pub is_mended: bool,
+}
+
+impl<T: Real> Output<T> {
+    pub const NONE: Self = Self { value: T::ZERO, trace: Trace::CONSTANT, is_mended: false };
+}
+
+/// A closure's result at one point, with its Jacobian column by column.
+pub struct Sample<'a, T> {
+    pub outputs: &'a mut [Output<T>],
+    pub slopes: &'a mut [T],
+}
+
+impl<T: Real> Sample<'_, T> {
+    #[inline(never)]
+    fn output(&self, i: usize) -> Output<T> {
+        self.outputs.get(i).copied().unwrap_or(Output::NONE)
+    }
+
+    /// The places of row i among the slopes.
+    fn row(&self, i: usize) -> impl Iterator<Item = usize> + use<T> {
+        let (rows, len) = (self.outputs.len().max(1), self.slopes.len());
+        rolled(
+            core::iter::successors(Some(i), move |place| Some(place + rows))
+                .take_while(move |&place| place < len),
+        )
+    }
+
+    /// The sum of the absolute values in row i, which is not finite unless they all are.
+    #[inline(never)]
+    fn steepness(&self, i: usize) -> T {
+        self.row(i).fold(T::ZERO, |sum, place| sum + self.slopes.at(place).absolute())
+    }
+}
+
+type Evaluate<'a, T> = &'a dyn Fn(Offset<T>, Pass, &mut Sample<T>);
+
+/// What a derivative becomes if it has no limit.
+#[derive(Clone, Copy, PartialEq)]
+enum Fallback {
+    /// The chain rule's own.
+    Unchanged,
+    SteeperSide,
+    Refused,
+}
+
+/// Mends the slopes in `own`. The three other samples are scratch.
+#[inline(never)]
+pub fn mend<T: Real>(mut own: Sample<T>, mut samples: [Sample<T>; 3], evaluate: Evaluate<T>) {
+    for i in counted(0, own.outputs.len()) {
+        let Some((scale, fallback)) = plan(&own, i, &mut samples[0], evaluate) else { continue };
+        for (sample, multiple) in rolled(samples.iter_mut().zip(MULTIPLES.map(T::narrowed))) {
+            evaluate(Offset { scale, multiple }, Pass::Slopes, sample);
+        }
+        // The components of a vector or a rotation tend to have the same trouble, so these samples serve them all.
+        let history = |own: &Sample<T>, k| {
+            [own, &samples[0], &samples[1]].map(|sample| sample.output(k).trace)
+        };
+        let shared = Some(history(&own, i)).filter(|traces| traces[0] != traces[1]);
+        for k in counted(i, own.outputs.len()) {
+            if k == i || Some(history(&own, k)) == shared && !own.output(k).is_mended {
+                take_limit(&mut own, k, &samples, scale, fallback);
+                own.outputs.get_mut(k).into_iter().for_each(|output| output.is_mended = true);
+            }
+        }
+    }
+}
+
+/// The h at which to sample output i, and its fallback. `None` if its slopes stand as they are.
+fn plan<T: Real>(
+    own: &Sample<T>,
+    i: usize,
+    scratch: &mut Sample<T>,
+    evaluate: Evaluate<T>,
+) -> Option<(T, Fallback)> {
+    let Output { value, trace, is_mended } = own.output(i);
+    if is_mended || !(value.absolute() <= T::MAX) {
+        return None;
+    }
+    let mut both_sides = |scale: T, pass: Pass| {
+        [MULTIPLES[0], MULTIPLES[1]].map(|multiple| {
+            evaluate(Offset { scale, multiple: T::narrowed(multiple) }, pass, scratch);
+            scratch.output(i).trace
+        })
+    };
+    let widest = Offset::<T>::widest().scale;
+    let outside = both_sides(widest, Pass::Trace);
+    // A mark that is also found that far away belongs to the model, as when a number is zero everywhere.
+    let local_doubts = Trace::DOUBTS & !(outside[0].marks | outside[1].marks);
+    let mut is_refusable =
+        trace.has(local_doubts & Trace::SINGULAR) || !(own.steepness(i) <= T::MAX);
+
+    // A branch is a special case if the code takes another one on both sides of it.
+    let is_left =
+        |sides: [Trace; 2]| sides[0].paths != trace.paths && sides[1].paths != trace.paths;
+    let (mut is_special, mut is_imprecise) =
+        (is_left(outside), trace.has(local_doubts & Trace::IMPRECISE));
+    if is_special {
+        let edge = least_scale(&mut |scale| is_left(both_sides(scale, Pass::Trace)));
+        let [usual, widened] =
+            [Pass::Trace, Pass::TraceWithWiderTolerances].map(|pass| both_sides(edge, pass));
+        let is_for_rounding = (0..2).any(|side| {
+            usual[side].has(Trace::SINGULAR) || usual[side].paths != widened[side].paths
+        });
+        is_imprecise |= usual[0].has(Trace::IMPRECISE);
+        // Any other branch of some width is the model's own, such as a dead band, and its slope is meant.
+        is_special = is_for_rounding || edge <= narrowest();
+        // An iteration takes more or fewer rounds at a distance, which alone is no reason to distrust it.
+        is_refusable |= is_for_rounding && edge * tolerance::dominance() <= widest;
+    }
+    if !(is_special || is_refusable || trace.has(local_doubts)) {
+        return None;
+    }
+    let scale = least_scale(&mut |scale| {
+        let sides = both_sides(scale, Pass::Trace);
+        let is_clear = |side: usize| {
+            // Rounding can drop a point next to a special case into it, where it would look untroubled.
+            let paths = sides[side].paths;
+            let is_usual = paths == outside[side].paths || !is_special && paths == trace.paths;
+            is_usual && !sides[side].has(local_doubts)
+        };
+        is_clear(0) && is_clear(1)
+    });
+    // The slope of an arccosine goes on gaining digits as the square of the distance.
+    let scale = if is_imprecise {
+        (scale * tolerance::dominance()).at_most(widest * T::narrowed(1.5))
+    } else {
+        scale
+    };
+    let fallback = if is_refusable {
+        Fallback::Refused
+    } else if trace.has(local_doubts & Trace::CORNER) {
+        Fallback::SteeperSide
+    } else {
+        Fallback::Unchanged
+    };
+    Some((scale, fallback))
+}
+
+/// ε^1.5, which is below the last digit of any input above √ε.
+fn narrowest<T: Real>() -> T {
+    T::EPSILON * T::SQRT_EPSILON
+}
+
+/// The least h that is `enough`, to within a factor of 2, by bisection of its logarithm. The widest always is.
+#[inline(never)]
+fn least_scale<T: Real>(enough: &mut dyn FnMut(T) -> bool) -> T {
+    let (mut low, mut high) = (narrowest::<T>(), Offset::<T>::widest().scale);
+    if enough(low) {
+        return low;
+    }
+    while high > low + low {
+        let middle = (low * high).sqrt();
+        if enough(middle) { high = middle } else { low = middle }
+    }
+    high
+}
+
+/// Replaces each slope in row i by its limit, or else by the fallback.
+fn take_limit<T: Real>(
+    own: &mut Sample<T>,
+    i: usize,
+    samples: &[Sample<T>; 3],
+    scale: T,
+    fallback: Fallback,
+) {
+    let [near, opposite, far] = samples;
+    // Slopes that agree on both sides are no limit if the value jumps between them.
+    let (value, values) =
+        (own.output(i).value, samples.each_ref().map(|sample| sample.output(i).value));
+    let rise = (values[0] - values[1]).absolute() + (values[2] - values[1]).absolute();
+    let allowed =
+        rise + scale * far.steepness(i) + tolerance::accumulated::<T>() * value.absolute();
+    let is_continuous = (at_zero(values) - value).absolute() <= allowed;
+    let steeper = if opposite.steepness(i) > near.steepness(i) * (T::ONE + T::SQRT_EPSILON) {
+        opposite
+    } else {
+        near
+    };
+
+    let (rows, row_size) = (own.outputs.len(), far.steepness(i));
+    for place in own.row(i) {
+        let column = far.slopes.after(place - i).iter().take(rows);
+        let size = rolled(column).fold(T::ZERO, |size, slope| size.at_least(slope.absolute()));
+        let slopes = samples.each_ref().map(|sample| sample.slopes.at(place));
+        let (inner, outer) = (slopes[0] - slopes[1], slopes[2] - slopes[1]);
+        // Beside rounding, an h that is not tiny shows the model's own bends.
+        let rounding = tolerance::accumulated::<T>() * size.at_least(row_size);
+        let bends = scale * row_size * T::narrowed(0.5);
+        let allowed = T::narrowed(0.8) * outer.absolute() + rounding + bends;
+        let (old, limit) = (own.slopes.at(place), at_zero(slopes));
+        let new = if is_continuous && inner.absolute() <= allowed {
+            // The parabola is uncertain by its distance from the line through the two nearest points.
+            let uncertainty =
+                (T::narrowed(0.48) * inner - T::narrowed(0.32) * outer).absolute() + rounding;
+            if (old - limit).absolute() <= uncertainty { old } else { limit }
+        } else {
+            match fallback {
+                Fallback::Unchanged => old,
+                Fallback::SteeperSide => steeper.slopes.at(place),
+                Fallback::Refused => T::NAN,
+            }
+        };
+        own.slopes.set(place, new);
+    }
+}
+
+/// The value at 0 of the parabola through these values at the [`MULTIPLES`].
+fn at_zero<T: Real>([near, opposite, far]: [T; 3]) -> T {
+    near + T::narrowed(0.24) * (opposite - near) - T::narrowed(0.32) * (far - near)
+}

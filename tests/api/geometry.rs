@@ -1,0 +1,253 @@
+//! nalgebra's geometry and decompositions through `Dual`: at rest, near rest and in general position. Each ends, has
+//! the value that it has on plain numbers, and has a slope that is right or refused.
+
+use condgauss::nalgebra::{
+    self, Isometry3, Matrix2, Matrix3, Quaternion, RealField, Rotation2, Rotation3, Unit,
+    UnitComplex, UnitDualQuaternion, UnitQuaternion, Vector3, convert, matrix, vector,
+};
+use condgauss::{Dual, Real, jacobian};
+use proptest::prelude::*;
+
+use crate::support::*;
+use Kind::*;
+
+in_both_types!(
+    at_rest,
+    near_rest,
+    in_general_position,
+    euler_angles_at_the_pole_are_refused,
+    eigenvectors_of_a_diagonal_matrix_obey_their_equation_or_are_refused,
+);
+
+const CASES: u32 = 60;
+
+trait Scalar: RealField + Copy {}
+impl<U: RealField + Copy> Scalar for U {}
+
+type Function<U> = fn(Vector3<U>) -> Vector3<U>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// A formula, whose slope keeps half the digits where 1 − cos θ has lost them all.
+    Closed,
+    /// It goes through an arccosine or an iteration, and near rest its slope keeps a quarter of the digits.
+    Inexact,
+    /// The same, and near a diagonal matrix it may be refused.
+    Decomposition,
+}
+
+fn number<U: Scalar>(x: f64) -> U {
+    convert(x)
+}
+
+fn turn<U: Scalar>(v: Vector3<U>) -> UnitQuaternion<U> {
+    UnitQuaternion::from_scaled_axis(v)
+}
+
+fn tilted<U: Scalar>() -> UnitQuaternion<U> {
+    turn(vector![0.3, -0.5, 0.4].map(number))
+}
+
+fn arm<U: Scalar>() -> Vector3<U> {
+    vector![0.36, -0.48, 0.8].map(number)
+}
+
+/// Diagonal at rest, with eigenvalues that stay apart.
+fn symmetric<U: Scalar>(v: Vector3<U>) -> Matrix3<U> {
+    let [a, b, c] = [7.0, 4.0, 2.0].map(number::<U>);
+    matrix![a + v.x, v.x, v.y; v.x, b, v.z; v.y, v.z, c - v.y]
+}
+
+fn lopsided<U: Scalar>(v: Vector3<U>) -> Matrix3<U> {
+    symmetric(v) + v.yzx().cross_matrix() * number::<U>(0.5)
+}
+
+/// The vector that belongs to the largest value, times its own first entry so that its sign does not matter.
+fn principal<U: Scalar>(values: Vector3<U>, vectors: Matrix3<U>) -> Vector3<U> {
+    let vector = vectors.column(values.imax());
+    vector * vector.x
+}
+
+/// All are smooth within 1 of rest.
+fn functions<U: Scalar>() -> Vec<(&'static str, Kind, Function<U>)> {
+    vec![
+        ("from_scaled_axis", Closed, |v| turn(v) * arm()),
+        ("from_scaled_axis over a short step", Closed, |v| {
+            (turn(v * number::<U>(1e-4)).imag()) * number::<U>(1e4)
+        }),
+        ("scaled_axis", Closed, |v| turn(v).scaled_axis()),
+        ("powf", Closed, |v| turn(v).powf(number(0.3)) * arm()),
+        ("slerp", Inexact, |v| turn(v).slerp(&UnitQuaternion::identity(), number(0.25)) * arm()),
+        ("slerp, tilted", Inexact, |v| (turn(v) * tilted()).slerp(&tilted(), number(0.02)) * arm()),
+        ("slerp to a moving target", Inexact, |v| {
+            tilted().slerp(&(turn(v) * tilted()), number(0.7)) * arm()
+        }),
+        ("nlerp", Closed, |v| turn(v).nlerp(&UnitQuaternion::identity(), number(0.25)) * arm()),
+        ("lerp at its end", Closed, |v| arm().lerp(&v, U::one() + v.x)),
+        ("slerp of directions", Inexact, |v| {
+            let from = Unit::new_normalize(arm() + v * number::<U>(0.5));
+            from.slerp(&Unit::new_normalize(arm()), number(0.4)).into_inner()
+        }),
+        ("rotation_between", Inexact, |v| {
+            UnitQuaternion::rotation_between(&Vector3::z(), &(turn(v) * Vector3::z())).unwrap()
+                * arm()
+        }),
+        ("rotation_between, tilted", Inexact, |v| {
+            UnitQuaternion::rotation_between(&arm(), &(turn(v) * arm())).unwrap() * Vector3::x()
+        }),
+        ("euler_angles", Closed, |v| {
+            let (roll, pitch, yaw) = turn(v).euler_angles();
+            vector![roll, pitch, yaw]
+        }),
+        ("from_euler_angles", Closed, |v| UnitQuaternion::from_euler_angles(v.x, v.y, v.z) * arm()),
+        ("face_towards", Closed, |v| {
+            UnitQuaternion::face_towards(&(Vector3::z() + v * number::<U>(0.5)), &Vector3::y())
+                * arm()
+        }),
+        ("Quaternion::exp", Closed, |v| Quaternion::from_parts(v.x, v).exp().imag()),
+        ("from_rotation_matrix", Closed, |v| {
+            UnitQuaternion::from_rotation_matrix(&Rotation3::new(v)) * arm()
+        }),
+        ("Rotation3::new", Closed, |v| Rotation3::new(v) * arm()),
+        ("Rotation3::scaled_axis", Inexact, |v| Rotation3::new(v).scaled_axis()),
+        ("Rotation3::powf", Inexact, |v| Rotation3::new(v).powf(number(0.3)) * arm()),
+        ("Rotation3::slerp", Inexact, |v| {
+            Rotation3::new(v).slerp(&Rotation3::identity(), number(0.6)) * arm()
+        }),
+        ("Rotation3::rotation_between", Inexact, |v| {
+            Rotation3::rotation_between(&Vector3::z(), &(Vector3::z() + v * number::<U>(0.5)))
+                .unwrap()
+                * arm()
+        }),
+        ("from_matrix", Inexact, |v| {
+            let tolerance = U::default_epsilon() * number(8.0);
+            Rotation3::from_matrix_eps(
+                Rotation3::new(v).matrix(),
+                tolerance,
+                100,
+                Rotation3::identity(),
+            ) * arm()
+        }),
+        ("UnitComplex", Closed, |v| {
+            let (a, b) = (UnitComplex::new(v.x), UnitComplex::new(v.y));
+            let between = Rotation2::rotation_between(&arm().xy(), &(b * arm().xy()));
+            vector![a.slerp(&b, number(0.3)).angle(), a.powf(number(0.5)).angle(), between.angle()]
+        }),
+        ("Isometry3::lerp_slerp", Inexact, |v| {
+            let pose = Isometry3::new(v.zxy(), v).lerp_slerp(&Isometry3::identity(), number(0.25));
+            (pose * nalgebra::Point3::from(arm())).coords
+        }),
+        ("UnitDualQuaternion::sclerp", Inexact, |v| {
+            let pose = UnitDualQuaternion::from_isometry(&Isometry3::new(v.zxy(), v));
+            (pose.sclerp(&UnitDualQuaternion::identity(), number(0.25))
+                * nalgebra::Point3::from(arm()))
+            .coords
+        }),
+        ("try_inverse", Closed, |v| lopsided(v).try_inverse().unwrap() * arm()),
+        ("lu", Closed, |v| lopsided(v).lu().solve(&arm()).unwrap()),
+        ("full_piv_lu", Closed, |v| lopsided(v).full_piv_lu().solve(&arm()).unwrap()),
+        ("qr", Closed, |v| lopsided(v).qr().solve(&arm()).unwrap()),
+        ("cholesky", Closed, |v| symmetric(v).cholesky().unwrap().l() * arm()),
+        ("udu", Closed, |v| symmetric(v).udu().unwrap().u * arm()),
+        ("symmetric_eigenvalues", Decomposition, |v| {
+            let values = symmetric(v).symmetric_eigenvalues();
+            vector![values.max(), values.min(), values.sum()]
+        }),
+        ("symmetric_eigen", Decomposition, |v| {
+            let eigen = symmetric(v).symmetric_eigen();
+            principal(eigen.eigenvalues, eigen.eigenvectors)
+        }),
+        ("symmetric_eigen, 2×2", Decomposition, |v| {
+            let eigen = Matrix2::from(symmetric(v).fixed_view::<2, 2>(0, 0)).symmetric_eigen();
+            let vector = eigen.eigenvectors.column(eigen.eigenvalues.imax());
+            (vector * vector.x).push(eigen.eigenvalues.max())
+        }),
+        ("singular_values", Decomposition, |v| lopsided(v).singular_values()),
+        ("svd", Decomposition, |v| {
+            let svd = lopsided(v).svd(true, false);
+            principal(svd.singular_values, svd.u.unwrap())
+        }),
+        ("polar", Decomposition, |v| lopsided(v).polar().1 * arm()),
+    ]
+}
+
+/// A difference of fourth order in `f64`, whose step clears nalgebra's special cases. It is good to about 1e-7.
+fn difference(f: Function<f64>, at: Vector<3>) -> Matrix<3, 3> {
+    let column =
+        |h: Vector<3>| ((f(at + h) - f(at - h)) * 8.0 - (f(at + h * 2.0) - f(at - h * 2.0))) / 0.12;
+    Matrix::from_columns(&[0, 1, 2].map(|j| column(Vector::ith(j, 0.01))))
+}
+
+fn check_all<T: Real>(at: Vector<3>, is_near_rest: bool) {
+    let (at, root) = (narrow::<T, 3, 1>(at), epsilon::<T>().sqrt());
+    let all = functions::<Dual<3, T>>().into_iter().zip(functions::<T>()).zip(functions::<f64>());
+    for (((name, kind, dual), (.., plain)), (.., exact)) in all {
+        let (value, slope) = jacobian(&at, |x| dual(*x));
+        // Only the sine and the cosine of `f32` differ, by their last digit, which an arccosine magnifies.
+        let last_digit = if size_of::<T>() == 4 { 16.0 * epsilon::<T>() } else { 0.0 };
+        let allowed = if kind == Closed { last_digit } else { last_digit.sqrt() };
+        assert!((value - plain(at)).map(wide).amax() <= allowed, "{name} at {at:?} is {value:?}");
+
+        if slope.iter().all(|x| x.is_finite()) {
+            let miss = (slope.map(wide) - difference(exact, at.map(wide))).amax();
+            let allowed = if kind == Closed { root } else { root.sqrt() / 2.0 };
+            assert!(miss <= allowed + 1e-7, "the slope of {name} at {at:?} is off by {miss:e}");
+        } else {
+            assert!(kind == Decomposition && is_near_rest, "{name} is refused at {at:?}");
+        }
+    }
+}
+
+fn at_rest<T: Real>() {
+    check_all::<T>(Vector::zeros(), true);
+}
+
+fn near_rest<T: Real>() {
+    let digits = -epsilon::<T>().log10();
+    for_some(
+        CASES,
+        (any_matrix::<3, 1>(), 1.0..digits + 4.0),
+        |(direction, power): (Vector<3>, f64)| {
+            check_all::<T>(direction * 10f64.powf(-power), true);
+        },
+    );
+}
+
+fn in_general_position<T: Real>() {
+    for_some(CASES / 4, prop::array::uniform3((0.1..0.5, any::<bool>())), |parts| {
+        let at =
+            parts.map(|(size, is_negative): (f64, bool)| if is_negative { -size } else { size });
+        check_all::<T>(at.into(), false);
+    });
+}
+
+fn euler_angles_at_the_pole_are_refused<T: Real>() {
+    for pitch in [1.0, -1.0].map(|sign| sign * std::f64::consts::FRAC_PI_2) {
+        let angles = |v: &Vector3<Dual<3, T>>| {
+            let (roll, pitch, yaw) =
+                (turn(*v) * turn(Vector3::y() * number::<Dual<3, T>>(pitch))).euler_angles();
+            vector![roll, pitch, yaw]
+        };
+        let slope = jacobian(&Vector3::zeros(), angles).1;
+        assert!(slope.row(1).iter().any(|x| !x.is_finite()), "{slope}");
+    }
+}
+
+/// Their order and their signs jump there. A slope that is given must be that of A v = λ v.
+fn eigenvectors_of_a_diagonal_matrix_obey_their_equation_or_are_refused<T: Real>() {
+    for size in [0.0, 0.1 * epsilon::<T>(), 100.0 * epsilon::<T>()] {
+        let at = narrow::<T, 3, 1>(vector![1.0, -0.7, 0.4] * size);
+        let (pair, slope) = jacobian(&at, |v| {
+            let eigen = symmetric(*v).symmetric_eigen();
+            eigen.eigenvectors.column(0).push(eigen.eigenvalues.x)
+        });
+        let (pair, slope) = (pair.map(wide), slope.map(wide));
+        for j in (0..3).filter(|_| slope.iter().all(|x| x.is_finite())) {
+            let (a, change) = (symmetric(Vector::zeros()), slope.column(j));
+            let miss = (symmetric(Vector::ith(j, 1.0)) - a) * pair.xyz() + a * change.xyz()
+                - change.xyz() * pair.w
+                - pair.xyz() * change[3];
+            assert!(miss.amax() < 0.01, "{slope} at {size:e}");
+        }
+    }
+}
