@@ -39,9 +39,13 @@ where
         state: &X::In<T>,
         then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>, Option<&Search<N, T>>) -> R,
     ) -> R {
+        // These are copied before the closure runs. Its address goes to code that the compiler cannot see into, which
+        // might change whatever lies beside it, so every option would otherwise have to be linked.
+        let (model, options, rounds) =
+            (&measurement.model, measurement.options(), measurement.model.rounds);
         let (mut jacobian, mut search) = ([zeros(); N].into(), None);
-        let mut residual = measurement.linearise(state, &mut jacobian);
-        if measurement.model.rounds > 1 {
+        let mut residual = model.linearise(&options, state, &mut jacobian);
+        if rounds > 1 {
             let step_from = |from: &[T; N], step: &[T; N]| {
                 let mut offset: [T; N] = array::from_fn(|i| from[i] + step[i]);
                 each_rotation::<X>(|i| {
@@ -50,21 +54,20 @@ where
                 });
                 let mut jacobian = [zeros(); N].into();
                 let residual =
-                    measurement.linearise(&state.plus(&named(offset.into())), &mut jacobian);
+                    model.linearise(&options, &state.plus(&named(offset.into())), &mut jacobian);
                 Iterate { offset, jacobian, residual }
             };
             // A quaternion is rounded at size 1.
             let mut sizes = *entries(gaussian.mean());
             each_rotation::<X>(|i| set_three(&mut sizes, i, &[T::ONE; 3].into()));
-            let (first, rounds) =
-                (measurement.linearised(&jacobian, residual), measurement.model.rounds);
+            let first = options.linearised(&jacobian, residual);
             let start = Iterate { offset: [T::ZERO; N], jacobian, residual };
             let problem =
                 Problem { prior: gaussian, options: &first, sizes, step_from: &step_from };
             let (last, end) = problem.solve(start, rounds);
             (jacobian, residual, search) = (last.jacobian, last.residual_of_prior(), Some(end));
         }
-        then(gaussian, &measurement.linearised(&jacobian, residual), search.as_ref())
+        then(gaussian, &options.linearised(&jacobian, residual), search.as_ref())
     }
 }
 

@@ -55,12 +55,20 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         f: &[[T; N]; N],
         q: Option<&Factor<N, T>>,
     ) -> Result<(), Error> {
-        match q {
-            Some(q) if cfg!(optimised_for = "speed") && self.propagate_plainly(new_mean, f, q) => {
-                Ok(())
-            }
-            _ => self.propagate_by_rows(new_mean, f, q),
+        let (new_mean, lost) = match new_mean {
+            NewMean::Rounded([given, lost]) => (NewMean::Given(given), Some(lost)),
+            other => (other, None),
+        };
+        if !q.is_some_and(|q| {
+            cfg!(optimised_for = "speed") && self.propagate_plainly(new_mean, f, q)
+        }) {
+            self.propagate_by_rows(new_mean, f, q)?;
         }
+        let (mean, ..) = self.parts_mut();
+        if let Some(whole) = lost.and_then(|lost| mean.plus(lost)) {
+            mean.assign(&whole);
+        }
+        Ok(())
     }
 
     /// Nearly always it is clear beforehand that nothing can overflow and no rank needs deciding, and the
@@ -83,10 +91,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             mean.set_reach(None);
         } else {
             if !is_finite || !transform.is_finite() {
-                if let NewMean::Given(given)
-                | NewMean::Rounded(given, _)
-                | NewMean::Changed(given)
-                | NewMean::Pushed(given) = new_mean
+                if let NewMean::Given(given) | NewMean::Changed(given) | NewMean::Pushed(given) =
+                    new_mean
                 {
                     check_rows(given, N)?;
                 }
@@ -144,11 +150,11 @@ pub fn finish_moving<const N: usize, T: Real>(
     mean: &mut Compensated<N, T>,
     new_mean: NewMean<N, T>,
 ) {
-    if let NewMean::Given(given) | NewMean::Rounded(given, _) = new_mean {
-        mean.replace(given);
-    }
-    if let NewMean::Changed(step) | NewMean::Pushed(step) | NewMean::Rounded(_, step) = new_mean {
-        mean.add(step);
+    match new_mean {
+        NewMean::Changed(change) | NewMean::Pushed(change) => _ = mean.add(change),
+        NewMean::Given(given) => mean.replace(given),
+        // `propagate` has split a rounded mean into a given one and the rest.
+        NewMean::Linear | NewMean::Kept | NewMean::Rounded(_) => {}
     }
 }
 

@@ -41,7 +41,7 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         f: impl Fn(&X) -> X,
         q: &'a Covariance<N, T>,
     ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>> {
-        Closure::<_, X, NoInput<W, T>, 0, false, T>::motion(
+        Closure::<_, X, NoInput<W, T>, 0, true, T>::motion(
             #[inline(always)]
             move |x: &X, _: &NoInput<W, T>| f(x),
             None,
@@ -55,7 +55,7 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         change: impl Fn(&X) -> X::Tangent,
         q: &'a Covariance<N, T>,
     ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>> {
-        Closure::<_, X, NoInput<W, T>, 0, true, T>::motion(
+        Closure::<_, X, NoInput<W, T>, 0, false, T>::motion(
             #[inline(always)]
             move |x: &X, _: &NoInput<W, T>| change(x),
             None,
@@ -76,7 +76,7 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         X: Manifold<Scalar = Dual<W, T>>,
         U: Manifold<Scalar = Dual<W, T>>,
     {
-        Closure::<_, X, U, K, false, T>::motion(f, Some((Point::of(input), noise)), q)
+        Closure::<_, X, U, K, true, T>::motion(f, Some((Point::of(input), noise)), q)
     }
 
     /// [`driven`](Self::driven), with a closure that returns the change of the state.
@@ -103,21 +103,22 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         X: Manifold<Scalar = Dual<W, T>>,
         U: Manifold<Scalar = Dual<W, T>>,
     {
-        Closure::<_, X, U, K, true, T>::motion(change, Some((Point::of(input), noise)), q)
+        Closure::<_, X, U, K, false, T>::motion(change, Some((Point::of(input), noise)), q)
     }
 }
 
 type NoInput<const W: usize, T> = SVector<Dual<W, T>, 0>;
 
-/// `f` takes an `X` and a `U`, which has `K` components.
-struct Closure<'a, F, X, U, const K: usize, const IS_CHANGE: bool, T: Real> {
+/// `f` takes an `X` and a `U`, which has `K` components. It returns the new state if `IS_WHOLE`, and otherwise
+/// the change.
+struct Closure<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real> {
     f: F,
     input: Option<(Point<K, T>, &'a Covariance<K, T>)>,
     arguments: PhantomData<fn(&X, &U)>,
 }
 
-impl<'a, F, X, U, const K: usize, const IS_CHANGE: bool, T: Real>
-    Closure<'a, F, X, U, K, IS_CHANGE, T>
+impl<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real>
+    Closure<'a, F, X, U, K, IS_WHOLE, T>
 {
     #[inline(always)]
     fn motion<const N: usize>(
@@ -129,8 +130,8 @@ impl<'a, F, X, U, const K: usize, const IS_CHANGE: bool, T: Real>
     }
 }
 
-impl<F, X, U, Y, const N: usize, const K: usize, const W: usize, const IS_CHANGE: bool, T: Real>
-    Dynamics<X::In<T>, N, T> for Closure<'_, F, X, U, K, IS_CHANGE, T>
+impl<F, X, U, Y, const N: usize, const K: usize, const W: usize, const IS_WHOLE: bool, T: Real>
+    Dynamics<X::In<T>, N, T> for Closure<'_, F, X, U, K, IS_WHOLE, T>
 where
     F: Fn(&X, &U) -> Y,
     X: Manifold<Scalar = Dual<W, T>>,
@@ -148,15 +149,16 @@ where
         room: &'r mut Option<Self::Room>,
     ) -> Result<Step<'r, N, T>, Error> {
         let (linear, total_noise) = room.insert((None, None));
-        let (slope, [mean, lost]) = linear.insert(([zeros(); N].into(), [[T::ZERO; N]; 2]));
+        let (slope, means) = linear.insert(([zeros(); N].into(), [[T::ZERO; N]; 2]));
+        let [mean, lost] = &mut *means;
         let (mut at, mut g) = (Point::of(*state), [zeros(); K]);
         let u = input.map_or_else(U::origin, |(u, _)| u.value());
-        let value = differentiate_with_rounding(
+        let value = differentiate_with_rounding::<IS_WHOLE, N, N, W, T, X, Y>(
             &at,
             #[inline(always)]
             |x| f(x, &u),
             &mut slope.data.0,
-            (!IS_CHANGE).then_some(&mut *lost),
+            lost,
         );
         if const { K > 0 }
             && let Some((u, _)) = input
@@ -175,7 +177,7 @@ where
             // The mean holds what the rounding of a rotation has left out.
             let left = three(entries(gaussian.mean()), i);
             let change = three(&value.components, i);
-            if IS_CHANGE {
+            if !IS_WHOLE {
                 let (rotation, now_left) = turned(&at.rotation(i), &(change + left));
                 at.set_rotation(i, &rotation);
                 set_three(mean, i, &(now_left - left));
@@ -198,15 +200,17 @@ where
             }
         });
         *state = at.value();
-        if IS_CHANGE {
+        if !IS_WHOLE {
             (0..N).for_each(|i| slope.data.0[i][i] += T::ONE);
         }
         let q = match input {
-            Some((_, noise)) => total_noise.insert(noise.through(&g.into())?.sum(q)?),
-            None => *q,
+            Some((_, noise)) if const { K > 0 } => {
+                total_noise.insert(noise.through(&g.into())?.sum(q)?)
+            }
+            _ => *q,
         };
         Ok((
-            if IS_CHANGE { NewMean::Changed(mean) } else { NewMean::Rounded(mean, lost) },
+            if !IS_WHOLE { NewMean::Changed(&means[0]) } else { NewMean::Rounded(means) },
             slope,
             q,
         ))

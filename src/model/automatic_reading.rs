@@ -69,11 +69,14 @@ impl<const M: usize, const N: usize, T: Real, H, X, Z>
         self.model.rounds = rounds;
         self
     }
+}
 
-    /// Fills in the Jacobian at `state`, and returns the residual there.
+impl<H, X, Z> Automatic<H, X, Z> {
+    /// Fills in the Jacobian at `state`, and returns the residual there as the `options` have it.
     #[inline(always)]
-    pub(crate) fn linearise<const W: usize, Y>(
+    pub fn linearise<const M: usize, const N: usize, const W: usize, T: Real, Y>(
         &self,
+        options: &Measurement<'_, M, N, T, ()>,
         state: &X::In<T>,
         jacobian: &mut SMatrix<T, M, N>,
     ) -> SVector<T, M>
@@ -83,8 +86,7 @@ impl<const M: usize, const N: usize, T: Real, H, X, Z>
         Y: Manifold<Scalar = Dual<W, T>>,
         Z: Manifold<Scalar = T>,
     {
-        let predicted = differentiate(&Point::of(*state), &self.model.h, &mut jacobian.data.0);
-        let residual = flat(self.model.z.minus(&predicted.value()));
-        self.subtract(residual, [T::ZERO; M].into())
+        let predicted = differentiate(&Point::of(*state), &self.h, &mut jacobian.data.0);
+        options.subtract(flat(self.z.minus(&predicted.value())), [T::ZERO; M].into())
     }
 }

@@ -56,35 +56,47 @@ where
     X: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>>,
 {
-    differentiate_with_rounding(at, f, columns, None)
+    differentiate_with_rounding::<false, M, N, W, T, X, Y>(at, f, columns, &mut [T::ZERO; M])
 }
 
-/// The same, and what the additions in `f` have `lost` of its value, to first order.
+/// The same, and if it `TRACKS` them, what the additions in `f` have `lost` of its value, to first order.
 #[inline(always)]
-pub fn differentiate_with_rounding<const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
+pub fn differentiate_with_rounding<
+    const TRACKS: bool,
+    const M: usize,
+    const N: usize,
+    const W: usize,
+    T: Real,
+    X,
+    Y,
+>(
     at: &Point<N, T>,
     f: impl Fn(&X) -> Y,
     columns: &mut [[T; M]; N],
-    lost: Option<&mut [T; M]>,
+    lost: &mut [T; M],
 ) -> Point<M, T>
 where
     X: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>>,
 {
     let mut result = Evaluation::EMPTY;
-    if let Some(lost) = lost {
-        sweep(at, &f, Pass::Rounding, &mut result, columns);
+    if TRACKS {
+        sweep::<TRACKS, M, N, W, T, X, Y>(at, &f, Pass::Rounding, &mut result, columns);
         let first = columns.first().copied().unwrap_or([T::ZERO; M]);
         // Through a pole the first order means nothing, and the value stands as it is.
         counted(0, M).filter(|&i| first[i].absolute() <= T::MAX).for_each(|i| lost[i] = first[i]);
     }
-    sweep(&moved::<N, T, X>(at, Offset::widest()), &f, Pass::Trace, &mut result, columns);
+    sweep::<TRACKS, M, N, W, T, X, Y>(
+        &moved::<N, T, X>(at, Offset::widest()),
+        &f,
+        Pass::Trace,
+        &mut result,
+        columns,
+    );
     let nearby = result.traces;
-    let is_finite = sweep(at, &f, Pass::Slopes, &mut result, columns);
+    let is_finite = sweep::<TRACKS, M, N, W, T, X, Y>(at, &f, Pass::Slopes, &mut result, columns);
     if !is_finite || (0..M).any(|i| nearby[i] != result.traces[i]) {
-        take_limits::<M, N, T, X, Y>(at, &result, columns, &|at, pass, result, columns| {
-            sweep(at, &f, pass, result, columns);
-        });
+        take_limits::<TRACKS, M, N, W, T, X, Y>(at, &f, &result, columns);
     }
     result.value
 }
@@ -110,9 +122,10 @@ impl<const M: usize, T: Real> Evaluation<M, T> {
     const EMPTY: Self = Self { value: Point::ZERO, traces: [Trace::CONSTANT; M] };
 }
 
-/// Runs the closure. This is its only call, so that the compiler inlines it. False if some derivative is not finite.
+/// Runs the closure. This is its only call, so that the compiler inlines it, and unless it `TRACKS` rounding its
+/// additions are compiled without that. False if some derivative is not finite.
 #[inline(never)]
-fn sweep<const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
+fn sweep<const TRACKS: bool, const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
     at: &Point<N, T>,
     f: &impl Fn(&X) -> Y,
     pass: Pass,
@@ -125,9 +138,9 @@ where
 {
     const { assert!(W > 0 || N == 0, "a dual needs at least one partial") };
     let (marks, unit) = match pass {
-        Pass::Slopes | Pass::Trace => (0, T::ONE),
+        Pass::Rounding if TRACKS => (Trace::TRACKS_ROUNDING, T::ZERO),
         Pass::TraceWithWiderTolerances => (Trace::WIDENS_TOLERANCES, T::ONE),
-        Pass::Rounding => (Trace::TRACKS_ROUNDING, T::ZERO),
+        _ => (0, T::ONE),
     };
     let end = if pass == Pass::Slopes { N } else { 0 };
     let (mut x, mut first, mut sum) = (at.value::<X>(), 0, T::ZERO);
@@ -152,10 +165,26 @@ where
                 },
             );
         }
+        // A variable that no output depends on needs no call.
+        let mut used = 0;
+        take_traces(
+            &mut y,
+            #[inline(always)]
+            |_, trace| used |= trace.marks,
+        );
         first += W;
+        while first < end && used & Trace::of_variables(first, W) == 0 {
+            keep_rolled();
+            columns.iter_mut().skip(first).take(W).for_each(|column| *column = [T::ZERO; M]);
+            first += W;
+        }
         if first >= end || W >= N {
             result.value.take(&mut y);
-            take_traces(&mut y, &mut result.traces);
+            take_traces(
+                &mut y,
+                #[inline(always)]
+                |i, trace| result.traces.get_mut(i).into_iter().for_each(|own| *own = trace),
+            );
             return sum.absolute() <= T::MAX;
         }
         keep_rolled();
@@ -166,7 +195,7 @@ where
 #[inline(always)]
 fn vary<const W: usize, T: Real>(
     x: &mut impl Manifold<Scalar = Dual<W, T>>,
-    marks: u8,
+    marks: u32,
     first: usize,
     unit: T,
 ) {
@@ -174,15 +203,18 @@ fn vary<const W: usize, T: Real>(
         x,
         #[inline(always)]
         |i, part| match part {
-            Part::Number(x) | Part::Angle(x) => x.seed(marks, i.wrapping_sub(first), &[unit]),
+            Part::Number(x) | Part::Angle(x) => {
+                x.seed(Trace::variable(i, marks), i.wrapping_sub(first), &[unit])
+            }
             Part::Rotation(rotation) => {
                 // A small turn δ changes q by ½ δ·q.
                 let (q, place) = (rotation.as_mut_unchecked(), i.wrapping_sub(first));
                 let [x, y, z, w] = each(q, |x| x.value() * (T::narrowed(0.5) * unit)).coords.into();
-                q.i.seed(marks, place, &[w, z, -y]);
-                q.j.seed(marks, place, &[-z, w, x]);
-                q.k.seed(marks, place, &[y, -x, w]);
-                q.w.seed(marks, place, &[-x, -y, -z]);
+                let trace = Trace::variable(i, marks | Trace::of_variables(i, 3));
+                q.i.seed(trace, place, &[w, z, -y]);
+                q.j.seed(trace, place, &[-z, w, x]);
+                q.k.seed(trace, place, &[y, -x, w]);
+                q.w.seed(trace, place, &[-x, -y, -z]);
             }
         },
     );
@@ -192,7 +224,7 @@ fn vary<const W: usize, T: Real>(
 #[inline(always)]
 fn take_traces<const W: usize, T: Real>(
     y: &mut impl Manifold<Scalar = Dual<W, T>>,
-    traces: &mut [Trace],
+    mut take: impl FnMut(usize, Trace),
 ) {
     each_part(
         y,
@@ -204,40 +236,55 @@ fn take_traces<const W: usize, T: Real>(
                     (q.i.trace().joined(q.j.trace()).joined(q.k.trace()).joined(q.w.trace()), 3)
                 }
             };
-            traces.iter_mut().skip(i).take(count).for_each(|own| *own = trace);
+            (i..i + count).for_each(|i| take(i, trace));
         },
     );
 }
 
-type Sweep<'a, const M: usize, const N: usize, T> =
-    &'a dyn Fn(&Point<N, T>, Pass, &mut Evaluation<M, T>, &mut [[T; M]; N]);
-
 /// Lends `limits.rs` the closure and the memory that it needs, so that it serves every size.
 #[cold]
 #[inline(never)]
-fn take_limits<const M: usize, const N: usize, T: Real, X: Manifold, Y: Manifold>(
+fn take_limits<const TRACKS: bool, const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
     at: &Point<N, T>,
+    f: &impl Fn(&X) -> Y,
     result: &Evaluation<M, T>,
     columns: &mut [[T; M]; N],
-    sweep: Sweep<M, N, T>,
-) {
+) where
+    X: Manifold<Scalar = Dual<W, T>>,
+    Y: Manifold<Scalar = Dual<W, T>>,
+{
     let evaluate = |offset, pass, sample: &mut Sample<T>| {
-        let mut result = Evaluation::EMPTY;
-        if let Some(columns) = sample.slopes.as_chunks_mut().0.first_chunk_mut() {
-            sweep(&moved::<N, T, X>(at, offset), pass, &mut result, columns);
-        }
-        write_outputs::<M, T, Y>(&result, sample.outputs);
+        evaluate::<TRACKS, M, N, W, T, X, Y>(&moved::<N, T, X>(at, offset), f, pass, sample);
     };
-    let mut outputs = [[Output::NONE; M]; 4];
-    let (mut slopes, [own, near, opposite, far]) = ([[[T::ZERO; M]; N]; 3], &mut outputs);
+    let (mut outputs, mut slopes) = ([[Output::NONE; M]; 4], [[[T::ZERO; M]; N]; 3]);
+    let ([own, near, opposite, far], [a, b, c]) = (&mut outputs, &mut slopes);
     write_outputs::<M, T, Y>(result, own);
-    let [a, b, c] = &mut slopes;
-    let [own, near, opposite, far] = [(columns, own), (a, near), (b, opposite), (c, far)]
-        .map(|(slopes, outputs)| Sample { slopes: slopes.as_flattened_mut(), outputs });
+    let (near, opposite) = (Sample::new(near, a), Sample::new(opposite, b));
     // A size of zero leaves no slope to mend.
     if const { M > 0 && N > 0 } {
-        limits::mend(own, [near, opposite, far], &evaluate);
+        limits::mend(
+            Sample::new(own, columns),
+            &mut [near, opposite, Sample::new(far, c)],
+            &evaluate,
+        );
     }
+}
+
+#[inline(never)]
+fn evaluate<const TRACKS: bool, const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
+    at: &Point<N, T>,
+    f: &impl Fn(&X) -> Y,
+    pass: Pass,
+    sample: &mut Sample<T>,
+) where
+    X: Manifold<Scalar = Dual<W, T>>,
+    Y: Manifold<Scalar = Dual<W, T>>,
+{
+    let mut result = Evaluation::EMPTY;
+    if let Some(columns) = sample.slopes.as_chunks_mut().0.first_chunk_mut() {
+        sweep::<TRACKS, M, N, W, T, X, Y>(at, f, pass, &mut result, columns);
+    }
+    write_outputs::<M, T, Y>(&result, sample.outputs);
 }
 
 /// The value of a rotation is left out, since q and −q differ and are the same rotation.

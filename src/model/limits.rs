@@ -36,17 +36,18 @@ impl<T: Real> Offset<T> {
     /// only beyond an angle of about ε^¼.
     #[inline(always)]
     pub fn widest() -> Self {
-        Self { scale: T::narrowed(4.0) * T::SQRT_EPSILON.sqrt(), multiple: T::ONE }
+        let scale = if size_of::<T>() == size_of::<f32>() { 0.0743 } else { 0.000_488 };
+        Self { scale: T::narrowed(scale), multiple: T::ONE }
     }
 
     /// Replaces each component of a point by its step.
     ///
     /// Each moves by another share of h, so that their differences and their ratios move too. A small one moves
     /// away from zero and a large one towards it, to stay inside the domain of a root or of a table.
-    #[inline(never)]
-    pub fn steps_from(self, components: &mut [T]) {
+    #[inline(always)]
+    pub fn steps_from<const N: usize>(self, components: &mut [T; N]) {
         let mut random = 1_u32;
-        for x in rolled(components) {
+        for x in components {
             // Marsaglia's congruential generator, whose top bits make a share between ½ and 1.
             random = random.wrapping_mul(69069).wrapping_add(0x9e37_79b9);
             let share = T::from_subset(&f32::from_bits(0.5_f32.to_bits() | random >> 9));
@@ -79,7 +80,12 @@ pub struct Sample<'a, T> {
     pub slopes: &'a mut [T],
 }
 
-impl<T: Real> Sample<'_, T> {
+impl<'a, T: Real> Sample<'a, T> {
+    #[inline(always)]
+    pub fn new<const M: usize>(outputs: &'a mut [Output<T>; M], columns: &'a mut [[T; M]]) -> Self {
+        Self { outputs, slopes: columns.as_flattened_mut() }
+    }
+
     #[inline(never)]
     fn output(&self, i: usize) -> Output<T> {
         self.outputs.get(i).copied().unwrap_or(Output::NONE)
@@ -114,7 +120,7 @@ enum Fallback {
 
 /// Mends the slopes in `own`. The three other samples are scratch.
 #[inline(never)]
-pub fn mend<T: Real>(mut own: Sample<T>, mut samples: [Sample<T>; 3], evaluate: Evaluate<T>) {
+pub fn mend<T: Real>(mut own: Sample<T>, samples: &mut [Sample<T>; 3], evaluate: Evaluate<T>) {
     for i in counted(0, own.outputs.len()) {
         let Some((scale, fallback)) = plan(&own, i, &mut samples[0], evaluate) else { continue };
         for (sample, multiple) in rolled(samples.iter_mut().zip(MULTIPLES.map(T::narrowed))) {
@@ -127,7 +133,7 @@ pub fn mend<T: Real>(mut own: Sample<T>, mut samples: [Sample<T>; 3], evaluate: 
         let shared = Some(history(&own, i)).filter(|traces| traces[0] != traces[1]);
         for k in counted(i, own.outputs.len()) {
             if k == i || Some(history(&own, k)) == shared && !own.output(k).is_mended {
-                take_limit(&mut own, k, &samples, scale, fallback);
+                take_limit(&mut own, k, samples, scale, fallback);
                 own.outputs.get_mut(k).into_iter().for_each(|output| output.is_mended = true);
             }
         }

@@ -166,6 +166,20 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
         array::from_fn(|i| if present[i] { entries(&x)[i] } else { T::ZERO }).into()
     }
 
+    /// The noise and the options, without the model and the reading.
+    #[inline(always)]
+    pub(crate) fn options(&self) -> Measurement<'a, M, N, T, ()> {
+        let Self { r, difference, present, gate, robust, held, .. } = *self;
+        Measurement {
+            difference,
+            present,
+            gate,
+            robust,
+            held,
+            ..Measurement::new((), [T::ZERO; M].into(), r)
+        }
+    }
+
     /// The same options on an extended model, whose residual has been through the difference.
     #[inline(always)]
     pub(crate) fn linearised<'r>(

@@ -72,7 +72,7 @@ pub enum NewMean<'a, const N: usize, T> {
     Changed(&'a [T; N]),
     Given(&'a [T; N]),
     /// The first, plus the second, which its rounding has lost.
-    Rounded(&'a [T; N], &'a [T; N]),
+    Rounded(&'a [[T; N]; 2]),
     Kept,
 }
 

@@ -1,12 +1,12 @@
 //! The operators of [`Dual`], among themselves and with plain numbers.
 
 use core::cmp::Ordering;
+use core::hint::select_unpredictable;
 use core::ops::{
     Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
 };
 
 use super::{Dual, Trace};
-use crate::number::hints::rarely;
 use crate::number::{Entries, Number, Real, Scalar};
 
 impl<const N: usize, T: Real> Dual<N, T> {
@@ -14,14 +14,12 @@ impl<const N: usize, T: Real> Dual<N, T> {
     #[inline(always)]
     fn as_sum_of(mut self, a: T, b: T) -> Self {
         self.trace.marks &= !Trace::TOLERANCE;
-        if self.trace.has(Trace::TRACKS_ROUNDING) {
-            rarely();
-            // Knuth's two-sum, which finds the rounding error exactly whichever term is the larger.
-            let of_b = self.value - a;
-            let lost = (a - (self.value - of_b)) + (b - of_b);
-            let so_far = self.partials.at(0);
-            self.partials.set(0, so_far + lost);
-        }
+        // Knuth's two-sum finds the rounding error exactly, whichever term is the larger.
+        let of_b = self.value - a;
+        let lost = (a - (self.value - of_b)) + (b - of_b);
+        // A branch here would keep the compiler from inlining nalgebra's small functions.
+        let (is_tracked, first) = (self.trace.has(Trace::TRACKS_ROUNDING), self.partials.at(0));
+        self.partials.set(0, select_unpredictable(is_tracked, first + lost, first));
         self
     }
 }

@@ -57,11 +57,11 @@ impl<const N: usize, T: Real> Dual<N, T> {
         self.trace
     }
 
-    /// Makes this a variable with these `marks`. Its partials from `first` on get the `slopes`, and the others
+    /// Makes this a variable with this `trace`. Its partials from `first` on get the `slopes`, and the others
     /// zero. `first` may have wrapped below zero.
     #[inline(always)]
-    pub(crate) fn seed<const K: usize>(&mut self, marks: u8, first: usize, slopes: &[T; K]) {
-        self.trace = Trace::variable(marks);
+    pub(crate) fn seed<const K: usize>(&mut self, trace: Trace, first: usize, slopes: &[T; K]) {
+        self.trace = trace;
         for i in 0..N {
             self.partials[i] = slopes.at(i.wrapping_sub(first));
         }
@@ -73,7 +73,7 @@ impl<const N: usize, T: Real> Dual<N, T> {
     }
 
     #[inline(always)]
-    fn marked_if(mut self, applies: bool, mark: u8) -> Self {
+    fn marked_if(mut self, applies: bool, mark: u32) -> Self {
         if applies {
             rarely();
             self.trace.marks |= mark;
@@ -150,6 +150,7 @@ impl<const N: usize, T: Real> Number for Dual<N, T> {
         if !self.varies() {
             return value.into();
         }
-        self.as_argument(slope).mapped(value, |_, partial| slope * partial)
+        let result = self.as_argument(slope).mapped(value, |_, partial| slope * partial);
+        Self { trace: result.trace.mapped(), ..result }
     }
 }

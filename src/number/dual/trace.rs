@@ -7,53 +7,70 @@
 /// The record of one number. Constants have an empty one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trace {
-    /// Any of the marks below. A result has the marks of all its operands.
-    pub marks: u8,
-    /// The number of chains of operations that lead to this number from a variable. It depends on the branches that
-    /// were taken, and not on the values. It is kept modulo 2¹⁶ − 1, since a loop that doubles it would soon make it
-    /// zero modulo 2¹⁶.
-    pub paths: u16,
+    /// Any of the marks below, and above them one for each variable. A result has the marks of all its operands.
+    pub marks: u32,
+    /// A hash of the operations that lead to this number from the variables. It depends on the branches that were
+    /// taken, and not on the values.
+    pub paths: u32,
 }
 
 impl Trace {
     pub const CONSTANT: Self = Self { marks: 0, paths: 0 };
 
     /// The number depends on a variable. Zero partials do not show that, since x·x has them at zero.
-    pub const VARIES: u8 = 1;
+    pub const VARIES: u32 = 1;
     /// It went through `abs`, `min`, `max` or `clamp` at the corner, and has the slope of one side.
-    pub const CORNER: u8 = 2;
+    pub const CORNER: u32 = 2;
     /// It went through a function whose slope is infinite, or lost to rounding or overflow.
-    pub const SINGULAR: u8 = 4;
+    pub const SINGULAR: u32 = 4;
     /// It went through `asin` or `acos` so near ±1 that their slopes keep less than half their digits.
-    pub const IMPRECISE: u8 = 8;
+    pub const IMPRECISE: u32 = 8;
     /// It is a multiple of the dual's own `default_epsilon`, as nalgebra's tolerances are.
-    pub const TOLERANCE: u8 = 16;
+    pub const TOLERANCE: u32 = 16;
     /// Set on the variables, this makes comparisons use wider tolerances. A branch that then goes the other way
     /// is one of nalgebra's special cases, and not a threshold of the model.
-    pub const WIDENS_TOLERANCES: u8 = 32;
+    pub const WIDENS_TOLERANCES: u32 = 32;
     /// Set on the variables, this makes each addition add what it has rounded away to the first partial. The
     /// chain rule then carries those errors to the result.
-    pub const TRACKS_ROUNDING: u8 = 64;
+    pub const TRACKS_ROUNDING: u32 = 64;
 
     /// The marks that put a slope in doubt.
-    pub const DOUBTS: u8 = Self::CORNER | Self::SINGULAR | Self::IMPRECISE;
+    pub const DOUBTS: u32 = Self::CORNER | Self::SINGULAR | Self::IMPRECISE;
 
-    /// That of a variable, with these further `marks`.
+    /// That of the variable with this `index`, and with these further `marks`.
     #[inline(always)]
-    pub fn variable(marks: u8) -> Self {
-        Self { marks: marks | Self::VARIES, paths: 1 }
+    pub fn variable(index: usize, marks: u32) -> Self {
+        Self { marks: marks | Self::VARIES | Self::of_variables(index, 1), paths: 1 }
+    }
+
+    /// The marks of `count` variables from `first` on. There are only 24, so some variables share one.
+    #[inline(always)]
+    pub fn of_variables(first: usize, count: usize) -> u32 {
+        (first..first + count).fold(0, |marks, index| marks | 1 << (8 + index % 24))
+    }
+
+    /// That of a function of this number. Sums and products only add their operands' paths up, and a loop that
+    /// doubled those again and again would leave no bit of them, so this stirs them.
+    #[inline(always)]
+    pub fn mapped(self) -> Self {
+        Self {
+            paths: self
+                .paths
+                .wrapping_add(self.paths >> 15)
+                .wrapping_add(u32::from(self.has(Self::VARIES))),
+            ..self
+        }
     }
 
     /// That of a result with these two operands.
     #[inline(always)]
     pub fn joined(self, other: Self) -> Self {
-        let sum = u32::from(self.paths) + u32::from(other.paths);
-        Self { marks: self.marks | other.marks, paths: (sum + (sum >> 16)) as u16 }
+        Self { marks: self.marks | other.marks, paths: self.paths.wrapping_add(other.paths) }
     }
 
     /// Whether it has any of the `marks`.
     #[inline(always)]
-    pub fn has(self, marks: u8) -> bool {
+    pub fn has(self, marks: u32) -> bool {
         self.marks & marks != 0
     }
 }
