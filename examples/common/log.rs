@@ -37,11 +37,12 @@ pub fn read<const K: usize, const L: usize>(
     columns: [&str; K],
     optional: [&str; L],
 ) -> Result<Vec<Row<K, L>>> {
-    let text = encoding_rs::UTF_8
-        .decode(&fs::read(&log.path)?)
-        .0
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
+    let mut text = encoding_rs::UTF_8.decode(&fs::read(&log.path)?).0.into_owned();
+    for line_break in ["\r\n", "\r"] {
+        text = text.replace(line_break, "\n");
+    }
+    // With a line break after it, a quote that is left open on the last line shows like any other.
+    text.push('\n');
     let is_named = |pair: [&str; 2]| pair.iter().any(|name| log.columns.renames(name));
     let has = |pair: [&str; 2]| Header::find(&text, &pair).is_ok();
     let is_global = is_named(GLOBE) || !is_named(PLANE) && !has(PLANE) && has(GLOBE);
@@ -60,7 +61,7 @@ pub fn read<const K: usize, const L: usize>(
         );
         if let (Some(lon), Some(lat)) = (values[east], values[north]) {
             let place = flatten([lon, lat], &mut origin).with_context(|| format!("line {line}"))?;
-            [values[east], values[north]] = place.map(Some);
+            [values[east], values[north]] = [0, 1].map(|axis| Some(place?[axis]));
         }
     }
     Ok(rows)
@@ -77,14 +78,18 @@ fn parse<const K: usize, const L: usize>(
     let required: Vec<_> =
         names.iter().enumerate().map(|(i, name)| i <= K || renamed.renames(name)).collect();
     let names = renamed.headers(&names)?;
-    let lines = cells(text, &names, &required)?;
-    let comma_is_decimal =
-        lines.iter().flat_map(|(_, cells)| cells).any(|cell| decimal_comma(cell));
+    // One pass finds the decimal mark and the number of rows, so that no cell's text has to be kept.
+    let (mut comma_is_decimal, mut count) = (false, 0);
+    for_each_row(text, &names, &required, |_, cells| {
+        comma_is_decimal |= cells.iter().any(|cell| decimal_comma(cell));
+        count += 1;
+        Ok(())
+    })?;
 
-    let mut rows: Vec<Row<K, L>> = Vec::new();
-    for (line, cells) in lines {
+    let mut rows: Vec<Row<K, L>> = Vec::with_capacity(count);
+    for_each_row(text, &names, &required, |line, cells| {
         let number = |i: usize| {
-            number(&cells[i], comma_is_decimal)
+            number(cells[i], comma_is_decimal)
                 .with_context(|| format!("line {line}, column {}", names[i]))
         };
         let t = number(0)?.with_context(|| format!("line {line}: {} has no value", names[0]))?;
@@ -96,13 +101,19 @@ fn parse<const K: usize, const L: usize>(
             *value = number(i + 1)?;
         }
         rows.push(Row { line, t, values, extras });
-    }
+        Ok(())
+    })?;
     Ok(rows)
 }
 
-/// The number of each line that holds data, with its cells in the columns `names`, of which those
-/// that are `required` must exist.
-fn cells(text: &str, names: &[&str], required: &[bool]) -> Result<Vec<(usize, Vec<String>)>> {
+/// Shows `visit` the number of each line that holds data, with its cells in the columns `names`, of which those
+/// that are `required` must exist. The text ends with a line break that the file did not have.
+fn for_each_row(
+    text: &str,
+    names: &[&str],
+    required: &[bool],
+    mut visit: impl FnMut(usize, &[&str]) -> Result<()>,
+) -> Result<()> {
     let header = Header::find(
         text,
         &(0..names.len()).filter(|&i| required[i]).map(|i| names[i]).collect::<Vec<_>>(),
@@ -116,17 +127,14 @@ fn cells(text: &str, names: &[&str], required: &[bool]) -> Result<Vec<(usize, Ve
         );
     }
     let body = text.splitn(header.line + 1, '\n').nth(header.line).unwrap_or("");
-
-    // With a line break after it, a quote that is left open on the last line shows like any other.
-    let padded = format!("{body}\n");
-    let (mut reader, mut record) = (reader(&padded, header.separator), StringRecord::new());
-    let (mut lines, mut start) = (Vec::new(), 0);
+    let (mut reader, mut record, mut start) =
+        (reader(body, header.separator), StringRecord::new(), 0);
     while reader.read_record(&mut record)? {
         // The position after a record is exact; the one before it is ahead of any blank lines.
         let (end, line) = (reader.position().byte() as usize, reader.position().line() as usize);
-        let (written, ended) = (&padded[start..end], end <= body.len());
+        let (written, ended) = (&body[start..end], end < body.len());
         if let Some(at) = open_quote(&record, written) {
-            let line = header.line + 1 + padded[..start + at].matches('\n').count();
+            let line = header.line + 1 + body[..start + at].matches('\n').count();
             bail!("line {line}: a quote is opened and never closed");
         }
         let line = header.line + line - 1;
@@ -140,10 +148,10 @@ fn cells(text: &str, names: &[&str], required: &[bool]) -> Result<Vec<(usize, Ve
         ensure!(!spills, "line {line}: {found} cells, but the header has {expected}");
         // Empty cells at the end may be left out, but a logger that lost power cuts a number short.
         ensure!(ended || found >= expected, "line {line}: the file ends in the middle of a row");
-        let cell = |place: &Option<usize>| place.and_then(|i| record.get(i)).unwrap_or("").into();
-        lines.push((line, places.iter().map(cell).collect()));
+        let cell = |place: &Option<usize>| place.and_then(|i| record.get(i)).unwrap_or("");
+        visit(line, &places.iter().map(cell).collect::<Vec<_>>())?;
     }
-    Ok(lines)
+    Ok(())
 }
 
 /// Where, in the text that a record was read from, a cell starts that runs on over later lines for want of
@@ -165,8 +173,10 @@ impl Header {
     /// The first line, under any separator, that has the most of `names`.
     fn find(text: &str, names: &[&str]) -> Result<Self> {
         let (mut best, mut most) = (None, 0);
-        for (line, content) in (1..).zip(text.to_lowercase().lines()) {
-            if most == names.len() || !names.iter().any(|name| content.contains(name)) {
+        for (line, content) in (1..).zip(text.lines().map(str::to_lowercase)) {
+            if most == names.len() {
+                break;
+            } else if !names.iter().any(|name| content.contains(name)) {
                 continue;
             }
             for separator in SEPARATORS {
@@ -221,12 +231,21 @@ fn number(cell: &str, comma_is_decimal: bool) -> Result<Option<f64>> {
     let (own, other) = if comma_is_decimal { (',', '.') } else { ('.', ',') };
     ensure!(
         !cell.contains(other),
-        "{cell:?} is not a number, or is ambiguous: use one decimal mark and no thousands separator"
+        "{} is not a number, or is ambiguous: use one decimal mark and no thousands separator",
+        quoted(cell)
     );
     // Spreadsheets in some languages write a true minus sign.
     match cell.replace(own, ".").replace('−', "-").parse::<f64>() {
         Ok(value) if value.is_finite() => Ok(Some(value)),
-        _ => bail!("{cell:?} is not a finite number; leave the cell empty for no value"),
+        _ => bail!("{} is not a finite number; leave the cell empty for no value", quoted(cell)),
+    }
+}
+
+/// The start of a cell, for a message.
+fn quoted(cell: &str) -> String {
+    match cell.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}… ({} bytes)", &cell[..end], cell.len()),
+        None => format!("{cell:?}"),
     }
 }
 

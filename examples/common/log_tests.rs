@@ -83,3 +83,30 @@ fn latitudes_and_longitudes_become_metres_across_the_date_line_too() {
     let error = read_text("t_s,lat_deg,lon_deg\n0,4807.038,1131.0\n", &[], PLANE).unwrap_err();
     assert!(format!("{error:#}").starts_with("line 2: 4807.038, 1131 is no latitude"));
 }
+
+#[test]
+fn zeros_are_no_fix_and_a_far_fix_is_refused() {
+    let read = |rows| read_text(&format!("t_s,lat_deg,lon_deg\n{rows}"), &[], PLANE);
+    let rows = read("0,0,0\n1,60,10\n2,0.000,-0.0\n3,60.001,10\n").unwrap();
+    assert_eq!([0, 1, 2].map(|i| rows[i].values), [[None; 2], [Some(0.0); 2], [None; 2]]);
+    let [east, north] = rows[3].values.map(Option::unwrap);
+    assert!(east.abs() < 1e-6 && (north - 111.412).abs() < 0.01, "{east} {north}");
+
+    assert!(read("0,60,10\n1,61.7,10\n").is_ok());
+    // The second is on the other side of the Earth, which a flat map would put beside the origin.
+    for rows in ["0,60,10\n1,62,10\n", "0,60,10\n1,-60,-170\n"] {
+        let error = format!("{:#}", read(rows).unwrap_err());
+        assert!(error.starts_with("line 3: the fix") && error.contains("flat map"), "{error}");
+    }
+}
+
+#[test]
+fn a_long_cell_is_shortened_in_its_message() {
+    for cell in ["é".repeat(100_000), "1,2.".repeat(50_000)] {
+        let error = format!(
+            "{:#}",
+            read_text(&format!("t_s;x;y\n0;{cell};1\n"), &[], ["x", "y"]).unwrap_err()
+        );
+        assert!(error.len() < 250 && error.contains("(200000 bytes)"), "{error}");
+    }
+}
