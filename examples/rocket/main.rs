@@ -20,7 +20,7 @@ use filter::{Filter, Phase};
 use flight::{Row, Simulation};
 
 /// Fuses a barometer and an axial accelerometer, and writes rocket.csv and rocket.svg.
-/// A log has the columns t_s, baro_alt_m and acc_axial_m_s2.
+/// A log has the columns t_s and baro_alt_m, and acc_axial_m_s2 if it has an accelerometer.
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
@@ -47,17 +47,20 @@ fn main() -> ExitCode {
 fn run(Arguments { source, out }: &Arguments) -> Result<()> {
     let rows = source.load(out, "rocket", flight::read, || Ok(Simulation::default().run().0))?;
     let estimates = follow(&rows)?;
-    let known: Vec<_> = estimates.iter().flatten().copied().collect();
+    let known = || estimates.iter().flatten();
 
-    let weights = || known.iter().filter_map(|e| Some(e.reading?.1));
+    let weights = || known().filter_map(|e| Some(e.reading?.1));
     println!("Rows: {} over {:.1} s", rows.len(), rows[rows.len() - 1].t - rows[0].t);
     println!(
         "Altitudes: {}, of which {} were weakened or dropped",
         weights().count(),
         weights().filter(|&w| w < 1.0).count()
     );
-    println!("Highest speed: {:.1} m/s", known.iter().map(|e| e.speed).fold(0.0, f32::max));
-    match apogee(&known) {
+    if rows.iter().all(|row| row.extras == [None]) {
+        println!("No row has a value in acc_axial_m_s2, so the speed is from the barometer alone.");
+    }
+    println!("Highest speed: {:.1} m/s", known().map(|e| e.speed).fold(0.0, f32::max));
+    match apogee(&estimates) {
         Some((t, altitude)) => println!("Apogee: {altitude:.1} m at {t:.2} s"),
         None => println!("The log ends before an apogee."),
     }
@@ -69,13 +72,13 @@ fn run(Arguments { source, out }: &Arguments) -> Result<()> {
     common::save(out, "rocket.csv", |path| {
         common::write_csv(path, ["t_s", "altitude_m", "speed_m_s"], table)
     })?;
-    common::save(out, "rocket.svg", |path| write_svg(path, &known))
+    common::save(out, "rocket.svg", |path| write_svg(path, &estimates))
 }
 
 /// The estimate at each row, from the first altitude on. None depends on a later row.
 fn follow(rows: &[Row]) -> Result<Vec<Option<Estimate>>> {
     let (mut filter, mut now) = (None::<Filter>, 0.0);
-    let mut step = |&Row { t, values: [altitude, force], .. }: &Row| -> Result<_, Error> {
+    let mut step = |&Row { t, values: [altitude], extras: [force], .. }: &Row| -> Result<_, Error> {
         let dt = (t - std::mem::replace(&mut now, t)) as f32;
         let filter = match (&mut filter, altitude) {
             (Some(filter), _) => filter.predict(dt).map(|()| filter)?,
@@ -99,26 +102,31 @@ fn follow(rows: &[Row]) -> Result<Vec<Option<Estimate>>> {
 }
 
 /// When the speed first turns negative after lift-off, and the highest altitude.
-fn apogee(estimates: &[Estimate]) -> Option<(f64, f32)> {
-    let turn = estimates.iter().find(|e| e.phase != Phase::Pad && e.speed < 0.0)?;
-    Some((turn.t, estimates.iter().map(|e| e.altitude).fold(f32::MIN, f32::max)))
+fn apogee(estimates: &[Option<Estimate>]) -> Option<(f64, f32)> {
+    let turn = estimates.iter().flatten().find(|e| e.phase != Phase::Pad && e.speed < 0.0)?;
+    Some((turn.t, estimates.iter().flatten().map(|e| e.altitude).fold(f32::MIN, f32::max)))
 }
 
-fn write_svg(path: &Path, estimates: &[Estimate]) -> Result<()> {
+fn write_svg(path: &Path, estimates: &[Option<Estimate>]) -> Result<()> {
     let mut altitude = Panel::new("time (s)", "altitude (m)", 340);
     for (label, colour, is_weakened) in [("barometer", ORANGE, false), ("outliers", RED, true)] {
         let reading = |e: &Estimate| {
             e.reading.filter(|r| (r.1 < 1.0) == is_weakened).map(|r| vector![e.t, r.0])
         };
-        altitude.add(label, Mark::Dots, colour, estimates.iter().filter_map(reading));
+        altitude.add(label, Mark::Dots, colour, estimates.iter().flatten().filter_map(reading));
     }
     altitude.add(
         "estimate",
         Mark::Line,
         BLUE,
-        estimates.iter().map(|e| vector![e.t, e.altitude.into()]),
+        estimates.iter().flatten().map(|e| vector![e.t, e.altitude.into()]),
     );
     let mut speed = Panel::new("time (s)", "speed (m/s)", 180);
-    speed.add("estimate", Mark::Line, BLUE, estimates.iter().map(|e| vector![e.t, e.speed.into()]));
+    speed.add(
+        "estimate",
+        Mark::Line,
+        BLUE,
+        estimates.iter().flatten().map(|e| vector![e.t, e.speed.into()]),
+    );
     plot::write_svg(path, "A rocket's altitude and speed", &[altitude, speed])
 }
