@@ -16,7 +16,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     ///
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Overflow`], or [`Error::OutsideSupport`] for a value that a
-    /// singular x₂ cannot take.
+    /// singular x₂ cannot take, or that the result would miss by more than half the digits.
     ///
     /// A value of the wrong length does not build:
     ///

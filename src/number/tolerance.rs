@@ -63,7 +63,8 @@ pub fn dominance<T: Real>() -> T {
 }
 
 /// 128²: how much decorrelating a reading may inflate its variance. The inflation cancels later, so
-/// its square root is lost in accuracy; beyond this the update conditions the joint instead.
+/// its square root is lost in accuracy; beyond this the update conditions the joint instead. A derived constraint
+/// whose terms had this many times its variance is not stored as exact.
 #[inline]
 pub fn inflation<T: Real>() -> T {
     T::narrowed(128.0 * 128.0)
