@@ -98,7 +98,8 @@ impl<const N: usize, T: Real> Transform<N, T> {
             );
             is_kept &= !tolerance::underflows(factor.d[i] * diagonal * diagonal);
             is_dominant &= weight - own.absolute() < T::narrowed(0.75) * diagonal.absolute();
-            for k in rolled(first..i) {
+            for k in first..i {
+                keep_rolled();
                 (self.leaves[k], self.any_leaves) = (true, true);
             }
             self.norm += weight;
@@ -258,7 +259,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
     fn add_to_row(&mut self, i: usize, Row { keeps, change, .. }: &Row<N, T>) {
         let Self { u, precision, .. } = self;
         if !keeps {
-            for k in rolled(i + 1..N) {
+            for k in i + 1..N {
+                keep_rolled();
                 (u[k][i], u[i][k]) = (T::ZERO, T::ZERO);
             }
         }

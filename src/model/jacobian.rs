@@ -10,7 +10,7 @@ use super::limits::{self, Offset, Output, Sample};
 use super::manifold::{Part, each_part};
 use super::point::{Point, each_rotation, set_three, three};
 use super::rotation::{each, turn_of, turned};
-use crate::number::hints::{counted, keep_rolled};
+use crate::number::hints::{counted, keep_rolled, rolled};
 use crate::number::{Dual, Entries, Real, Scalar, Trace};
 
 /// The value of `f` at `x`, and its matrix of derivatives, exact to rounding.
@@ -95,7 +95,7 @@ where
     );
     let nearby = result.traces;
     let is_finite = sweep::<TRACKS, M, N, W, T, X, Y>(at, &f, Pass::Slopes, &mut result, columns);
-    if !is_finite || (0..M).any(|i| nearby[i] != result.traces[i]) {
+    if !is_finite || nearby != result.traces {
         take_limits::<TRACKS, M, N, W, T, X, Y>(at, &f, &result, columns);
     }
     result.value
@@ -297,8 +297,8 @@ fn write_outputs<const M: usize, T: Real, Y: Manifold>(
     each_rotation::<Y>(|i| {
         set_three(&mut values, i, &(three(&result.value.components, i) * T::ZERO))
     });
-    for (i, output) in counted(0, M).zip(outputs) {
-        *output = Output { value: values[i], trace: result.traces[i], ..Output::NONE };
+    for ((output, &value), &trace) in rolled(outputs.iter_mut().zip(&values).zip(&result.traces)) {
+        *output = Output { value, trace, ..Output::NONE };
     }
 }
 
