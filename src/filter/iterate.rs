@@ -17,8 +17,9 @@ use crate::model::{Automatic, Manifold, Measurement, rotation_exp, rotation_log}
 use crate::number::hints::{counted, rolled, zeros};
 use crate::number::{Dual, Entries, Real, Scalar, all_finite, entries, product, tolerance};
 
-/// The share of a standard deviation below which a round has found nothing new.
-const SETTLED: f64 = 1e-3;
+/// The share of a standard deviation below which a round has found nothing new. That last step is taken whole, and
+/// where the reading is far from the prior it can overshoot tenfold.
+const SETTLED: f64 = 1e-4;
 /// A step that is below this share and does not lower the cost is only following the rounding of h.
 const ROUNDED: f64 = 0.1;
 /// The most times that one step is halved.

@@ -61,7 +61,7 @@ impl<const M: usize, const N: usize, T: Real, H, X, Z>
     ///
     /// Each round's step is halved until it stays in the domain of `h` and lowers the posterior's cost, which takes
     /// one more Jacobian for each try. The search [has converged](crate::Innovation::has_converged) once a round
-    /// would move no component by more than a thousandth of its standard deviation. Only its end changes the state,
+    /// would move no component by more than 1e-4 of its standard deviation. Only its end changes the state,
     /// so the gate, the robust limit, the held states and the report all belong to the last round. One round is the
     /// plain extended update.
     #[doc(alias = "IEKF")]
