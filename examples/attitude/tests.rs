@@ -55,7 +55,7 @@ fn every_row_gets_a_row() {
 
 #[test]
 #[ignore = "needs the recorded trials, in the folder that CONDGAUSS_LOGS names"]
-fn recorded_trials_are_as_good_as_vqf() {
+fn recorded_trials_have_the_documented_errors() {
     let trials = ["02_slow_rotation", "07_fast_rotation", "16_fast_translation"];
     let scores = trials.map(|trial| {
         let rows =
@@ -64,5 +64,6 @@ fn recorded_trials_are_as_good_as_vqf() {
     });
     let mean = scores.iter().sum::<f64>() / 3.0;
     println!("inclination RMSE {scores:.3?}, mean {mean:.3}");
-    assert!(mean <= 0.66);
+    // The bounds are the figures of docs/examples.md, and half of their last digit.
+    assert!(scores[0] <= 0.315 && scores[1] <= 0.455 && scores[2] <= 0.275 && mean <= 0.355);
 }

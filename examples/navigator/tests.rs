@@ -83,8 +83,12 @@ fn mean_outage_error(rows: &[Row], length: f64) -> f32 {
 #[test]
 #[ignore = "needs the recorded drives, in the folder that CONDGAUSS_LOGS names"]
 fn recorded_drives_survive_outages() {
-    for (name, turn) in [("car_rtk_drive", 0.0), ("car_rtk_drive", 2.3), ("car_comma_highway", 0.0)]
-    {
+    // The bounds are the figures of docs/examples.md, and half of their last digit.
+    for (name, turn, bounds) in [
+        ("car_rtk_drive", 0.0, [0.335, 1.625]),
+        ("car_rtk_drive", 2.3, [0.335, 1.625]),
+        ("car_comma_highway", 0.0, [4.65, 35.5]),
+    ] {
         let mut rows = drive::read(&common::recording(name).into()).unwrap().rows;
         for fix in rows.iter_mut().flat_map(|row| &mut row.fix) {
             fix.position = rotation_exp(&(Vector3::z() * turn)) * fix.position;
@@ -92,6 +96,6 @@ fn recorded_drives_survive_outages() {
         let [short, long] = [5.0, 15.0].map(|length| mean_outage_error(&rows, length));
         println!("{name} turned by {turn}: {short:.2} m after 5 s, and {long:.2} m after 15 s");
         assert_eq!(troubles(&follow(&rows)), [0, 0]);
-        assert!(name != "car_rtk_drive" || short <= 0.6 && long <= 3.0);
+        assert!(short <= bounds[0] && long <= bounds[1]);
     }
 }

@@ -95,6 +95,7 @@ fn recorded_drives_agree_with_filterpy() {
             }
         }
         println!("{name}: largest difference {in_f64:.1e} in f64, {in_f32:.1e} in f32");
-        assert!(in_f64 <= 1e-6 && in_f32 <= 1e-3);
+        // The bounds are the figures of docs/examples.md, and half of their last digit.
+        assert!(in_f64 <= 5.5e-10 && in_f32 <= 3.15e-4);
     }
 }

@@ -90,12 +90,14 @@ fn mean_outage_error(samples: &[Sample]) -> f64 {
 #[test]
 #[ignore = "needs the recorded drives, in the folder that CONDGAUSS_LOGS names"]
 fn recorded_drives_survive_outages() {
-    for name in ["car_rtk_drive", "car_comma_highway"] {
+    // The bounds are the figures of docs/examples.md, and half of their last digit.
+    for (name, bounds) in [("car_rtk_drive", [1.155, 3.925]), ("car_comma_highway", [0.565, 0.575])]
+    {
         let mut samples = drive::read(&common::recording(name).into()).unwrap();
         let aided = mean_outage_error(&samples);
         samples.iter_mut().for_each(|sample| sample.imu.forward = None);
         let unaided = mean_outage_error(&samples);
         println!("{name}: {aided:.2} m, and {unaided:.2} m without the accelerometer");
-        assert!(aided <= 3.0 && unaided <= 4.8);
+        assert!(aided <= bounds[0] && unaided <= bounds[1]);
     }
 }
