@@ -79,9 +79,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
                     if added < before {
                         d[k] = add_compensated(d[k], -own * v, &mut u[k][k]);
                     } else {
-                        let inverse = T::ONE / alpha;
-                        (kept, carries) = (before * inverse, T::ZERO);
-                        (d[k], u[k][k]) = (d[k] * inverse * before, T::ZERO);
+                        // For the vaguest priors both α/α′ and 1/α′ underflow, so the pivot is divided first.
+                        (kept, carries) = (before / alpha, T::ZERO);
+                        (d[k], u[k][k]) = (d[k] / alpha * before, T::ZERO);
                     }
                     let step = Step { f, own, kept, carries };
                     if !has_own_loop::<N>(k) {
