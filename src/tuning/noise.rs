@@ -70,8 +70,9 @@ impl<const N: usize, T: Real> NoiseFit<N, T> {
             (0..N).for_each(|i| column[i] = if i == j { T::ONE } else { T::ZERO } - column[i]);
         }
         // The rounding of these terms would otherwise start a variance that later rounds can grow.
+        let has_noise = have_noise(step, &f);
         for i in counted(0, N) {
-            if !has_noise(step, &f.data.0.map(|column| column[i]), i) {
+            if !has_noise[i] {
                 counted(0, N).for_each(|j| (f.data.0[j][i], map.data.0[j][i]) = (T::ZERO, T::ZERO));
             }
         }
@@ -156,23 +157,30 @@ impl<const N: usize, T: Real> Default for NoiseFit<N, T> {
     }
 }
 
-/// Whether component i of x₂ − F x₁ varies by more than rounding in a recorded step, given that `row` of F.
-fn has_noise<const N: usize, T: Real>(step: &Mvn<N, N, T>, row: &[T; N], i: usize) -> bool {
+/// Which components of x₂ − F x₁ vary by more than rounding in a recorded step.
+fn have_noise<const N: usize, T: Real>(step: &Mvn<N, N, T>, f: &SMatrix<T, N, N>) -> [bool; N] {
     let (given, u12, next) = step.parts();
-    let (mut variance, mut spread) = (T::ZERO, T::ZERO);
-    // Each column of the joint's factor adds to it, unless its terms cancel.
-    for k in counted(0, N) {
-        let own = if k < i { T::ZERO } else { next.factor().view().at(i, k) };
-        let first = (given.factor().pivots()[k], Sum::dot(row, &given.factor().column(k)));
-        let second = (next.factor().pivots()[k], Sum::dot(row, &u12[k]).plus(-own));
-        for (d, entry) in rolled([first, second]) {
-            spread += d * entry.terms * entry.terms;
-            if !entry.is_below(tolerance::cancelled()) {
-                variance += d * entry.value * entry.value;
-            }
-        }
+    let (given, next, mut variances) = (given.factor(), next.factor(), given.factor().variances());
+    for (column, &d) in rolled(u12.iter().zip(next.pivots())) {
+        counted(0, N).for_each(|j| variances[j] += d * column[j] * column[j]);
     }
-    variance > tolerance::residue::<T>() * tolerance::residue() * spread || !(spread <= T::MAX)
+    let (sd, mut found) = (variances.map(T::sqrt), [false; N]);
+    for i in counted(0, N) {
+        let row = f.data.0.map(|column| column[i]);
+        let spread = Sum::dot(&row, &sd).terms + next.view().variance(i).sqrt();
+        // Each column of the joint's factor adds to the variance, unless its terms cancel.
+        let adds = |d: T, entry: Sum<T>| {
+            !entry.is_below(tolerance::cancelled())
+                && d.sqrt() * entry.value.absolute() > tolerance::residue::<T>() * spread
+        };
+        found[i] = !(spread <= T::MAX)
+            || counted(0, N).any(|k| {
+                let own = if k < i { T::ZERO } else { next.view().at(i, k) };
+                adds(given.pivots()[k], Sum::dot(&row, &given.column(k)))
+                    || adds(next.pivots()[k], Sum::dot(&row, &u12[k]).plus(-own))
+            });
+    }
+    found
 }
 
 /// For an operation on numbers that were worked out here, and not given.
