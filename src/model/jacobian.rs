@@ -33,6 +33,7 @@ use crate::number::{Dual, Entries, Real, Scalar, Trace};
 /// | One of nalgebra's special cases, as `from_scaled_axis` and `slerp` have near no rotation | The limit from both sides, or NaN if there is none |
 /// | The corner of `abs`, `min`, `max` or `clamp` | That of the steeper side, so a state on its bound keeps its slope |
 /// | A branch for this one point, such as `if x == 0.0` | The limit from both sides, or that of the branch if there is none |
+/// | A term of `default_epsilon` in its value, as `from_matrix` has | That of the chain rule if points nearby confirm it, and otherwise NaN |
 /// | Any other branch of your own | That of the branch |
 ///
 /// A limit takes three more Jacobians, and about twenty single calls of `f` to choose their points.
@@ -95,7 +96,8 @@ where
     );
     let nearby = result.traces;
     let is_finite = sweep::<TRACKS, M, N, W, T, X, Y>(at, &f, Pass::Slopes, &mut result, columns);
-    if !is_finite || nearby != result.traces {
+    let is_guarded = result.traces.iter().any(|trace| trace.has(Trace::GUARDED));
+    if !is_finite || is_guarded || nearby != result.traces {
         take_limits::<TRACKS, M, N, W, T, X, Y>(at, &f, &result, columns);
     }
     result.value

@@ -100,6 +100,13 @@ impl<'a, T: Real> Sample<'a, T> {
         )
     }
 
+    /// The largest absolute value in the column that starts at this place.
+    #[inline(never)]
+    fn largest_in_column(&self, start: usize) -> T {
+        let column = self.slopes.after(start).iter().take(self.outputs.len());
+        rolled(column).fold(T::ZERO, |size, slope| size.at_least(slope.absolute()))
+    }
+
     /// The sum of the absolute values in row i, which is not finite unless they all are.
     #[inline(never)]
     fn steepness(&self, i: usize) -> T {
@@ -123,9 +130,7 @@ enum Fallback {
 pub fn mend<T: Real>(mut own: Sample<T>, samples: &mut [Sample<T>; 3], evaluate: Evaluate<T>) {
     for i in counted(0, own.outputs.len()) {
         let Some((scale, fallback)) = plan(&own, i, &mut samples[0], evaluate) else { continue };
-        for (sample, multiple) in rolled(samples.iter_mut().zip(MULTIPLES.map(T::narrowed))) {
-            evaluate(Offset { scale, multiple }, Pass::Slopes, sample);
-        }
+        take_samples(samples, scale, evaluate);
         // The components of a vector or a rotation tend to have the same trouble, so these samples serve them all.
         let history = |own: &Sample<T>, k| {
             [own, &samples[0], &samples[1]].map(|sample| sample.output(k).trace)
@@ -135,6 +140,45 @@ pub fn mend<T: Real>(mut own: Sample<T>, samples: &mut [Sample<T>; 3], evaluate:
             if k == i || Some(history(&own, k)) == shared && !own.output(k).is_mended {
                 take_limit(&mut own, k, samples, scale, fallback);
                 own.outputs.get_mut(k).into_iter().for_each(|output| output.is_mended = true);
+            }
+        }
+    }
+    confirm_guarded(&mut own, samples, evaluate);
+}
+
+#[inline(never)]
+fn take_samples<T: Real>(samples: &mut [Sample<T>; 3], scale: T, evaluate: Evaluate<T>) {
+    for (sample, multiple) in rolled(samples.iter_mut().zip(MULTIPLES.map(T::narrowed))) {
+        evaluate(Offset { scale, multiple }, Pass::Slopes, sample);
+    }
+}
+
+/// Refuses the slopes of a [guarded](Trace::GUARDED) output, unless they are the limit of those nearby.
+///
+/// An iteration such as that of `from_matrix` takes wild steps where its divisor nearly vanishes. The value recovers
+/// from them. But the partials have grown by many powers of ten, and what is left of that differs from point to point.
+fn confirm_guarded<T: Real>(
+    own: &mut Sample<T>,
+    samples: &mut [Sample<T>; 3],
+    evaluate: Evaluate<T>,
+) {
+    // h is ε^¼/4, and a slope may miss by the share ε^¼/16 of its row.
+    let [scale, share] = [16.0, 64.0].map(|parts| Offset::<T>::widest().scale / T::narrowed(parts));
+    let mut is_sampled = false;
+    for i in counted(0, own.outputs.len()) {
+        if !own.output(i).trace.has(Trace::GUARDED) {
+            continue;
+        } else if !core::mem::replace(&mut is_sampled, true) {
+            take_samples(samples, scale, evaluate);
+        }
+        // The gentlest sample sets the size, since a wild one would excuse anything.
+        let size = rolled(&*samples).fold(T::MAX, |size, sample| size.at_most(sample.steepness(i)));
+        for place in own.row(i) {
+            let slopes = samples.each_ref().map(|sample| sample.slopes.at(place));
+            let miss = (own.slopes.at(place) - at_zero(slopes)).absolute() + uncertainty(slopes);
+            let rounding = tolerance::accumulated::<T>() * samples[2].largest_in_column(place - i);
+            if !(miss <= share * size + rounding) {
+                own.slopes.set(place, T::NAN);
             }
         }
     }
@@ -252,10 +296,9 @@ fn take_limit<T: Real>(
         near
     };
 
-    let (rows, row_size) = (own.outputs.len(), far.steepness(i));
+    let row_size = far.steepness(i);
     for place in own.row(i) {
-        let column = far.slopes.after(place - i).iter().take(rows);
-        let size = rolled(column).fold(T::ZERO, |size, slope| size.at_least(slope.absolute()));
+        let size = far.largest_in_column(place - i);
         let slopes = samples.each_ref().map(|sample| sample.slopes.at(place));
         let (inner, outer) = (slopes[0] - slopes[1], slopes[2] - slopes[1]);
         // Beside rounding, an h that is not tiny shows the model's own bends.
@@ -264,10 +307,7 @@ fn take_limit<T: Real>(
         let allowed = T::narrowed(0.8) * outer.absolute() + rounding + bends;
         let (old, limit) = (own.slopes.at(place), at_zero(slopes));
         let new = if is_continuous && inner.absolute() <= allowed {
-            // The parabola is uncertain by its distance from the line through the two nearest points.
-            let uncertainty =
-                (T::narrowed(0.48) * inner - T::narrowed(0.32) * outer).absolute() + rounding;
-            if (old - limit).absolute() <= uncertainty { old } else { limit }
+            if (old - limit).absolute() <= uncertainty(slopes) + rounding { old } else { limit }
         } else {
             match fallback {
                 Fallback::Unchanged => old,
@@ -282,4 +322,9 @@ fn take_limit<T: Real>(
 /// The value at 0 of the parabola through these values at the [`MULTIPLES`].
 fn at_zero<T: Real>([near, opposite, far]: [T; 3]) -> T {
     near + T::narrowed(0.24) * (opposite - near) - T::narrowed(0.32) * (far - near)
+}
+
+/// How uncertain that value is: its distance from the line through the two nearest points.
+fn uncertainty<T: Real>([near, opposite, far]: [T; 3]) -> T {
+    (T::narrowed(0.48) * (near - opposite) - T::narrowed(0.32) * (far - opposite)).absolute()
 }

@@ -15,6 +15,7 @@ in_both_types!(
     at_rest,
     near_rest,
     in_general_position,
+    from_matrix_far_from_its_guess_is_right_or_refused,
     euler_angles_at_the_pole_are_refused,
     eigenvectors_of_a_diagonal_matrix_obey_their_equation_or_are_refused,
 );
@@ -219,6 +220,28 @@ fn in_general_position<T: Real>() {
             parts.map(|(size, is_negative): (f64, bool)| if is_negative { -size } else { size });
         check_all::<T>(at.into(), false);
     });
+}
+
+/// Near 120° from its guess the iteration divides by nearly nothing, and the chain rule alone is off by up to 1e23.
+fn from_matrix_far_from_its_guess_is_right_or_refused<T: Real>() {
+    let miss = |at: Vector<3>, guess: Vector<3>| {
+        let (at, guess) = (narrow::<T, 3, 1>(at), Rotation3::new(guess.map(number::<Dual<3, T>>)));
+        let (_, slope) = jacobian(&at, |v| {
+            let tolerance = Dual::from(T::default_epsilon() * number(8.0));
+            Rotation3::from_matrix_eps(Rotation3::new(*v).matrix(), tolerance, 100, guess) * arm()
+        });
+        let right = difference(|v| Rotation3::new(v) * arm(), at.map(wide));
+        slope.iter().all(|x| x.is_finite()).then(|| (slope.map(wide) - right).amax())
+    };
+    let allowed = epsilon::<T>().powf(0.25) / 2.0;
+    for_some(CASES, (any_matrix::<3, 1>(), 1.5..3.1), |(axis, angle): (Vector<3>, f64)| {
+        let at = axis.try_normalize(1e-3).unwrap_or(Vector::x()) * angle;
+        let miss = miss(at, Vector::zeros());
+        assert!(miss.is_none_or(|miss| miss <= allowed), "{miss:?} at {at:?}");
+    });
+    let at = vector![1.3311049, 0.52590865, 1.2956984];
+    assert!(miss(at, Vector::zeros()).is_none_or(|miss| miss <= allowed));
+    assert!(miss(at, at * 0.9).is_some_and(|miss| miss <= allowed));
 }
 
 fn euler_angles_at_the_pole_are_refused<T: Real>() {

@@ -96,7 +96,7 @@ impl<const N: usize, T: Real> AbsDiffEq for Dual<N, T> {
 
     #[inline]
     fn default_epsilon() -> Self {
-        Self::from(T::EPSILON).marked_if(true, Trace::TOLERANCE)
+        Self::from(T::EPSILON).marked_if(true, Trace::TOLERANCE | Trace::GUARDED)
     }
 
     fn abs_diff_eq(&self, other: &Self, epsilon: Self) -> bool {

@@ -33,6 +33,8 @@ impl Trace {
     /// Set on the variables, this makes each addition add what it has rounded away to the first partial. The
     /// chain rule then carries those errors to the result.
     pub const TRACKS_ROUNDING: u32 = 64;
+    /// The dual's own `default_epsilon` has gone into its value. nalgebra adds that to a divisor which can vanish.
+    pub const GUARDED: u32 = 128;
 
     /// The marks that put a slope in doubt.
     pub const DOUBTS: u32 = Self::CORNER | Self::SINGULAR | Self::IMPRECISE;
