@@ -101,7 +101,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
 /// The diagonal matrix with these entries.
 #[inline(always)]
-fn scaling<const N: usize, T: Real>(entry: impl Fn(usize) -> T) -> [[T; N]; N] {
+pub(super) fn scaling<const N: usize, T: Real>(entry: impl Fn(usize) -> T) -> [[T; N]; N] {
     let mut matrix = [[T::ZERO; N]; N];
     counted(0, N).for_each(|i| matrix[i][i] = entry(i));
     matrix

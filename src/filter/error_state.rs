@@ -10,6 +10,7 @@
 
 use nalgebra::{SMatrix, SVector};
 
+use super::adjust::scaling;
 use super::{Innovation, Sensor};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
@@ -17,7 +18,6 @@ use crate::model::fields::{NOT_A_COMPONENT, combined, picked};
 use crate::model::point::{Point, each_angle, each_rotation, flat, named, set_three, three};
 use crate::model::rotation::{Twist, normalised, turned};
 use crate::model::{Dynamics, Manifold, Measurement, Motion, wrap_angle};
-use crate::number::hints::{counted, zeros};
 use crate::number::{Entries, Real, Scalar, check_rows, entries};
 
 /// A Kalman filter for a state `S` with named fields, among them angles and rotations: an estimate, and the
@@ -195,8 +195,7 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     ) -> Result<(), Error> {
         let ((new, mean), old) = (checked::<S, N, T>(state)?, Point::<N, T>::of(self.state));
         let (mut gaussian, indices) = (self.gaussian, picked::<_, N, K, T>(fields)?);
-        let mut jacobian = SMatrix::from([zeros(); N]);
-        counted(0, N).for_each(|i| jacobian.data.0[i][i] = T::ONE);
+        let mut jacobian = SMatrix::from(scaling::<N, T>(|_| T::ONE));
         each_rotation::<S>(|i| {
             let turn = new.rotation(i) * old.rotation(i).inverse();
             Twist::of_rotation(&turn).apply(&mut jacobian.data.0, i);

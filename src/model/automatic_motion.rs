@@ -209,11 +209,8 @@ where
             }
             _ => *q,
         };
-        Ok((
-            if !IS_WHOLE { NewMean::Changed(&means[0]) } else { NewMean::Rounded(means) },
-            slope,
-            q,
-        ))
+        let new_mean = if IS_WHOLE { NewMean::Rounded(means) } else { NewMean::Changed(&means[0]) };
+        Ok((new_mean, slope, q))
     }
 }
 
