@@ -297,9 +297,15 @@ fn take_limit<T: Real>(
     };
 
     let row_size = far.steepness(i);
+    let slopes_at = |place| samples.each_ref().map(|sample| sample.slopes.at(place));
+    let doubt = own.row(i).fold(T::ZERO, |sum, place| sum + uncertainty(slopes_at(place)));
+    // Where the model bends sharply within h, as it does beside a pole, the samples know less than the chain rule.
+    if fallback == Fallback::Unchanged && !(doubt <= T::narrowed(0.02) * row_size) {
+        return;
+    }
     for place in own.row(i) {
         let size = far.largest_in_column(place - i);
-        let slopes = samples.each_ref().map(|sample| sample.slopes.at(place));
+        let slopes = slopes_at(place);
         let (inner, outer) = (slopes[0] - slopes[1], slopes[2] - slopes[1]);
         // Beside rounding, an h that is not tiny shows the model's own bends.
         let rounding = tolerance::accumulated::<T>() * size.at_least(row_size);
@@ -310,6 +316,14 @@ fn take_limit<T: Real>(
             if (old - limit).absolute() <= uncertainty(slopes) + rounding { old } else { limit }
         } else {
             match fallback {
+                // The samples may differ by their own noise, and still all show that the old slope is far off.
+                Fallback::Unchanged
+                    if is_continuous
+                        && (old - limit).absolute()
+                            > T::narrowed(4.0) * (inner.absolute() + outer.absolute()) =>
+                {
+                    limit
+                }
                 Fallback::Unchanged => old,
                 Fallback::SteeperSide => steeper.slopes.at(place),
                 Fallback::Refused => T::NAN,

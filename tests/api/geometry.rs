@@ -16,6 +16,8 @@ in_both_types!(
     near_rest,
     in_general_position,
     from_matrix_far_from_its_guess_is_right_or_refused,
+    a_sharp_bend_nearby_leaves_a_right_slope_alone,
+    noisy_samples_still_replace_a_slope_that_is_far_off,
     euler_angles_at_the_pole_are_refused,
     eigenvectors_of_a_diagonal_matrix_obey_their_equation_or_are_refused,
 );
@@ -242,6 +244,41 @@ fn from_matrix_far_from_its_guess_is_right_or_refused<T: Real>() {
     let at = vector![1.3311049, 0.52590865, 1.2956984];
     assert!(miss(at, Vector::zeros()).is_none_or(|miss| miss <= allowed));
     assert!(miss(at, at * 0.9).is_some_and(|miss| miss <= allowed));
+}
+
+/// Compares the slope with central differences in `f64`, whose step suits a model that bends within 0.01.
+fn assert_slope<T: Real>(at: Vector<3>, dual: Function<Dual<3, T>>, exact: Function<f64>) {
+    let at = narrow::<T, 3, 1>(at);
+    let column = |h: Vector<3>| (exact(at.map(wide) + h) - exact(at.map(wide) - h)) / 2e-5;
+    let right = Matrix::<3, 3>::from_columns(&[0, 1, 2].map(|j| column(Vector::ith(j, 1e-5))));
+    let slope = jacobian(&at, |x| dual(*x)).1.map(wide);
+    assert!(
+        (slope - right).iter().all(|miss| miss.abs() <= 1e-3 * right.amax()),
+        "{slope} for {right}"
+    );
+}
+
+/// Eigenvalues come within 0.5 of each other here, and the pitch within 1.3° of the pole.
+fn a_sharp_bend_nearby_leaves_a_right_slope_alone<T: Real>() {
+    fn extremes<U: Scalar>(v: Vector3<U>) -> Vector3<U> {
+        let values =
+            (symmetric(v) + Matrix3::identity() * number::<U>(4.0)).symmetric_eigenvalues();
+        vector![values.max(), values.min(), values.sum()]
+    }
+    fn angles<U: Scalar>(v: Vector3<U>) -> Vector3<U> {
+        let (roll, pitch, yaw) = turn(v).euler_angles();
+        vector![roll, pitch, yaw]
+    }
+    assert_slope::<T>(vector![-1.6963303, -0.5428402, 0.20120248], extremes, extremes);
+    assert_slope::<T>(vector![-1.225315, 1.2270235, 1.205061], angles, angles);
+}
+
+/// So near a diagonal matrix the chain rule gives 0.125 in `f32` for a slope that is zero.
+fn noisy_samples_still_replace_a_slope_that_is_far_off<T: Real>() {
+    fn values<U: Scalar>(v: Vector3<U>) -> Vector3<U> {
+        (lopsided(v) + Matrix3::identity() * number::<U>(4.0)).singular_values()
+    }
+    assert_slope::<T>(vector![-8.370673e-6, 9.644471e-6, 1.2737981e-5], values, values);
 }
 
 fn euler_angles_at_the_pole_are_refused<T: Real>() {
