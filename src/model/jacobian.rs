@@ -96,7 +96,7 @@ where
     );
     let nearby = result.traces;
     let is_finite = sweep::<TRACKS, M, N, W, T, X, Y>(at, &f, Pass::Slopes, &mut result, columns);
-    let is_guarded = result.traces.iter().any(|trace| trace.has(Trace::GUARDED));
+    let is_guarded = result.traces.iter().any(|trace| trace.has(Trace::TURNED_BY_GUARD));
     if !is_finite || is_guarded || nearby != result.traces {
         take_limits::<TRACKS, M, N, W, T, X, Y>(at, &f, &result, columns);
     }

@@ -153,7 +153,7 @@ fn take_samples<T: Real>(samples: &mut [Sample<T>; 3], scale: T, evaluate: Evalu
     }
 }
 
-/// Refuses the slopes of a [guarded](Trace::GUARDED) output, unless they are the limit of those nearby.
+/// Refuses the slopes of a [guarded turn](Trace::TURNED_BY_GUARD), unless they are the limit of those nearby.
 ///
 /// An iteration such as that of `from_matrix` takes wild steps where its divisor nearly vanishes. The value recovers
 /// from them. But the partials have grown by many powers of ten, and what is left of that differs from point to point.
@@ -166,7 +166,7 @@ fn confirm_guarded<T: Real>(
     let [scale, share] = [16.0, 64.0].map(|parts| Offset::<T>::widest().scale / T::narrowed(parts));
     let mut is_sampled = false;
     for i in counted(0, own.outputs.len()) {
-        if !own.output(i).trace.has(Trace::GUARDED) {
+        if !own.output(i).trace.has(Trace::TURNED_BY_GUARD) {
             continue;
         } else if !core::mem::replace(&mut is_sampled, true) {
             take_samples(samples, scale, evaluate);
@@ -298,7 +298,11 @@ fn take_limit<T: Real>(
 
     let row_size = far.steepness(i);
     let slopes_at = |place| samples.each_ref().map(|sample| sample.slopes.at(place));
-    let doubt = own.row(i).fold(T::ZERO, |sum, place| sum + uncertainty(slopes_at(place)));
+    // Beside a special case the samples keep only half the digits of the steepest output, even in a row that is flat.
+    let doubt = own.row(i).fold(T::ZERO, |sum, place| {
+        let noise = T::narrowed(4.0) * T::SQRT_EPSILON * far.largest_in_column(place - i);
+        sum + (uncertainty(slopes_at(place)) - noise).at_least(T::ZERO)
+    });
     // Where the model bends sharply within h, as it does beside a pole, the samples know less than the chain rule.
     if fallback == Fallback::Unchanged && !(doubt <= T::narrowed(0.02) * row_size) {
         return;

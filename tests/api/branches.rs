@@ -24,6 +24,7 @@ in_both_types!(
     a_guard_against_zero_holds,
     a_branch_of_the_model_has_its_own_slope,
     a_logistic_switch_far_off,
+    an_epsilon_in_a_divisor_keeps_the_slope,
 );
 
 type D<T> = Dual<3, T>;
@@ -164,5 +165,23 @@ fn a_logistic_switch_far_off<T: Real>() {
         };
         x.advance(&Motion::automatic(f, &Covariance::zero())).unwrap();
         assert_moments(&x, (vector![-u / 50.0, 1.0], Matrix::identity()));
+    }
+}
+
+/// x/(|x| + ε + c) bends within c of zero. Adding ε to a divisor is a common guard, and no iteration.
+fn an_epsilon_in_a_divisor_keeps_the_slope<T: Real>() {
+    for (x, c) in [(1.0, 0.5), (0.02, 0.01), (1e-3, 1e-3), (-2e-4, 1e-4), (300.0, 0.0), (1e-3, 0.0)]
+    {
+        let guarded = |x: Dual<1, T>| {
+            x / (x.abs()
+                + <Dual<1, T> as approx::AbsDiffEq>::default_epsilon()
+                + convert::<_, Dual<1, T>>(c))
+        };
+        let (c, size) = (c + epsilon::<T>(), f64::abs(x));
+        let (slope, right) = (wide(slope_at(x, guarded)), c / (size + c).powi(2));
+        assert!(
+            (slope - right).abs() <= 16.0 * epsilon::<T>() / size,
+            "{slope} for {right} at {x}"
+        );
     }
 }

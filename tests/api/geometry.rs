@@ -55,9 +55,9 @@ fn arm<U: Scalar>() -> Vector3<U> {
     vector![0.36, -0.48, 0.8].map(number)
 }
 
-/// Diagonal at rest, with eigenvalues that stay apart.
+/// Diagonal at rest, and positive definite throughout the sweep.
 fn symmetric<U: Scalar>(v: Vector3<U>) -> Matrix3<U> {
-    let [a, b, c] = [7.0, 4.0, 2.0].map(number::<U>);
+    let [a, b, c] = [11.0, 8.0, 6.0].map(number::<U>);
     matrix![a + v.x, v.x, v.y; v.x, b, v.z; v.y, v.z, c - v.y]
 }
 
@@ -71,7 +71,7 @@ fn principal<U: Scalar>(values: Vector3<U>, vectors: Matrix3<U>) -> Vector3<U> {
     vector * vector.x
 }
 
-/// All are smooth within 1 of rest.
+/// All are smooth within 1 of rest. Further out, some have poles.
 fn functions<U: Scalar>() -> Vec<(&'static str, Kind, Function<U>)> {
     vec![
         ("from_scaled_axis", Closed, |v| turn(v) * arm()),
@@ -181,28 +181,38 @@ fn difference(f: Function<f64>, at: Vector<3>) -> Matrix<3, 3> {
     Matrix::from_columns(&[0, 1, 2].map(|j| column(Vector::ith(j, 0.01))))
 }
 
-fn check_all<T: Real>(at: Vector<3>, is_near_rest: bool) {
+/// A central difference in `f64` with the step `h`, for a model that bends too sharply for [`difference`].
+fn fine_difference(f: Function<f64>, at: Vector<3>, h: f64) -> Matrix<3, 3> {
+    let column = |step: Vector<3>| (f(at + step) - f(at - step)) / (2.0 * h);
+    Matrix::from_columns(&[0, 1, 2].map(|j| column(Vector::ith(j, h))))
+}
+
+/// A slope may be refused only for the functions that `may_refuse` names.
+fn check_all<T: Real>(at: Vector<3>, may_refuse: impl Fn(&str, Kind) -> bool) {
     let (at, root) = (narrow::<T, 3, 1>(at), epsilon::<T>().sqrt());
     let all = functions::<Dual<3, T>>().into_iter().zip(functions::<T>()).zip(functions::<f64>());
     for (((name, kind, dual), (.., plain)), (.., exact)) in all {
         let (value, slope) = jacobian(&at, |x| dual(*x));
-        // Only the sine and the cosine of `f32` differ, by their last digit, which an arccosine magnifies.
+        let fine = fine_difference(exact, at.map(wide), 1e-6);
+        // Only the sine and the cosine of `f32` differ, by their last digit, which an arccosine or a pole magnifies.
         let last_digit = if size_of::<T>() == 4 { 16.0 * epsilon::<T>() } else { 0.0 };
         let allowed = if kind == Closed { last_digit } else { last_digit.sqrt() };
+        let allowed = allowed * if name == "euler_angles" { fine.amax().max(1.0) } else { 1.0 };
         assert!((value - plain(at)).map(wide).amax() <= allowed, "{name} at {at:?} is {value:?}");
 
         if slope.iter().all(|x| x.is_finite()) {
             let miss = (slope.map(wide) - difference(exact, at.map(wide))).amax();
+            let miss = miss.min((slope.map(wide) - fine).amax() / (1.0 + fine.amax()));
             let allowed = if kind == Closed { root } else { root.sqrt() / 2.0 };
             assert!(miss <= allowed + 1e-7, "the slope of {name} at {at:?} is off by {miss:e}");
         } else {
-            assert!(kind == Decomposition && is_near_rest, "{name} is refused at {at:?}");
+            assert!(may_refuse(name, kind), "{name} is refused at {at:?}");
         }
     }
 }
 
 fn at_rest<T: Real>() {
-    check_all::<T>(Vector::zeros(), true);
+    check_all::<T>(Vector::zeros(), |_, kind| kind == Decomposition);
 }
 
 fn near_rest<T: Real>() {
@@ -211,16 +221,22 @@ fn near_rest<T: Real>() {
         CASES,
         (any_matrix::<3, 1>(), 1.0..digits + 4.0),
         |(direction, power): (Vector<3>, f64)| {
-            check_all::<T>(direction * 10f64.powf(-power), true);
+            // Two directions can be a rounding apart, where their arccosine has no digits left.
+            let may_refuse =
+                |name: &str, kind| kind == Decomposition || name == "slerp of directions";
+            check_all::<T>(direction * 10f64.powf(-power), may_refuse);
         },
     );
 }
 
 fn in_general_position<T: Real>() {
-    for_some(CASES / 4, prop::array::uniform3((0.1..0.5, any::<bool>())), |parts| {
+    for_some(CASES, prop::array::uniform3((0.1..1.75, any::<bool>())), |parts| {
         let at =
             parts.map(|(size, is_negative): (f64, bool)| if is_negative { -size } else { size });
-        check_all::<T>(at.into(), false);
+        let at = Vector::from(at);
+        // Beyond 1 rad `from_matrix` is far from its guess, and Euler's angles can be at their pole.
+        let is_far = at.norm() > 1.0;
+        check_all::<T>(at, |name, _| is_far && ["from_matrix", "euler_angles"].contains(&name));
     });
 }
 
@@ -249,8 +265,7 @@ fn from_matrix_far_from_its_guess_is_right_or_refused<T: Real>() {
 /// Compares the slope with central differences in `f64`, whose step suits a model that bends within 0.01.
 fn assert_slope<T: Real>(at: Vector<3>, dual: Function<Dual<3, T>>, exact: Function<f64>) {
     let at = narrow::<T, 3, 1>(at);
-    let column = |h: Vector<3>| (exact(at.map(wide) + h) - exact(at.map(wide) - h)) / 2e-5;
-    let right = Matrix::<3, 3>::from_columns(&[0, 1, 2].map(|j| column(Vector::ith(j, 1e-5))));
+    let right = fine_difference(exact, at.map(wide), 1e-5);
     let slope = jacobian(&at, |x| dual(*x)).1.map(wide);
     assert!(
         (slope - right).iter().all(|miss| miss.abs() <= 1e-3 * right.amax()),
@@ -261,8 +276,7 @@ fn assert_slope<T: Real>(at: Vector<3>, dual: Function<Dual<3, T>>, exact: Funct
 /// Eigenvalues come within 0.5 of each other here, and the pitch within 1.3° of the pole.
 fn a_sharp_bend_nearby_leaves_a_right_slope_alone<T: Real>() {
     fn extremes<U: Scalar>(v: Vector3<U>) -> Vector3<U> {
-        let values =
-            (symmetric(v) + Matrix3::identity() * number::<U>(4.0)).symmetric_eigenvalues();
+        let values = symmetric(v).symmetric_eigenvalues();
         vector![values.max(), values.min(), values.sum()]
     }
     fn angles<U: Scalar>(v: Vector3<U>) -> Vector3<U> {
@@ -276,9 +290,12 @@ fn a_sharp_bend_nearby_leaves_a_right_slope_alone<T: Real>() {
 /// So near a diagonal matrix the chain rule gives 0.125 in `f32` for a slope that is zero.
 fn noisy_samples_still_replace_a_slope_that_is_far_off<T: Real>() {
     fn values<U: Scalar>(v: Vector3<U>) -> Vector3<U> {
-        (lopsided(v) + Matrix3::identity() * number::<U>(4.0)).singular_values()
+        lopsided(v).singular_values()
     }
     assert_slope::<T>(vector![-8.370673e-6, 9.644471e-6, 1.2737981e-5], values, values);
+    // The middle value is flat at rest, so the samples' noise is large beside its row.
+    assert_slope::<T>(vector![0.0, -2.6451066e-6, -1.0977193e-4], values, values);
+    assert_slope::<T>(vector![0.0, 3.728204e-5, 3.296278e-5], values, values);
 }
 
 fn euler_angles_at_the_pole_are_refused<T: Real>() {

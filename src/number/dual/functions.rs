@@ -94,7 +94,7 @@ impl<const N: usize, T: Real> ComplexField for Dual<N, T> {
 
     #[inline]
     fn sin_cos(self) -> (Self, Self) {
-        sin_cos(self)
+        sin_cos(self.marked_if(self.trace.has(Trace::GUARDED), Trace::TURNED_BY_GUARD))
     }
 
     #[inline]

@@ -35,6 +35,8 @@ impl Trace {
     pub const TRACKS_ROUNDING: u32 = 64;
     /// The dual's own `default_epsilon` has gone into its value. nalgebra adds that to a divisor which can vanish.
     pub const GUARDED: u32 = 128;
+    /// It went through the sine or the cosine of a guarded angle, as each step of nalgebra's `from_matrix` does.
+    pub const TURNED_BY_GUARD: u32 = 256;
 
     /// The marks that put a slope in doubt.
     pub const DOUBTS: u32 = Self::CORNER | Self::SINGULAR | Self::IMPRECISE;
@@ -45,10 +47,10 @@ impl Trace {
         Self { marks: marks | Self::VARIES | Self::of_variables(index, 1), paths: 1 }
     }
 
-    /// The marks of `count` variables from `first` on. There are only 24, so some variables share one.
+    /// The marks of `count` variables from `first` on. There are only 23, so some variables share one.
     #[inline(always)]
     pub fn of_variables(first: usize, count: usize) -> u32 {
-        (first..first + count).fold(0, |marks, index| marks | 1 << (8 + index % 24))
+        (first..first + count).fold(0, |marks, index| marks | 1 << (9 + index % 23))
     }
 
     /// That of a function of this number. Sums and products only add their operands' paths up, and a loop that
