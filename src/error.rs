@@ -85,6 +85,8 @@ pub enum Error {
     /// [`ErrorState::marginal`](crate::ErrorState::marginal) and [`truncate`](crate::ErrorState::truncate) also take
     /// linear combinations, and nothing else.
     NotAComponent,
+    /// [`Motion::through`](crate::Motion::through) was called twice on one motion. Give it the product of the matrices.
+    SecondNoiseMatrix,
     /// An index is not below the dimension.
     IndexOutOfRange {
         /// The index as it was given.
@@ -139,6 +141,7 @@ impl fmt::Display for Error {
             Self::NotAComponent => f.write_str(
                 "the closure must pick components, or for `marginal` and `truncate` combine them linearly",
             ),
+            Self::SecondNoiseMatrix => f.write_str("the motion has been given a matrix G twice"),
             Self::IndexOutOfRange { index } => write!(f, "index {index} is out of range"),
             Self::RepeatedIndex { index } => write!(f, "index {index} is repeated"),
         }

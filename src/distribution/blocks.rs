@@ -132,8 +132,10 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             if !next.is_full_rank() {
                 settle(&mut joint, &image, Upkeep::Step, scratch)?;
             }
-            let is_moderate = state.factor().is_moderate() && next.is_moderate();
-            let largest = if is_moderate { T::ZERO } else { joint.as_ref().largest_variance() };
+            let is_far_from_overflow =
+                state.factor().is_far_from_overflow() && next.is_far_from_overflow();
+            let largest =
+                if is_far_from_overflow { T::ZERO } else { joint.as_ref().largest_variance() };
             check_overflow(&[largest])?;
             let (first, u12, second) = joint.as_ref().blocks(D1);
             self.conditional.covariance.factor.fill(&first);

@@ -3,7 +3,7 @@
 use nalgebra::{SMatrix, SVector};
 
 use crate::error::Error;
-use crate::factor::Factor;
+use crate::factor::{Factor, Through};
 use crate::number::hints::counted;
 use crate::number::{Real, Scalar, built_in_place, check_rows, entries, tolerance};
 
@@ -83,7 +83,7 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     fn independent(spreads: &SVector<T, N>, are_std_devs: bool) -> Result<Self, Error> {
         let mut d = *entries(spreads);
         match into_pivots(&mut d, are_std_devs) {
-            Some(ceiling) => Ok(Self { factor: Factor::diagonal(d, ceiling) }),
+            Some(sum) => Ok(Self { factor: Factor::diagonal(d, sum) }),
             None => Err(fault_of_spreads(entries(spreads))),
         }
     }
@@ -156,7 +156,9 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         built_in_place(
             |_| Covariance::of(Factor::cleared()),
             (g, self),
-            |new, (g, source)| new.factor.set_to_image(&g.data.0, &source.factor.sparse_view()),
+            |new, (g, source)| {
+                Through::new::<N>(&g.data.0, source.factor.sparse_view()).build(&mut new.factor)
+            },
         )
     }
 

@@ -10,9 +10,9 @@ use crate::factor::{FactorRef, singular::correction};
 use crate::number::hints::counted;
 #[cfg(feature = "singular")]
 use crate::number::hints::rolled;
+use crate::number::loops::each;
 use crate::number::{
-    Entries, Real, Scalar, add_compensated, all_finite, check_overflow, entries, is_carry_of,
-    tolerance,
+    Real, Scalar, add_compensated, check_overflow, entries, is_carry_of, tolerance,
 };
 
 #[derive(Clone, Copy)]
@@ -38,34 +38,33 @@ impl<const N: usize, T: Real> Compensated<N, T> {
     #[inline(always)]
     pub fn add(&mut self, step: &[T; N]) -> T {
         let mut carries = -T::ZERO;
-        for i in 0..N {
+        each!(N, for i in 0..N => {
             self.value[i] = add_compensated(self.value[i], step[i], &mut self.carry[i]);
             carries += self.carry[i];
-        }
+        });
         carries
     }
 
+    /// Applies one row of a matrix. It either `adds` its products with the value and with the carry to component i, or
+    /// puts them in its place. Without the first product, only the carry moves.
     #[inline(always)]
-    pub fn set_carry(&mut self, i: usize, carry: T) {
-        self.carry.set(i, carry);
-    }
-
-    /// Adds `step` to component i, or to zero unless it `keeps` its value.
-    #[inline(always)]
-    pub fn step(&mut self, i: usize, keeps: bool, step: T) {
-        if i < N {
-            let old = if keeps { self.value[i] } else { T::ZERO };
-            self.value[i] = add_compensated(old, step, &mut self.carry[i]);
+    pub fn move_row(&mut self, i: usize, adds: bool, of_value: Option<T>, of_carry: T) {
+        let (Some(value), Some(carry)) = (self.value.get_mut(i), self.carry.get_mut(i)) else {
+            return;
+        };
+        *carry = if adds { *carry + of_carry } else { of_carry };
+        if let Some(step) = of_value {
+            *value = add_compensated(if adds { *value } else { T::ZERO }, step, carry);
         }
     }
 
     /// The caller's value stands, so only a carry below its last digit is kept.
     #[inline(always)]
     pub fn replace(&mut self, value: &[T; N]) {
-        for i in 0..N {
+        each!(N, for i in 0..N => {
             let kept = if is_carry_of(value[i], self.carry[i]) { self.carry[i] } else { T::ZERO };
             (self.value[i], self.carry[i]) = (value[i], kept + value[i] * T::ZERO);
-        }
+        });
     }
 
     #[inline]
@@ -74,9 +73,11 @@ impl<const N: usize, T: Real> Compensated<N, T> {
     }
 
     /// A carry is not finite unless its value is.
-    #[inline]
+    #[inline(always)]
     pub fn is_finite(&self) -> bool {
-        all_finite(&self.carry)
+        let mut carries = -T::ZERO;
+        each!(N, for i in 0..N => carries += self.carry[i]);
+        carries.absolute() <= T::MAX
     }
 }
 
@@ -171,7 +172,7 @@ impl<const N: usize, T: Real> Mean<N, T> {
     }
 
     /// Takes a new value, and keeps the reach.
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(always)]
     pub fn assign(&mut self, new: &Compensated<N, T>) {
         (self.value, self.carry) = (new.value.into(), new.carry);
     }
@@ -196,23 +197,24 @@ impl<const N: usize, T: Real> Mean<N, T> {
         }
     }
 
-    /// Makes the reach that of F·μ.
+    /// The reach of F·μ.
     ///
     /// The mean's rounding error e moves as e ← F e, so |F|·|e| bounds it. That bound can grow even for
     /// a stable F (a rotation), and would soon hide any contradiction. So it never rises beyond 16 times
     /// the terms of F·μ.
     #[cold]
-    pub fn move_reach(&mut self, f: &[[T; N]; N]) {
-        let old = *self.widen_reach();
-        let Self { value, reach: Some(reach), .. } = self else { return };
+    pub fn reach_after(&self, f: &[[T; N]; N]) -> [T; N] {
+        let old = self.magnitude();
+        let mut reach = old;
         for i in counted(0, N) {
             let (mut inherited, mut present) = (T::ZERO, T::ZERO);
             for j in counted(0, N) {
                 inherited = inherited.at_least((f[j][i] * old[j]).absolute());
-                present = present.at_least((f[j][i] * entries(value)[j]).absolute());
+                present = present.at_least((f[j][i] * self.value()[j]).absolute());
             }
             reach[i] = inherited.at_most(old[i].at_least(tolerance::dominance::<T>() * present));
         }
+        reach
     }
 
     /// Makes hᵀμ = `value` hold to the last digits, after an update that was told so.

@@ -16,6 +16,6 @@ pub use covariance::Covariance;
 pub use density::{Density, ln_peak};
 pub use gaussian::Gaussian;
 pub use lineage::Lineage;
-pub use mean::{Compensated, Mean};
+pub use mean::Mean;
 pub use mixture::{Mixture, Weights};
 pub use mvn::Mvn;

@@ -123,7 +123,7 @@ impl<T: Real> Normal<'_, T> {
             factor.absorb(weight, column.get_mut(..end).unwrap_or_default(), is_joint);
         }
         let is_clear = |(&d, &variance): (&T, &T)| {
-            d > tolerance::residue::<T>() * variance && tolerance::is_moderate(variance)
+            d > tolerance::residue::<T>() * variance && tolerance::is_far_from_overflow(variance)
         };
         rolled(factor.d.iter().zip(&*variances)).all(is_clear)
     }

@@ -1,137 +1,135 @@
-//! The rank-one update Σ ← Σ + w g gᵀ, for w ≥ 0 (Agee and Turner 1972).
+//! Adding a weighted column to a factor: Σ ← Σ + w g gᵀ for w ≥ 0, the rank-one update of Agee and Turner (1972).
 //!
-//! g is rotated against each column of U, from the last to the first, and its zeros are skipped. Pivots
-//! only grow, and a zero pivot takes all the weight that reaches it, so k columns make at most rank k.
+//! g is [rotated](super::rotation) against each column of U, from the last to the first, and its zeros are skipped.
+//! No variance is subtracted from another, so pivots only grow. A zero pivot takes all the weight that reaches it, so
+//! k columns raise the rank by k at most.
 
-use super::rotation::Rotation;
+use super::rotation::{Rotation, rotate};
 use super::{Factor, FactorMut};
 use crate::number::hints::{keep_rolled, rarely, rolled};
-use crate::number::loops::{descend, each_shared, has_own_loop, map_below};
+use crate::number::loops::{Sweep, Turn, each, map_below, sweep};
 use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Adds w g gᵀ, where g is `column` down to just above row `last`, has `p` in that row, and is zero
-    /// below. The caller sees to the ceiling.
-    #[inline(never)]
-    pub fn absorb(&mut self, w: T, column: &[T; N], last: usize, p: T) {
-        self.absorb_watched(w, column, (last + 1, p), |_, _, _| ());
+    /// Adds w g gᵀ.
+    #[inline(always)]
+    pub(super) fn absorb(&mut self, w: T, g: &[T; N]) {
+        let (last, p) = last_entry(g);
+        self.absorb_down_to(w, g, last, p);
     }
 
-    /// Shows `watch` the index of each pivot that grows, its old value, and what is added to it.
+    /// Adds w g gᵀ, where g is `column` above row `last`, has `p` in that row, and is zero below it. So it can be a
+    /// column of another U, whose diagonal of ones is not stored.
+    #[inline(never)]
+    pub(super) fn absorb_down_to(&mut self, w: T, column: &[T; N], last: usize, p: T) {
+        self.absorb_watched(w, column, (last, p), |_, _, _| ());
+    }
+
+    /// The same, and `watch` sees the index of each pivot that grows, its old value, and what is added to it.
     #[inline(always)]
     pub(super) fn absorb_watched(
         &mut self,
-        mut w: T,
+        w: T,
         column: &[T; N],
-        (mut len, mut next): (usize, T),
-        mut watch: impl FnMut(usize, T, T),
+        (last, p): (usize, T),
+        watch: impl FnMut(usize, T, T),
     ) {
-        let Self { u, d, precision, .. } = self;
-        // `next` is the entry of g in the row of the next pivot.
-        let mut g = *column;
-        // It goes round again only after a column whose loop is shared.
-        loop {
-            let mut postponed = None;
-            descend::<N>(
-                len,
-                #[inline(always)]
-                |j| {
-                    let mut p = next;
-                    if let Some((Rotation { exchange, beta }, added)) =
-                        Rotation::new(d[j], &mut w, p)
-                    {
-                        watch(j, d[j], added);
-                        if let Some(scale) = exchange {
-                            for i in 0..j {
-                                (u[j][i], g[i], u[i][j]) = (g[i] * scale, u[j][i], T::ZERO);
-                            }
-                            // An empty place has taken all the weight.
-                            if w.is_positive_zero() {
-                                d[j] += added;
-                                return false;
-                            }
-                            p = T::ONE;
-                        }
-                        if precision.renewed[j] {
-                            d[j] += added;
-                            map_below(
-                                j,
-                                &mut u[j],
-                                #[inline(always)]
-                                |i, u| {
-                                    let left = g[i] - p * u;
-                                    let u = u + beta * left;
-                                    g[i] = left;
-                                    u
-                                },
-                            );
-                        } else {
-                            rarely();
-                            d[j] = add_compensated(d[j], added, &mut u[j][j]);
-                            if !has_own_loop::<N>(j) {
-                                (postponed, next) =
-                                    (Some((j, p, beta)), g[j - 1] - p * u[j][j - 1]);
-                                return false;
-                            }
-                            for i in 0..j {
-                                rotate_with_carry(u, (i, j), &mut g[i], p, beta);
-                            }
-                        }
-                    }
-                    next = g[j.saturating_sub(1)];
-                    true
-                },
-            );
-            let Some((j, p, beta)) = postponed.filter(|&(j, ..)| j < N) else { return };
-            each_shared::<N>(
-                j,
-                #[inline(always)]
-                |i| rotate_with_carry(u, (i, j), &mut g[i], p, beta),
-            );
-            len = j;
-        }
-    }
-
-    /// Adds `other`, column by column. The rank is left unsettled, and the caller sees to the ceiling.
-    #[inline]
-    pub(super) fn add(&mut self, other: &Self) {
-        for j in 0..N {
-            keep_rolled();
-            if !other.d[j].is_positive_zero() {
-                self.absorb(other.d[j], &other.u[j], j, T::ONE);
-            }
-        }
+        sweep::<N, false>(
+            &mut AgeeTurner { factor: self, g: &mut { *column }, w, p, watch },
+            last + 1,
+        );
     }
 }
 
-/// Entry i of a [`Rotation`] against column j.
+/// The last row in which a column is not zero, and its entry there.
 #[inline(always)]
-fn rotate_with_carry<const N: usize, T: Real>(
-    u: &mut [[T; N]; N],
-    (i, j): (usize, usize),
-    g: &mut T,
+fn last_entry<const N: usize, T: Real>(column: &[T; N]) -> (usize, T) {
+    let mut last = N.saturating_sub(1);
+    while last > 0 && column[last].is_positive_zero() {
+        keep_rolled();
+        last -= 1;
+    }
+    (last, column.at(last))
+}
+
+/// A column g of weight w on its way through a factor.
+struct AgeeTurner<'a, const N: usize, T, Watch> {
+    factor: &'a mut Factor<N, T>,
+    g: &'a mut [T; N],
+    w: T,
+    /// The entry of g in the row of the next pivot.
     p: T,
-    beta: T,
-) {
-    *g -= p * u[j][i];
-    u[j][i] = add_compensated(u[j][i], beta * *g, &mut u[i][j]);
+    watch: Watch,
+}
+
+impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep for AgeeTurner<'_, N, T, Watch> {
+    /// p and β.
+    type Coefficients = (T, T);
+
+    #[inline(always)]
+    fn column(&mut self, j: usize) -> Turn<(T, T)> {
+        let (keeps_carries, above) = (self.factor.keeps_carries(j), j.saturating_sub(1));
+        let Self { factor: Factor { u, d, .. }, g, w, watch, .. } = self;
+        let mut p = self.p;
+        let Some(Rotation { added, exchange, beta }) = Rotation::new(d[j], w, p) else {
+            self.p = g[above];
+            return Turn::NextColumn;
+        };
+        watch(j, d[j], added);
+        if let Some(scale) = exchange {
+            each!(N, for i in 0..j => (u[j][i], g[i], u[i][j]) = (g[i] * scale, u[j][i], T::ZERO));
+            // The pivot was zero, and has taken all the weight.
+            if w.is_positive_zero() {
+                d[j] += added;
+                return Turn::Finished;
+            }
+            p = T::ONE;
+        }
+        if keeps_carries {
+            d[j] = add_compensated(d[j], added, &mut u[j][j]);
+            self.p = rotate(u[j][above], g[above], p, beta).0;
+            return Turn::Entries((p, beta));
+        }
+        d[j] += added;
+        map_below(
+            j,
+            &mut u[j],
+            #[inline(always)]
+            |i, u| {
+                let change;
+                (g[i], change) = rotate(u, g[i], p, beta);
+                u + change
+            },
+        );
+        self.p = g[above];
+        Turn::NextColumn
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, i: usize, j: usize, (p, beta): (T, T)) {
+        let change;
+        (self.g[i], change) = rotate(self.factor.u[j][i], self.g[i], p, beta);
+        self.factor.add_with_carry(i, j, change);
+    }
 }
 
 impl<T: Real> FactorMut<'_, T> {
-    /// Adds w g gᵀ, and spoils g.
+    /// Adds w g gᵀ to a factor of any size, and uses g up.
     ///
-    /// With `cleans`, an entry of g that cancels to rounding becomes zero. In a joint, the
-    /// rounding would pass for news about one block from a precise reading of the other.
+    /// With `cleans`, an entry of g that cancels to rounding becomes zero. In a joint, that rounding would otherwise
+    /// correlate the two blocks, and a precise reading of one would seem to tell something about the other.
     #[inline(never)]
     pub fn absorb(&mut self, mut w: T, mut g: &mut [T], cleans: bool) {
         let least = if cleans { tolerance::residue::<T>() + tolerance::residue() } else { T::ZERO };
         while let Some((&mut mut p, above)) = g.split_last_mut() {
             g = above;
             let (j, d) = (g.len(), self.d.at(g.len()));
-            let Some((rotation, added)) = Rotation::new(d, &mut w, p) else { continue };
+            let Some(Rotation { added, exchange, beta }) = Rotation::new(d, &mut w, p) else {
+                continue;
+            };
             self.d.set(j, d + added);
             let column = self.above_mut(j);
-            if let Some(scale) = rotation.exchange {
+            if let Some(scale) = exchange {
                 for (u, g) in rolled(column.iter_mut().zip(&mut *g)) {
                     (*u, *g) = (*g * scale, *u);
                 }
@@ -141,12 +139,13 @@ impl<T: Real> FactorMut<'_, T> {
                 p = T::ONE;
             }
             for (u, g) in rolled(column.iter_mut().zip(&mut *g)) {
-                let (old, mut left) = (*g, *g - p * *u);
-                if left.absolute() < least * old.absolute() {
+                let (left, change) = rotate(*u, *g, p, beta);
+                if left.absolute() < least * g.absolute() {
                     rarely();
-                    left = T::ZERO;
+                    *g = T::ZERO;
+                } else {
+                    (*u, *g) = (*u + change, left);
                 }
-                (*u, *g) = (*u + rotation.beta * left, left);
             }
         }
     }

@@ -1,8 +1,8 @@
 //! Two covariances made one: mixed, or side by side.
 
-use super::Factor;
+use super::{Columns, Factor, Scaled};
 use crate::error::Error;
-use crate::number::hints::keep_rolled;
+use crate::number::loops::each;
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -13,18 +13,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
         if (0..N).any(|j| tolerance::underflows(a * self.d[j])) {
             return Ok(false);
         }
-        let mut length = T::ZERO;
-        for j in 0..N {
-            (self.d[j], self.u[j][j], length) = (a * self.d[j], T::ZERO, length + g[j] * g[j]);
-        }
-        for j in 0..N {
-            keep_rolled();
-            self.absorb(b * other.d[j], &other.u[j], j, T::ONE);
-        }
-        if let Some(&last) = g.last() {
-            self.absorb(a * b, g, N - 1, last);
-        }
-        self.ceiling = self.ceiling.at_least(other.ceiling) + length;
+        self.scale(a)?;
+        self.add(&Scaled { factor: other, scale: b });
+        self.add_column(a * b, g);
         self.check_overflow().map(|()| true)
     }
 
@@ -35,16 +26,16 @@ impl<const N: usize, T: Real> Factor<N, T> {
         second: &Factor<B, T>,
     ) -> Self {
         let mut both = Self::cleared();
-        for j in 0..A.min(N) {
-            (0..j).for_each(|i| both.u[j][i] = first.u[j][i]);
+        each!(A, for j in 0..A.min(N) => {
+            each!(A, for i in 0..j => both.u[j][i] = first.u[j][i]);
             both.d[j] = first.d[j];
-        }
-        for j in 0..B.min(N.saturating_sub(A)) {
-            (0..j).for_each(|i| both.u[A + j][A + i] = second.u[j][i]);
+        });
+        each!(B, for j in 0..B.min(N.saturating_sub(A)) => {
+            each!(B, for i in 0..j => both.u[A + j][A + i] = second.u[j][i]);
             both.d[A + j] = second.d[j];
-        }
-        both.ceiling = first.ceiling.at_least(second.ceiling);
-        both.precision.coarse = first.precision.coarse || second.precision.coarse;
+        });
+        both.raise_ceiling(first.ceiling().at_least(second.ceiling()));
+        both.is_from_f32 = first.is_from_f32 || second.is_from_f32;
         both
     }
 }

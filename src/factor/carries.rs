@@ -1,84 +1,92 @@
-//! Which columns of a factor keep carries.
+//! Carries, which keep what additions to U and D round away.
 //!
-//! In `f32`, a variance of 1 does not grow by 1e-8, however often that is added. So each pivot and each
-//! entry of U has a *carry*, which collects what additions round away until it shows. That doubles the cost
-//! of a column. It is spared where noise *renews* the column, by adding so much to its pivot that the filter
-//! forgets the rounding long before it could build up.
+//! In `f32`, a variance of 1 does not grow by 1e-8, however often that is added. So each pivot and each entry of U has
+//! a *carry*, in which such amounts collect until they show (Kahan's summation).
+//!
+//! Carries double the cost of a column, so a large factor skips them where they cannot matter. If process noise adds a
+//! fair share to a pivot in each step, the filter forgets the rounding of that column long before it could build up.
+//! We call such a column *renewed*. A small factor keeps all its carries, since the test would cost as much.
 
 use core::array;
 
 use super::Factor;
 use crate::number::hints::{counted, keep_rolled};
-use crate::number::{Entries, Real, Scalar, tolerance};
+use crate::number::loops::SMALL;
+use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
-/// How many readings and resets a column may take without a carry, after noise has renewed it.
-const CREDIT: u8 = 32;
+/// How many readings and resets may follow a prediction before its noise no longer counts as recent.
+const STEPS_WITHOUT_NOISE: u8 = 32;
 
-/// How the rounding of a factor is handled, beside the carries.
+/// Which columns of a factor go without carries. Theirs are zero.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Precision<const N: usize> {
-    /// The columns that keep no carry, because the last prediction's noise [renewed] them.
-    ///
-    /// [renewed]: tolerance::renewal
-    pub renewed: [bool; N],
-    /// How many more readings that renewal covers.
-    pub credit: u8,
-    /// Whether the constraints were cast from `f32`, and hold only to its digits.
-    pub coarse: bool,
+pub struct Renewal<const N: usize> {
+    /// The columns whose pivots the last prediction's noise raised by [a fair share](tolerance::renewal).
+    pub columns: [bool; N],
+    /// For how many more readings and resets that holds.
+    pub steps_left: u8,
 }
 
-impl<const N: usize> Precision<N> {
-    pub const FRESH: Self = Self { renewed: [false; N], credit: 0, coarse: false };
-
-    #[inline(always)]
-    pub fn is_all_renewed(&self) -> bool {
-        are_equal(&self.renewed, &[true; N])
-    }
-}
-
-/// Without the call of `memcmp` that `==` would be.
-#[inline(always)]
-fn are_equal<const N: usize>(a: &[bool; N], b: &[bool; N]) -> bool {
-    let ((words, rest), (others, other_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    words.iter().zip(others).all(|(a, b)| a == b)
-        && rest.iter().zip(other_rest).all(|(a, b)| a == b)
+impl<const N: usize> Renewal<N> {
+    pub const NONE: Self = Self { columns: [false; N], steps_left: 0 };
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Whether the noise `q` renews every column.
     #[inline(always)]
-    pub fn is_renewed_by(&self, q: &Self) -> bool {
-        T::all_negative((0..N).map(|j| tolerance::renewal::<T>() * self.d[j] - q.d[j]))
+    pub(super) fn keeps_carries(&self, j: usize) -> bool {
+        N <= SMALL || !self.renewal.columns[j]
     }
 
-    /// Marks the columns that the noise `q` renews, and drops their carries.
-    #[cfg_attr(optimised_for = "speed", inline(never))]
-    pub(super) fn renew(&mut self, q: &Self) {
-        let renewed = array::from_fn(|j| q.d[j] > tolerance::renewal::<T>() * self.d[j]);
-        if !are_equal(&renewed, &self.precision.renewed) {
-            self.change_renewed(renewed);
+    /// Uᵢⱼ ← Uᵢⱼ + `change`, for i < j.
+    #[inline(always)]
+    pub(super) fn add_with_carry(&mut self, i: usize, j: usize, change: T) {
+        self.u[j][i] = add_compensated(self.u[j][i], change, &mut self.u[i][j]);
+    }
+
+    /// Runs `add_noise`, and notes which columns that has renewed.
+    #[inline(always)]
+    pub(super) fn renewed_by(&mut self, add_noise: impl FnOnce(&mut Self)) {
+        if const { N <= SMALL } {
+            add_noise(self);
+            return self.count_steps_without_noise(0);
         }
-        self.precision.credit = CREDIT;
+        let before = self.d;
+        add_noise(self);
+        let share = T::ONE + tolerance::renewal::<T>();
+        let columns = array::from_fn(|j| self.d[j] > share * before[j]);
+        if !are_equal(&columns, &self.renewal.columns) {
+            self.change_renewed(columns);
+        }
+        self.renewal.steps_left = STEPS_WITHOUT_NOISE;
     }
 
     #[cold]
     #[inline(never)]
-    fn change_renewed(&mut self, renewed: [bool; N]) {
+    fn change_renewed(&mut self, columns: [bool; N]) {
         for j in counted(0, N) {
-            if renewed[j] && !self.precision.renewed[j] {
+            if columns[j] && !self.renewal.columns[j] {
                 self.clear_carries(j);
             }
         }
-        self.precision.renewed = renewed;
+        self.renewal.columns = columns;
     }
 
-    /// The same for noise that [renews them all](Self::is_renewed_by).
+    /// Runs a sum that is too short to need carries, on a factor that has none.
     #[inline(always)]
-    pub(super) fn renew_all(&mut self) {
-        if !self.precision.is_all_renewed() {
-            self.change_renewed([true; N]);
+    pub(super) fn without_carries(&mut self, add: impl FnOnce(&mut Self)) {
+        self.renewal.columns = [true; N];
+        add(self);
+        self.renewal.columns = [false; N];
+    }
+
+    /// Counts readings and resets. After many of them, no column can be trusted to forget its rounding.
+    #[inline(always)]
+    pub(super) fn count_steps_without_noise(&mut self, steps: usize) {
+        let left = usize::from(self.renewal.steps_left).saturating_sub(steps);
+        // A small factor has renewed columns only if it was stored with them.
+        self.renewal.steps_left = if N <= SMALL { 0 } else { left as u8 };
+        if self.renewal.steps_left == 0 {
+            self.renewal.columns = [false; N];
         }
-        self.precision.credit = CREDIT;
     }
 
     /// Zeroes the carries of column j and of its pivot.
@@ -90,16 +98,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
     }
 
-    /// Counts steps that add no noise. After many, no column can be trusted to forget its rounding.
-    #[inline]
-    pub fn spend_credit(&mut self, steps: usize) {
-        self.precision.credit = usize::from(self.precision.credit).saturating_sub(steps) as u8;
-        if self.precision.credit == 0 {
-            self.precision.renewed = [false; N];
-        }
-    }
-
-    /// Whether each carry fits its number, in a column that keeps carries.
+    /// Whether each carry is as small as rounding leaves it, and zero in a renewed column.
     #[cfg(feature = "serde")]
     pub fn has_valid_carries(&self) -> bool {
         let number = |i: usize, j: usize| if i == j { self.d[j] } else { self.u[j][i] };
@@ -108,9 +107,17 @@ impl<const N: usize, T: Real> Factor<N, T> {
             for i in 0..j + 1 {
                 let carry = self.u[i][j];
                 valid &= crate::number::is_carry_of(number(i, j), carry);
-                valid &= carry.is_nil() || !self.precision.renewed[j];
+                valid &= carry.is_nil() || !self.renewal.columns[j];
             }
         }
         valid
     }
+}
+
+/// Without the call of `memcmp` that `==` would be.
+#[inline(always)]
+fn are_equal<const N: usize>(a: &[bool; N], b: &[bool; N]) -> bool {
+    let ((words, rest), (others, other_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    words.iter().zip(others).all(|(a, b)| a == b)
+        && rest.iter().zip(other_rest).all(|(a, b)| a == b)
 }

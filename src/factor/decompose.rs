@@ -53,8 +53,8 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 is_sound
             },
         );
-        self.ceiling = trace;
-        is_sound && proves_full_rank(determinant, N) && tolerance::is_moderate(trace)
+        self.raise_ceiling(trace);
+        is_sound && proves_full_rank(determinant, N) && tolerance::is_far_from_overflow(trace)
     }
 
     #[cold]

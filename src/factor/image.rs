@@ -79,7 +79,7 @@ impl<T: Real> FactorMut<'_, T> {
     /// Absorbs the columns of A·U into the noise. `scratch` holds two vectors.
     pub fn add_image(&mut self, image: &Image<T>, cleans: bool, scratch: &mut [T]) {
         self.place(image.first_noisy(), &image.noise);
-        self.coarse |= image.source.coarse;
+        self.inherit_cast(&image.source);
         for k in counted(0, image.source.len()) {
             let weight = image.source.d.at(k);
             if weight.is_positive_zero() {

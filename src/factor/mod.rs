@@ -7,62 +7,74 @@ mod absorb;
 mod backward;
 mod blend;
 mod carries;
+mod ceiling;
+mod columns;
 mod decompose;
 mod determinant;
 mod image;
 mod jacobi;
 mod mask;
+mod noise;
 mod observe;
 mod pivoted;
-mod plain;
-mod product;
-mod rebuild;
 mod rotation;
 mod scale;
 mod scatter;
 mod scratch;
 pub mod singular;
 mod solve;
-mod through;
+mod step_rank;
 mod transform;
 mod undo;
 mod view;
 
-pub use carries::Precision;
+#[cfg(feature = "serde")]
+pub use carries::Renewal;
+#[cfg(not(feature = "serde"))]
+use carries::Renewal;
+pub use columns::{Columns, Scaled, Through};
 pub use decompose::proves_full_rank;
 pub use image::Image;
+pub use noise::Noise;
 pub use scatter::Scatter;
-pub use scratch::{Lender, lend, lender, split};
+#[cfg(feature = "singular")]
+pub use scratch::{Lender, lender};
+pub use scratch::{lend, split};
 pub use singular::Upkeep;
-pub use transform::{Transform, keeps};
+pub use transform::{RowKind, Transform};
 pub use undo::Undo;
 pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};
 
 use crate::error::Error;
 use crate::number::hints::{counted, keep_rolled, zeros};
+use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, copy, tolerance};
 
-/// A positive semidefinite matrix as U D Uᵀ: x = U w, where the wⱼ are independent with variances dⱼ.
+/// A positive semidefinite matrix as U D Uᵀ. It is the covariance of x = U w, where the wⱼ are independent and have the
+/// variances dⱼ.
 ///
-/// U is unit upper triangular. Each pivot dⱼ is zero or a positive normal number, and the column of a
-/// zero pivot is that of the identity.
+/// U is unit upper triangular. Each pivot dⱼ is zero or a positive normal number, and the column of a zero pivot is
+/// that of the identity. The fields are private to this folder, and every operation that it offers keeps all of them
+/// true.
 #[derive(Clone, Copy)]
 pub struct Factor<const N: usize, T> {
-    /// For i < j, `u[j][i]` is Uᵢⱼ. The other half holds the carries (see `carries.rs`):
-    /// that of Uᵢⱼ in its mirror image `u[i][j]`, and that of dⱼ in `u[j][j]`.
+    /// For i < j, `u[j][i]` is Uᵢⱼ. The other half holds the [`carries`]: that of Uᵢⱼ is in its mirror image
+    /// `u[i][j]`, and that of dⱼ is in `u[j][j]`.
     u: [[T; N]; N],
     d: [T; N],
-    /// No variance is above this, up to rounding. It spares most steps a check for overflow.
+    /// No variance is above this, up to rounding. See [`ceiling`].
     ceiling: T,
-    precision: Precision<N>,
+    renewal: Renewal<N>,
+    /// Whether the constraints were cast from `f32`, and so hold only to its digits.
+    is_from_f32: bool,
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
     #[inline]
     pub const fn zero() -> Self {
         const { assert!(N <= 64, "condgauss supports at most 64 components in a block") };
-        let u = [[T::ZERO; N]; N];
-        Self { u, d: [T::ZERO; N], ceiling: T::ZERO, precision: Precision::FRESH }
+        let (u, d) = ([[T::ZERO; N]; N], [T::ZERO; N]);
+        Self { u, d, ceiling: T::ZERO, renewal: Renewal::NONE, is_from_f32: false }
     }
 
     /// The same in a third of the time, which `memclr` would take for a large one.
@@ -72,22 +84,40 @@ impl<const N: usize, T: Real> Factor<N, T> {
         Self { u: [zeros; N], d: zeros, ..Self::zero() }
     }
 
-    /// For valid pivots.
-    #[inline]
-    pub const fn diagonal(d: [T; N], ceiling: T) -> Self {
-        Self { d, ceiling, ..Self::zero() }
+    /// From valid pivots, and U above its diagonal with zeros elsewhere. The variances must be finite.
+    #[inline(always)]
+    pub fn new(u: [[T; N]; N], d: [T; N]) -> Self {
+        Self { u, d, ceiling: T::INFINITY, ..Self::zero() }
     }
 
-    /// From its fields, unchecked. An infinite ceiling is always true.
+    /// The same for a factor that will go into a step, which is faster if it knows how large the variances are.
+    #[inline(always)]
+    pub fn measured(u: [[T; N]; N], d: [T; N]) -> Self {
+        let mut factor = Self { u, d, ..Self::zero() };
+        each!(N, for j in rolled 0..N => {
+            let mut square = T::ONE;
+            each!(N, for i in rolled 0..j => square += u[j][i] * u[j][i]);
+            factor.raise_ceiling(d[j] * square);
+        });
+        factor
+    }
+
+    /// From valid pivots and a bound on them, with U = I.
     #[inline]
-    pub fn from_parts(u: [[T; N]; N], d: [T; N], ceiling: T, precision: Precision<N>) -> Self {
-        Self { u, d, ceiling, precision }
+    pub const fn diagonal(d: [T; N], largest: T) -> Self {
+        Self { d, ceiling: largest, ..Self::zero() }
+    }
+
+    /// From all that is stored of a factor. The caller checks it.
+    #[cfg(feature = "serde")]
+    pub fn from_parts(u: [[T; N]; N], d: [T; N], renewal: Renewal<N>, is_from_f32: bool) -> Self {
+        Self { u, d, ceiling: T::INFINITY, renewal, is_from_f32 }
     }
 
     /// What [`from_parts`](Self::from_parts) takes.
     #[cfg(feature = "serde")]
-    pub fn parts(&self) -> (&[[T; N]; N], &[T; N], &Precision<N>) {
-        (&self.u, &self.d, &self.precision)
+    pub fn parts(&self) -> (&[[T; N]; N], &[T; N], &Renewal<N>, bool) {
+        (&self.u, &self.d, &self.renewal, self.is_from_f32)
     }
 
     #[inline]
@@ -133,47 +163,56 @@ impl<const N: usize, T: Real> Factor<N, T> {
         variances
     }
 
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(always)]
     pub fn is_full_rank(&self) -> bool {
-        (0..N).all(|j| !self.d[j].is_positive_zero())
+        let mut is_full_rank = true;
+        each!(N, for j in 0..N => is_full_rank = is_full_rank && !self.d[j].is_positive_zero());
+        is_full_rank
     }
 
-    #[inline]
-    fn is_diagonal(&self) -> bool {
-        (1..N).all(|j| T::all_nil((0..j).map(|i| self.u[j][i])))
+    /// Whether every pivot is positive, and has left the range at neither end.
+    #[inline(always)]
+    pub fn has_valid_pivots(&self) -> bool {
+        let mut are_valid = true;
+        each!(N, for j in 0..N => are_valid = are_valid && tolerance::is_pivot(self.d[j]));
+        are_valid
+    }
+
+    #[inline(always)]
+    pub fn is_diagonal(&self) -> bool {
+        let mut is_diagonal = true;
+        each!(N, for j in 1..N => is_diagonal &= T::all_nil((0..j).map(|i| self.u[j][i])));
+        is_diagonal
     }
 
     /// A view whose columns are empty if the factor is diagonal, as most noise is.
-    #[inline]
+    #[inline(always)]
     pub fn sparse_view(&self) -> FactorRef<'_, T> {
-        FactorRef::new(
-            if self.is_diagonal() { &[] } else { self.u.as_flattened() },
-            &self.d,
-            self.precision.coarse,
-        )
+        let u = if self.is_diagonal() { &[] } else { self.u.as_flattened() };
+        FactorRef::new(u, &self.d, self.is_from_f32)
     }
 
     #[inline]
     pub fn view(&self) -> FactorRef<'_, T> {
-        FactorRef::new(self.u.as_flattened(), &self.d, self.precision.coarse)
+        FactorRef::new(self.u.as_flattened(), &self.d, self.is_from_f32)
     }
 
     /// For a factor that is being built, and so has no carries yet. The caller checks for overflow.
     #[inline]
     pub fn view_mut(&mut self) -> FactorMut<'_, T> {
         self.ceiling = T::INFINITY;
-        FactorMut::new(self.u.as_flattened_mut(), &mut self.d, self.precision.coarse)
+        FactorMut::new(self.u.as_flattened_mut(), &mut self.d, self.is_from_f32)
     }
 
     /// Takes the U and D of a valid factor, into one that has no carries.
     #[inline(never)]
     pub fn fill(&mut self, other: &FactorRef<T>) {
         self.view_mut().place(0, other);
-        self.precision.coarse = other.coarse && other.has_constraints();
+        self.is_from_f32 = other.is_from_f32() && other.has_constraints();
     }
 
-    /// Lets code that knows nothing of carries change the factor, and then puts those in order. After
-    /// a failure the factor is spoilt.
+    /// Lets code that knows only U and D change the factor, and then puts the other fields in order. After a failure
+    /// the factor is not valid.
     #[inline(always)]
     pub fn edit(
         &mut self,
@@ -181,27 +220,15 @@ impl<const N: usize, T: Real> Factor<N, T> {
     ) -> Result<(), Error> {
         let mut view = self.view_mut();
         change(&mut view)?;
-        (self.precision.coarse, self.ceiling) = view.tidy();
-        if self.ceiling <= T::MAX { Ok(()) } else { Err(Error::Overflow) }
+        self.is_from_f32 = view.tidy();
+        self.check_overflow()
     }
 
-    /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
-    #[inline(never)]
-    pub fn check_overflow(&mut self) -> Result<(), Error> {
-        if self.is_moderate() { Ok(()) } else { self.lower_ceiling() }
-    }
-
-    /// Whether the variances are known to be [far from overflow](tolerance::is_moderate).
-    #[inline]
-    pub fn is_moderate(&self) -> bool {
-        tolerance::is_moderate(self.ceiling)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn lower_ceiling(&mut self) -> Result<(), Error> {
-        self.ceiling = self.view().largest_variance();
-        if self.ceiling <= T::MAX { Ok(()) } else { Err(Error::Overflow) }
+    /// For a sum or a step. If it has constraints to look into, [settling](Self::settle) it finds out again whether
+    /// they came from `f32`.
+    #[inline(always)]
+    fn forget_cast(&mut self) {
+        self.is_from_f32 = false;
     }
 
     /// Writes the same factor in another type, or names the component whose pivot underflows there.
@@ -215,11 +242,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 return Err(Error::Underflow { component });
             }
         }
-        factor.precision = self.precision;
-        let is_wider = U::EPSILON.widened() < T::EPSILON.widened();
-        factor.edit(|factor| {
-            factor.coarse = (factor.coarse || is_wider) && U::EPSILON < tolerance::single();
-            Ok(())
-        })
+        factor.renewal = self.renewal;
+        let was_f32 = self.is_from_f32 || T::EPSILON == tolerance::single();
+        factor.is_from_f32 = was_f32 && U::EPSILON < tolerance::single();
+        factor.edit(|_| Ok(()))
     }
 }

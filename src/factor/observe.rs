@@ -1,114 +1,61 @@
-//! Conditioning on one noisy scalar, z = hᵀx + noise of variance r, in place (Bierman 1977).
+//! The covariance's part of an update by one scalar, z = hᵀx + noise of variance r (Bierman 1977, section V.3).
 //!
-//! With f = Uᵀh, the reading is Σ fₖwₖ + noise. The coordinates wₖ are taken in one at a time, and α is
-//! the variance of the reading so far, starting from r:
+//! Write x = U w, where the wₖ are independent with variances dₖ. With f = Uᵀh, the reading is Σ fₖwₖ + noise. The wₖ
+//! are taken in one at a time. α is the variance of the innovation so far, which starts as r, and K is the gain so far:
 //!
 //! ```text
-//! α′ = α + dₖfₖ²      dₖ′ = dₖ α/α′      uₖ′ = uₖ − fₖ K      K′ = K + (dₖfₖ/α′) uₖ′
+//! α′ = α + dₖfₖ²      dₖ′ = dₖ α/α′      uₖ′ = uₖ − fₖ K      K′ = K α/α′ + (dₖfₖ/α′) uₖ
 //! ```
 //!
-//! K is the gain so far. No variance is subtracted from another, so no pivot can go negative.
+//! No pivot can go negative. Bierman keeps αK in place of K, which overflows sooner.
 
 use core::ops::Range;
 
 use super::Factor;
 use crate::number::hints::{counted, rarely};
-use crate::number::loops::{
-    ascend, descend, each_shared, has_own_loop, in_registers, is_small, is_unrolled, map_below,
-};
+use crate::number::loops::{SMALL, Sweep, Turn, ascend, descend, each, is_inlined, is_unrolled};
+use crate::number::loops::{in_registers, map_below, sweep};
 use crate::number::{Entries, Real, Scalar, Sum, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Conditions on the row h, which is zero outside `span`, for r > 0. Replaces h by the gain, and
-    /// returns hᵀΣh + r.
+    /// Conditions on the row h, which is zero outside `span`. Replaces h by the gain, and returns hᵀΣh + r.
     ///
-    /// The caller checks the result: a pivot may have left the range at either end, or an entry overflowed.
-    #[inline(never)]
+    /// The caller checks the result: a pivot may have left the range at either end, or an entry may have overflowed.
+    #[inline(always)]
     pub fn observe(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> T {
+        if const { is_inlined(N) } {
+            self.run_bierman(h, span, r)
+        } else {
+            self.run_bierman_apart(h, span, r)
+        }
+    }
+
+    /// Out of line, the gain has the registers to itself.
+    #[inline(never)]
+    fn run_bierman_apart(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> T {
+        self.run_bierman(h, span, r)
+    }
+
+    #[inline(always)]
+    fn run_bierman(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> T {
         let first = h.at(span.start);
         in_registers(
             h,
             #[inline(always)]
             |h| {
                 self.project(h, &span, first, r);
-                self.take_in(h, span.start, r)
+                let mut kernel = Bierman { factor: self, gain: h, alpha: r };
+                sweep::<N, true>(&mut kernel, if N <= SMALL { 0 } else { span.start });
+                kernel.alpha
             },
         )
-    }
-
-    /// The recurrence, from column `first` on. Entry k of `gain` is fₖ until its turn comes.
-    #[inline(always)]
-    fn take_in(&mut self, gain: &mut [T; N], mut first: usize, mut alpha: T) -> T {
-        let Self { u, d, precision, .. } = self;
-        // It goes round again only after a column whose loop is shared.
-        loop {
-            let mut postponed = None;
-            ascend::<N>(
-                first,
-                #[inline(always)]
-                |k| {
-                    let (f, before) = (gain[k], alpha);
-                    let v = d[k] * f;
-                    if v.is_nil() {
-                        rarely();
-                        gain[k] = v;
-                        return true;
-                    }
-                    let added = v * f;
-                    alpha += added;
-                    let own = v / alpha;
-                    gain[k] = own;
-                    if added < before && precision.renewed[k] {
-                        d[k] -= own * v;
-                        map_below(
-                            k,
-                            &mut u[k],
-                            #[inline(always)]
-                            |i, u| {
-                                let u = u - f * gain[i];
-                                gain[i] += own * u;
-                                u
-                            },
-                        );
-                        return true;
-                    }
-                    // The pivot and the gain so far both shrink to the share α/α′. Where that is near 1 it
-                    // is a small correction, and elsewhere a product, so that neither cancels.
-                    rarely();
-                    let (mut kept, mut carries) = (T::ONE - own * f, T::ONE);
-                    if added < before {
-                        d[k] = add_compensated(d[k], -own * v, &mut u[k][k]);
-                    } else {
-                        // For the vaguest priors both α/α′ and 1/α′ underflow, so the pivot is divided first.
-                        (kept, carries) = (before / alpha, T::ZERO);
-                        (d[k], u[k][k]) = (d[k] / alpha * before, T::ZERO);
-                    }
-                    let step = Step { f, own, kept, carries };
-                    if !has_own_loop::<N>(k) {
-                        postponed = Some((k, step));
-                        return false;
-                    }
-                    for i in 0..k {
-                        step.apply(u, (i, k), &mut gain[i]);
-                    }
-                    true
-                },
-            );
-            let Some((k, step)) = postponed.filter(|&(k, _)| k < N) else { return alpha };
-            each_shared::<N>(
-                k,
-                #[inline(always)]
-                |i| step.apply(u, (i, k), &mut gain[i]),
-            );
-            first = k + 1;
-        }
     }
 
     /// Replaces h by f = Uᵀh, skipping its zeros. `first` is its entry at the start of `span`.
     #[inline(always)]
     fn project(&self, f: &mut [T; N], span: &Range<usize>, first: T, r: T) {
-        // One term alone cannot cancel.
-        if !is_small(N) && span.len() == 1 {
+        // A reading of one component is a multiple of one row of U, in which nothing can cancel.
+        if N > SMALL && span.len() == 1 {
             let row = self.u.as_flattened().after(span.start);
             return ascend::<N>(
                 span.end,
@@ -119,34 +66,34 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 },
             );
         }
-        let mut terms = *f;
+        let (mut terms, mut count) = (*f, 0);
         descend::<N>(
             if is_unrolled(N) { N } else { span.end },
             #[inline(always)]
             |i| {
-                let h = f[i];
-                if !h.is_positive_zero() {
-                    terms[i] = h.absolute();
-                    for k in i + 1..N {
-                        let term = h * self.u[k][i];
-                        f[k] += term;
-                        terms[k] += term.absolute();
-                    }
+                let entry = f[i];
+                if !entry.is_positive_zero() {
+                    (terms[i], count) = (entry.absolute(), count + 1);
+                    each!(N, for k in i + 1..N => {
+                        let term = entry * self.u[k][i];
+                        (f[k], terms[k]) = (f[k] + term, terms[k] + term.absolute());
+                    });
                 }
                 is_unrolled(N) || i > span.start
             },
         );
-        for k in if is_unrolled(N) { 1 } else { span.start }..N {
-            if f[k].absolute() < tolerance::accumulated::<T>() * terms[k] {
-                rarely();
-                f[k] = unless_rounding(Sum { value: f[k], terms: terms[k] }, self.d[k], r);
-            }
+        if count > 1 {
+            each!(N, for k in if is_unrolled(N) { 1 } else { span.start }..N => {
+                if f[k].absolute() < tolerance::accumulated::<T>() * terms[k] {
+                    rarely();
+                    f[k] = unless_rounding(Sum { value: f[k], terms: terms[k] }, self.d[k], r);
+                }
+            });
         }
     }
 
-    /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise
-    /// than the state, their rounding would outweigh the noise of the next one. A column that has lost
-    /// its pivot goes whole.
+    /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise than the state,
+    /// their rounding would outweigh the noise of the next reading. A column that has lost its pivot is zeroed whole.
     #[cold]
     #[inline(never)]
     pub fn drop_residues(&mut self, before: &[[T; N]]) {
@@ -163,9 +110,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 }
 
-/// An entry f of Uᵀh that has cancelled, or zero if it is only what rounding has left, and tells nothing. It
-/// needs more to count where its variance would swamp the noise r, as for a nearly exact reading.
-#[cfg_attr(optimised_for = "speed", inline(never))]
+/// An entry f of Uᵀh that has cancelled, or zero if it is only what rounding has left. It must have kept more digits
+/// to count where its variance would swamp the noise r, as for a nearly exact reading.
+#[inline(never)]
 fn unless_rounding<T: Real>(f: Sum<T>, pivot: T, r: T) -> T {
     let swamps = pivot * f.value * f.value > tolerance::dominance::<T>() * r;
     if swamps || f.value.absolute() < tolerance::rounding::<T>() * f.terms {
@@ -175,22 +122,78 @@ fn unless_rounding<T: Real>(f: Sum<T>, pivot: T, r: T) -> T {
     }
 }
 
-/// The recurrence for a column that keeps carries, or whose pivot shrinks by half or more.
+/// One reading on its way through a factor.
+struct Bierman<'a, const N: usize, T> {
+    factor: &'a mut Factor<N, T>,
+    /// Entry k is fₖ until the turn of column k, and belongs to K from then on.
+    gain: &'a mut [T; N],
+    alpha: T,
+}
+
+/// The coefficients of the recurrence for column k.
 #[derive(Clone, Copy)]
-struct Step<T> {
+struct Coefficients<T> {
     f: T,
-    own: T,
+    /// dₖfₖ/α′, which is entry k of K′.
+    own_gain: T,
     /// α/α′.
     kept: T,
-    /// 1 to keep the carries, or 0 to drop them.
+    /// 1 if the column keeps carries, and otherwise 0.
     carries: T,
 }
 
-impl<T: Real> Step<T> {
+impl<const N: usize, T: Real> Sweep for Bierman<'_, N, T> {
+    type Coefficients = Coefficients<T>;
+
     #[inline(always)]
-    fn apply<const N: usize>(self, u: &mut [[T; N]; N], (i, k): (usize, usize), gain: &mut T) {
-        let (old, mut carry) = (u[k][i], u[i][k]);
-        u[k][i] = add_compensated(old, -self.f * *gain, &mut carry);
-        (*gain, u[i][k]) = (*gain * self.kept + self.own * old, carry * self.carries);
+    fn column(&mut self, k: usize) -> Turn<Coefficients<T>> {
+        let keeps_carries = self.factor.keeps_carries(k);
+        let Self { factor: Factor { u, d, .. }, gain, alpha } = self;
+        let (f, before) = (gain[k], *alpha);
+        let v = d[k] * f;
+        if v.is_nil() {
+            rarely();
+            gain[k] = v;
+            return Turn::NextColumn;
+        }
+        let added = v * f;
+        *alpha += added;
+        let own_gain = v / *alpha;
+        gain[k] = own_gain;
+        // The pivot and the gain so far both shrink to the share α/α′. Where that is above ½ it is applied as a small
+        // correction, and elsewhere as a product, so that neither form cancels.
+        let kept = if !(added < before) {
+            rarely();
+            // For the vaguest priors both α/α′ and 1/α′ underflow, so the pivot is divided first.
+            (d[k], u[k][k]) = (d[k] / *alpha * before, T::ZERO);
+            before / *alpha
+        } else if keeps_carries {
+            d[k] = add_compensated(d[k], -own_gain * v, &mut u[k][k]);
+            T::ONE - own_gain * f
+        } else {
+            d[k] -= own_gain * v;
+            // Since α/α′ = 1 − fₖ·dₖfₖ/α′, the gain is also K′ = K + (dₖfₖ/α′) uₖ′, which saves a product.
+            map_below(
+                k,
+                &mut u[k],
+                #[inline(always)]
+                |i, u| {
+                    let u = u - f * gain[i];
+                    gain[i] += own_gain * u;
+                    u
+                },
+            );
+            return Turn::NextColumn;
+        };
+        let carries = if keeps_carries { T::ONE } else { T::ZERO };
+        Turn::Entries(Coefficients { f, own_gain, kept, carries })
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, i: usize, k: usize, column: Coefficients<T>) {
+        let (old, gain) = (self.factor.u[k][i], self.gain[i]);
+        self.factor.add_with_carry(i, k, -column.f * gain);
+        self.factor.u[i][k] *= column.carries;
+        self.gain[i] = gain * column.kept + column.own_gain * old;
     }
 }

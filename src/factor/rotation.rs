@@ -1,30 +1,31 @@
 //! The Givens rotation without square roots, from which every factor is built (Gentleman 1973).
 //!
-//! Two weighted columns, d·u uᵀ + w·g gᵀ with uⱼ = 1 and gⱼ = p, are written as two others of which the
-//! second is zero in row j:
+//! Take two weighted columns, d·u uᵀ + w·g gᵀ, with uⱼ = 1 and gⱼ = p. The rotation writes their sum as that of two
+//! other columns, of which the second is zero in row j:
 //!
 //! ```text
-//! d′ = d + w p²      u′ = (d u + w p g) / d′      g′ = g − p u      w′ = w d / d′
+//! d′ = d + w p²      β = w p / d′      g′ = g − p u      u′ = u + β g′      w′ = w d / d′
 //! ```
 //!
-//! The heavier column stays and the lighter one goes on. Either way the rotation is then a small
-//! correction, which neither cancels nor drains the weight.
+//! If w p² is the larger part of d′, then u′ is a difference of nearly equal numbers. So in that case the two columns
+//! first change places. The rotation is then always a small correction to the column that stays.
 
 use crate::number::hints::rarely;
 use crate::number::{Real, Scalar, tolerance};
 
-/// g ← g − p·u, and then u ← u + `beta`·g.
 pub struct Rotation<T> {
-    /// 1/p, where g is the heavier. Then g/p first takes the place of u, and u goes on as g with p = 1.
+    /// w p², by which the pivot grows.
+    pub added: T,
+    /// 1/p, if the columns change places. Then g/p becomes the new u, and the old u goes on as g, with p = 1.
     pub exchange: Option<T>,
     pub beta: T,
 }
 
 impl<T: Real> Rotation<T> {
-    /// The rotation and what it adds to the pivot, with `w` replaced by w′. There is none where p is
-    /// zero, or so small that the pivot would underflow.
+    /// The rotation for the pivot `d`, with `w` replaced by w′. There is none if p is zero, or so small that the new
+    /// pivot would underflow.
     #[inline(always)]
-    pub fn new(d: T, w: &mut T, p: T) -> Option<(Self, T)> {
+    pub fn new(d: T, w: &mut T, p: T) -> Option<Self> {
         let v = *w * p;
         if v.is_nil() {
             rarely();
@@ -35,16 +36,23 @@ impl<T: Real> Rotation<T> {
         if added < d {
             let beta = v / pivot;
             *w -= beta * v;
-            Some((Self { exchange: None, beta }, added))
+            Some(Self { added, exchange: None, beta })
         } else {
             rarely();
             if tolerance::underflows(pivot) {
                 return None;
             }
-            // An empty place takes the column whole, and that is common enough to spare a division.
+            // A zero pivot is common enough that it pays to skip the division.
             let beta = if d.is_positive_zero() { d } else { d / pivot };
             *w = d - beta * d;
-            Some((Self { exchange: Some(T::ONE / p), beta }, added))
+            Some(Self { added, exchange: Some(T::ONE / p), beta })
         }
     }
+}
+
+/// One row of a rotation: g′, and u′ − u.
+#[inline(always)]
+pub fn rotate<T: Real>(u: T, g: T, p: T, beta: T) -> (T, T) {
+    let left = g - p * u;
+    (left, beta * left)
 }

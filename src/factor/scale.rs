@@ -3,6 +3,7 @@
 use super::Factor;
 use crate::error::Error;
 use crate::number::hints::counted;
+use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -13,12 +14,12 @@ impl<const N: usize, T: Real> Factor<N, T> {
             return Err(Error::InvalidScale);
         }
         let mut underflows = false;
-        for j in 0..N {
+        each!(N, for j in 0..N => {
             // A scale or a time step of −0 must not leave its sign.
             (self.d[j], self.u[j][j]) = ((self.d[j] * scale).absolute(), T::ZERO);
             underflows |= tolerance::underflows(self.d[j]);
-        }
-        self.ceiling *= scale;
+        });
+        self.scale_ceiling(scale);
         if underflows {
             self.drop_underflows()?;
         }
@@ -60,7 +61,10 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline]
     pub fn scale_component(&mut self, i: usize, scale: T) -> bool {
         _ = self.check_overflow();
-        if i >= N || !self.is_moderate() || tolerance::underflows(self.d[i] * scale * scale) {
+        if i >= N
+            || !self.is_far_from_overflow()
+            || tolerance::underflows(self.d[i] * scale * scale)
+        {
             return false;
         }
         let inverse = T::ONE / scale;

@@ -24,15 +24,20 @@ impl<const N: usize, T: Real> Scatter<N, T> {
     /// Adds w g gᵀ, of which the fraction `share` is due to a single sample.
     #[inline(never)]
     pub fn absorb(&mut self, w: T, g: &[T; N], mut share: T) {
-        self.factor.absorb_watched(w, g, (N, g.at(N.wrapping_sub(1))), |j, d, added| {
-            let peak = self.peak.at(j);
-            self.peak.set(j, peak.at_least(share * added));
-            // A sample that outweighs many on this pivot is compared with their extrapolated rounding,
-            // so what it adds to earlier pivots is theirs as much as its own.
-            let own = (d / (d + added)).at_least(tolerance::dominance::<T>() * peak / d);
-            share *= own.at_most(T::ONE);
-        });
-        self.factor.ceiling = g.iter().fold(self.factor.ceiling, |sum, &g| sum + w * g * g);
+        self.factor.absorb_watched(
+            w,
+            g,
+            (N.saturating_sub(1), g.at(N.wrapping_sub(1))),
+            |j, d, added| {
+                let peak = self.peak.at(j);
+                self.peak.set(j, peak.at_least(share * added));
+                // A sample that outweighs many on this pivot is compared with their extrapolated rounding,
+                // so what it adds to earlier pivots is theirs as much as its own.
+                let own = (d / (d + added)).at_least(tolerance::dominance::<T>() * peak / d);
+                share *= own.at_most(T::ONE);
+            },
+        );
+        self.factor.raise_ceiling_by_column(w, g);
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -1,44 +1,48 @@
-//! The way back from a step that changes a factor in place, and may fail.
+//! The way back from an update, which changes a factor in place and may yet be rejected.
 
 use heapless::Vec;
 
-use super::{Factor, FactorRef, Precision};
+use super::{Factor, FactorRef, Renewal};
 use crate::number::Real;
-use crate::number::hints::{copied, keep_rolled_unless_small};
-use crate::number::loops::ascend;
+use crate::number::hints::copied;
+use crate::number::loops::each;
 
 /// A factor as it was. Saving one column at a time takes half as long as a plain copy.
 pub struct Undo<const N: usize, T> {
     u: Vec<[T; N], N>,
     d: [T; N],
     ceiling: T,
-    precision: Precision<N>,
+    renewal: Renewal<N>,
+    is_from_f32: bool,
 }
 
 impl<const N: usize, T: Real> Undo<N, T> {
-    /// Runs `step` on the factor, and puts that back as it was unless the step's result `stands`.
+    /// Runs an `update` of so many `rows` on the factor, and puts the factor back unless the result `stands`.
     #[inline(always)]
     pub fn around<R>(
         factor: &mut Factor<N, T>,
-        step: impl FnOnce(&mut Factor<N, T>, &Self) -> R,
+        rows: usize,
+        update: impl FnOnce(&mut Factor<N, T>, &Self) -> R,
         stands: impl FnOnce(&R) -> bool,
     ) -> R {
-        let Factor { d, ceiling, precision, .. } = *factor;
-        let mut old = Self { u: Vec::new(), d, ceiling, precision };
-        ascend::<N>(
-            0,
-            #[inline(always)]
-            |j| {
-                keep_rolled_unless_small::<N>();
-                old.u.push(copied(&factor.u[j])).is_ok()
-            },
-        );
-        let result = step(factor, &old);
-        if let (false, Some(u)) = (stands(&result), old.u.first_chunk()) {
-            factor.u = *u;
-            (factor.d, factor.ceiling, factor.precision) = (old.d, old.ceiling, old.precision);
+        let Factor { d, ceiling, renewal, is_from_f32, .. } = *factor;
+        let mut old = Self { u: Vec::new(), d, ceiling, renewal, is_from_f32 };
+        each!(N, for j in rolled 0..N => _ = old.u.push(copied(&factor.u[j])));
+        factor.count_steps_without_noise(rows);
+        let result = update(factor, &old);
+        if !stands(&result) {
+            old.restore(factor);
         }
         result
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn restore(&self, factor: &mut Factor<N, T>) {
+        if let Some(&u) = self.u.first_chunk() {
+            let Self { d, ceiling, renewal, is_from_f32, .. } = *self;
+            *factor = Factor { u, d, ceiling, renewal, is_from_f32 };
+        }
     }
 
     #[inline(always)]
@@ -46,8 +50,7 @@ impl<const N: usize, T: Real> Undo<N, T> {
         &self.u
     }
 
-    #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn view(&self) -> FactorRef<'_, T> {
-        FactorRef::new(self.u.as_flattened(), &self.d, self.precision.coarse)
+        FactorRef::new(self.u.as_flattened(), &self.d, self.is_from_f32)
     }
 }

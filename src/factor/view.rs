@@ -26,6 +26,11 @@ impl<'a, T: Real> MatrixRef<'a, T> {
         Self::new(columns.as_flattened(), R)
     }
 
+    /// All its entries, if the columns lie back to back.
+    pub fn entries(&self) -> &'a [T] {
+        self.entries
+    }
+
     #[inline(never)]
     pub fn column(&self, j: usize) -> &'a [T] {
         self.entries.after(j * self.stride).get(..self.rows).unwrap_or_default()
@@ -69,14 +74,14 @@ pub struct FactorRef<'a, T> {
     u: &'a [T],
     stride: usize,
     pub d: &'a [T],
-    /// See `Precision::coarse`.
-    pub coarse: bool,
+    /// As in [`Factor`](super::Factor).
+    is_from_f32: bool,
 }
 
 impl<'a, T: Real> FactorRef<'a, T> {
     #[inline]
-    pub fn new(u: &'a [T], d: &'a [T], coarse: bool) -> Self {
-        Self { u, stride: d.len(), d, coarse }
+    pub fn new(u: &'a [T], d: &'a [T], is_from_f32: bool) -> Self {
+        Self { u, stride: d.len(), d, is_from_f32 }
     }
 
     /// With U = I. Without pivots, it stands for no noise at all.
@@ -88,6 +93,11 @@ impl<'a, T: Real> FactorRef<'a, T> {
     #[inline]
     pub fn len(&self) -> usize {
         self.d.len()
+    }
+
+    #[inline]
+    pub(super) fn is_from_f32(&self) -> bool {
+        self.is_from_f32
     }
 
     /// False where U is known to be the identity.
@@ -187,14 +197,14 @@ impl<'a, T: Real> FactorRef<'a, T> {
 pub struct FactorMut<'a, T> {
     u: &'a mut [T],
     pub d: &'a mut [T],
-    /// See `Precision::coarse`.
-    pub coarse: bool,
+    /// As in [`Factor`](super::Factor).
+    is_from_f32: bool,
 }
 
 impl<'a, T: Real> FactorMut<'a, T> {
     #[inline]
-    pub fn new(u: &'a mut [T], d: &'a mut [T], coarse: bool) -> Self {
-        Self { u, d, coarse }
+    pub fn new(u: &'a mut [T], d: &'a mut [T], is_from_f32: bool) -> Self {
+        Self { u, d, is_from_f32 }
     }
 
     /// A zero factor of `len` components, from the first `len`² + `len` entries of `scratch`, and the
@@ -208,7 +218,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
 
     #[inline]
     pub fn into_ref(self) -> FactorRef<'a, T> {
-        FactorRef::new(self.u, self.d, self.coarse)
+        FactorRef::new(self.u, self.d, self.is_from_f32)
     }
 
     /// Fails unless every variance is finite.
@@ -218,7 +228,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
 
     #[inline(never)]
     pub fn as_ref(&self) -> FactorRef<'_, T> {
-        FactorRef::new(self.u, self.d, self.coarse)
+        FactorRef::new(self.u, self.d, self.is_from_f32)
     }
 
     #[inline]
@@ -241,12 +251,26 @@ impl<'a, T: Real> FactorMut<'a, T> {
     /// Writes `block` on the diagonal, from component `first` on, as far as it fits.
     #[inline(never)]
     pub fn place(&mut self, first: usize, block: &FactorRef<T>) {
-        self.coarse |= block.coarse;
+        self.inherit_cast(block);
         copy(self.d.after_mut(first), block.d);
         for j in counted(0, block.len()) {
             let start = (first + j) * self.d.len() + first;
             copy(self.u.after_mut(start), block.above(j));
         }
+    }
+
+    /// Takes the leading block of `other`.
+    #[cfg(feature = "singular")]
+    #[inline]
+    pub fn assign(&mut self, other: &FactorRef<T>) {
+        self.is_from_f32 = false;
+        self.place(0, other);
+    }
+
+    /// For a factor that is made from `source`, whose constraints it may inherit.
+    #[inline]
+    pub(super) fn inherit_cast(&mut self, source: &FactorRef<T>) {
+        self.is_from_f32 |= source.is_from_f32;
     }
 
     /// Makes this the zero matrix.
@@ -258,10 +282,9 @@ impl<'a, T: Real> FactorMut<'a, T> {
         }
     }
 
-    /// Zeroes each carry that no longer fits its number. Returns whether the factor has coarse
-    /// constraints, and its largest variance.
+    /// Zeroes each carry that no longer fits its number. Returns whether the factor still has constraints from `f32`.
     #[inline(never)]
-    pub(super) fn tidy(&mut self) -> (bool, T) {
+    pub(super) fn tidy(&mut self) -> bool {
         let n = self.len();
         for j in counted(0, n) {
             for i in counted(0, j + 1) {
@@ -272,6 +295,6 @@ impl<'a, T: Real> FactorMut<'a, T> {
                 }
             }
         }
-        (self.coarse && self.as_ref().has_constraints(), self.as_ref().largest_variance())
+        self.is_from_f32 && self.as_ref().has_constraints()
     }
 }

@@ -4,7 +4,8 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::Gaussian;
 use crate::error::Error;
-use crate::model::NewMean;
+use crate::factor::Noise;
+use crate::model::{NewMean, Step};
 use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, check_finite, check_indices, entries, tolerance};
 
@@ -29,7 +30,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Overflow`]. The state is then unchanged.
     pub fn reset(&mut self, jacobian: &SMatrix<T, N, N>) -> Result<(), Error> {
-        self.propagate(NewMean::Kept, &jacobian.data.0, None)
+        self.propagate(Step { mean: NewMean::Kept, f: &jacobian.data.0, noise: Noise::NONE })
     }
 
     /// Forgets the components at `indices`, and gives them the distribution `fresh`, independent of
@@ -51,7 +52,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         }
         let keep = scaling(|i| if indices.contains(&i) { T::ZERO } else { T::ONE });
         let placed = fresh.covariance().through(&place.into())?;
-        self.propagate(NewMean::Given(&mean), &keep, Some(placed.factor()))?;
+        let noise = Noise::new(placed.factor());
+        self.propagate(Step { mean: NewMean::Given(&mean), f: &keep, noise })?;
         let (mean, ..) = self.parts_mut();
         if let Some(mut reach) = mean.reach().copied() {
             indices
@@ -95,7 +97,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     #[cold]
     #[inline(never)]
     fn scale_with_care(&mut self, index: usize, scale: T) -> Result<(), Error> {
-        self.propagate(NewMean::Kept, &scaling(|i| if i == index { scale } else { T::ONE }), None)
+        self.reset(&scaling(|i| if i == index { scale } else { T::ONE }).into())
     }
 }
 

@@ -131,9 +131,8 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<S, N, T>>,
     ) -> Result<(), Error> {
-        let (mut state, mut room) = (self.state, None);
-        let (mean, f, q) = Dynamics::reduce(motion, &self.gaussian, &mut state, &mut room)?;
-        self.gaussian.propagate(mean, &f.data.0, Some(q.factor()))?;
+        let mut state = self.state;
+        Dynamics::reduce(motion, &mut self.gaussian, &mut state, Gaussian::propagate)?;
         self.follow_mean(Point::of(state));
         Ok(())
     }

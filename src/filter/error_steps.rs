@@ -5,7 +5,7 @@
 
 use super::ErrorState;
 use super::smooth::{Pass, backwards};
-use crate::distribution::Mvn;
+use crate::distribution::{Gaussian, Mvn};
 use crate::error::Error;
 use crate::model::point::{Point, each_angle, each_rotation, set_three, three};
 use crate::model::{Dynamics, Manifold, Motion, rotation_exp, rotation_log, wrap_angle};
@@ -30,9 +30,8 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<S, N, T>>,
     ) -> Result<RecordedStep<S, N, T>, Error> {
-        let (before, mut after, mut room) = (self.state, self.state, None);
-        let (mean, f, q) = Dynamics::reduce(motion, &self.gaussian, &mut after, &mut room)?;
-        let joint = Mvn::built(|step| self.gaussian.record(mean, f, q, step))?;
+        let (before, mut after) = (self.state, self.state);
+        let joint = Dynamics::reduce(motion, &mut self.gaussian, &mut after, Gaussian::recorded)?;
         self.follow_mean(Point::of(after));
         Ok(RecordedStep { before, after, joint })
     }

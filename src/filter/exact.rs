@@ -1,61 +1,77 @@
-//! The end of an update that may have read something exactly: the mean moves, and the new constraints are made to
-//! hold to the last digits. Otherwise rounding builds up until a repeat of the reading passes for a contradiction.
+//! The end of an update that has read something exactly.
+//!
+//! The mean moves, and the new constraints are made to hold to the last digits. Otherwise rounding would build up
+//! until a repeat of the same reading passed for a contradiction.
 
-use super::rows::{TAKES_EXACT_ROWS, Taken, Work, push_row};
+use super::row::Row;
 use crate::distribution::Mean;
 use crate::error::Error;
-use crate::factor::{Factor, FactorRef};
-use crate::model::Reading;
+use crate::factor::{Factor, FactorRef, split};
+use crate::model::ReadingRef;
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, check_rows};
 
-/// For rows that were taken one at a time. With r = 0, Bierman's kernel zeroes the pivot of the first coordinate
-/// that the row sees. So this fails if more pivots than that were `lost`.
-#[inline(always)]
-pub fn finish_rows<const N: usize, T: Real>(
-    (mean, factor): (&mut Mean<N, T>, &mut Factor<N, T>),
-    prior: &FactorRef<T>,
-    reading: &Reading<N, T>,
-    work: &mut Work<N, T>,
-    nis: T,
-    lost: usize,
-) -> Result<(), Error> {
-    let mut row = [T::ZERO; N];
-    work.decorrelated.clear();
-    for j in counted(0, reading.r.len()) {
-        if reading.r.d.at(j).is_positive_zero() {
-            reading.h.copy_row(j, &mut row);
-            push_row(work.decorrelated, &row);
-        }
-    }
-    if lost != work.decorrelated.len() {
-        return Err(Error::Overflow);
-    }
-    finish(mean, factor, prior, reading, reading.value, work, nis)
+/// Each zero pivot of R is a combination of the readings that is free of noise, and so an exact reading of some hᵀx.
+pub struct ExactRows<'a, T> {
+    /// The rows h, one after another.
+    pub h: &'a [T],
+    /// What was read of each.
+    values: &'a [T],
 }
 
-/// For a `factor` that has been conditioned. There is an exact row for each zero pivot of R, in order, with its entry
-/// of `values`. After a failure the mean is unchanged, and the factor spoilt.
+impl<'a, T: Real> ExactRows<'a, T> {
+    /// Finds those of a reading of `n` states, and keeps them in `scratch`, of which it returns the rest.
+    #[inline(never)]
+    pub fn of(reading: &ReadingRef<T>, n: usize, scratch: &'a mut [T]) -> (Self, &'a mut [T]) {
+        let count = reading.len() - reading.r.rank().min(reading.len());
+        let ([h], scratch) = split(scratch, count * n);
+        let ([values], scratch) = split(scratch, count);
+        for (place, j) in counted(0, reading.len()).filter(|&j| reading.is_exact(j)).enumerate() {
+            let row = h.after_mut(place * n);
+            values.set(place, independent_row(reading, j, reading.value, (row, 1, n), scratch));
+        }
+        (Self { h, values }, scratch)
+    }
+
+    /// The rows h, given that each has `N` entries.
+    pub fn rows<const N: usize>(&self) -> impl Iterator<Item = &'a [T; N]> {
+        let h = self.h;
+        counted(0, self.values.len()).map_while(move |place| h.after(place * N).first_chunk())
+    }
+}
+
+/// The combination of the readings whose noise is pivot j of R. Writes the `n` entries of its row of H into `row`,
+/// `stride` apart, and returns the same combination of the `values`.
+#[inline(never)]
+pub fn independent_row<T: Real>(
+    reading: &ReadingRef<T>,
+    j: usize,
+    values: &[T],
+    (row, stride, n): (&mut [T], usize, usize),
+    scratch: &mut [T],
+) -> T {
+    let ([weights], _) = split(scratch, reading.len());
+    reading.r.constraint(j, weights);
+    counted(0, n)
+        .for_each(|k| row.set(k * stride, Sum::dot(weights, reading.h.column(k)).cleaned()));
+    Sum::dot(weights, values).value
+}
+
+/// For a `factor` that has been conditioned, with the `rows`, the U of S and the NIS that this gave. After a failure the
+/// mean is unchanged, and the factor is not valid.
 #[cold]
 #[inline(never)]
 pub fn finish<const N: usize, T: Real>(
     mean: &mut Mean<N, T>,
     factor: &mut Factor<N, T>,
     prior: &FactorRef<T>,
-    reading: &Reading<N, T>,
-    values: &[T],
-    work: &mut Work<N, T>,
-    nis: T,
+    (reading, exact): (&ReadingRef<T>, &ExactRows<T>),
+    (rows, s, nis): (&mut [Row<N, T>], &[T], T),
 ) -> Result<(), Error> {
     let mut new = *mean;
-    move_mean(&mut new, reading, work);
-    let (mut are_obeyed, mut rows) =
-        (TAKES_EXACT_ROWS && prior.is_full_rank(), work.decorrelated.iter());
-    for j in counted(0, values.len()) {
-        if !reading.r.d.at(j).is_positive_zero() {
-            continue;
-        }
-        let (Some(h), value) = (rows.next(), values[j]) else { break };
+    move_mean(&mut new, reading, rows, s);
+    let mut are_obeyed = prior.is_full_rank();
+    for (h, &value) in exact.rows().zip(exact.values) {
         let z = if reading.is_residual { value + Sum::dot(h, mean.value()).value } else { value };
         new.impose(h, z, prior, nis);
         are_obeyed = are_obeyed && factor.view().obeys(h);
@@ -63,37 +79,38 @@ pub fn finish<const N: usize, T: Real>(
     check_range(new.value())?;
     check_range(new.carry())?;
     if !are_obeyed {
-        factor.reimpose(work.decorrelated, prior, true)?;
+        factor.reimpose(exact.h, prior, true)?;
     }
     factor.check_overflow()?;
     *mean = new;
     Ok(())
 }
 
-/// Adds each row's gain times its news, and widens the reach to the size at which that was rounded: the size of the
-/// row's own reading or news, or of what the later rows predict of it. That size then takes the place of the news.
+/// Adds each row's gain times its innovation, and widens the mean's reach to the size at which that was rounded.
+///
+/// An innovation was rounded at the size of the reading, or of what the later rows predict of it. That size is left in
+/// the place of the innovation, for the earlier rows.
 #[inline(always)]
 fn move_mean<const N: usize, T: Real>(
     mean: &mut Mean<N, T>,
-    reading: &Reading<N, T>,
-    Work { s, taken, .. }: &mut Work<N, T>,
+    reading: &ReadingRef<T>,
+    rows: &mut [Row<N, T>],
+    s: &[T],
 ) {
-    let (mut shift, reach) = ([T::ZERO; N], mean.widen_reach());
-    for n in counted(0, taken.len()) {
-        let Some((later, [Taken { index, news, gain, .. }, ..])) = taken.split_at_mut_checked(n)
-        else {
-            break;
-        };
-        let mut size = news.absolute().at_least(reading.value.at(*index).absolute());
-        for row in rolled(later) {
-            size =
-                size.at_least((s.at(row.index * reading.r.len() + *index) * row.news).absolute());
+    let (mut shift, reach, m) = ([T::ZERO; N], mean.widen_reach(), rows.len());
+    let mut i = m;
+    while let Some(([.., Row { innovation, gain, .. }], later_rows)) = rows.split_at_mut_checked(i)
+    {
+        i -= 1;
+        let mut size = innovation.absolute().at_least(reading.value.at(i).absolute());
+        for (n, later) in rolled(later_rows.iter().enumerate()) {
+            size = size.at_least((s.at((i + 1 + n) * m + i) * later.innovation).absolute());
         }
         for k in counted(0, N) {
-            shift[k] += gain[k] * *news;
+            shift[k] += gain[k] * *innovation;
             reach[k] = reach[k].at_least((gain[k] * size).absolute());
         }
-        *news = size;
+        *innovation = size;
     }
     mean.add(&shift);
 }

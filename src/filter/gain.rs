@@ -31,10 +31,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     ) -> Result<SMatrix<T, N, M>, Error> {
         Sensor::lower(measurement, &mut { *self }, self.mean(), |copy, measurement, _| {
             let mut gain = [[T::ZERO; N]; M];
-            let mut report = copy.take_by_rows(measurement, true, |taken| {
-                taken.iter().filter(|row| row.index < M).for_each(|row| gain[row.index] = row.gain);
-            })?;
-            // Each row has the gain for its news, and those are the residual under the U⁻¹ of S.
+            let mut report = copy.take_with_gains(measurement, true, Some(&mut gain))?;
+            // Each row has the gain for its own innovation, and the innovations are U⁻¹ of S times the residual.
             gain = report.covariance.factor().divide(gain);
             if measurement.robust.is_some() {
                 report = { *self }.take_weighted(measurement, true)?;

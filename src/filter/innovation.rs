@@ -4,7 +4,7 @@ use nalgebra::SVector;
 
 use crate::distribution::{Covariance, ln_peak};
 use crate::factor::Factor;
-use crate::number::{Real, Scalar};
+use crate::number::{Entries, Real, Scalar};
 
 /// How a reading compared with what the state predicted before the update.
 ///
@@ -28,6 +28,17 @@ impl<const M: usize, T: Real> Innovation<M, T> {
         let (residual, covariance) = (residual.into(), Covariance::of(s));
         let weight = if is_accepted { T::ONE } else { T::ZERO };
         Self { residual, covariance, nis, weight, present: [true; M], has_converged: true }
+    }
+
+    /// The update has given each absent component the variance 1, and the report gives it none.
+    #[inline(always)]
+    pub(super) fn leave_out_absent(&mut self, present: [bool; M]) {
+        self.present = present;
+        if present.contains(&false) {
+            let mut s = *self.covariance.factor();
+            (0..M).filter(|&j| !present[j]).for_each(|j| s.view_mut().d.set(j, T::ZERO));
+            self.covariance = Covariance::of(s);
+        }
     }
 
     /// Whether the reading got any weight. Without a gate or a robust limit, every update that succeeds is accepted.
@@ -79,19 +90,4 @@ impl<const M: usize, T: Real> Innovation<M, T> {
     pub fn ln_likelihood(&self) -> T {
         ln_peak(self.covariance.factor()) - T::narrowed(0.5) * self.nis
     }
-}
-
-/// What an update finds for one component of a reading. It is all zeros for an absent one.
-#[derive(Clone, Copy)]
-pub struct Component<T> {
-    pub residual: T,
-    /// Its pivot of S.
-    pub pivot: T,
-}
-
-/// The rest of an [`Innovation`].
-#[derive(Clone, Copy)]
-pub struct Outcome<T> {
-    pub nis: T,
-    pub accepted: bool,
 }

@@ -1,6 +1,7 @@
 //! Kalman filters and smoothers, whose state is a `Gaussian`.
 
 mod adjust;
+mod correlated;
 mod cost;
 mod error_state;
 mod error_steps;
@@ -8,17 +9,17 @@ mod evidence;
 #[cfg(feature = "singular")]
 mod exact;
 mod gain;
-#[cfg(feature = "singular")]
-mod general;
 mod history;
+mod hold;
 mod horizon;
 mod innovation;
 mod iterate;
+#[cfg(feature = "singular")]
+mod joint;
 mod predict;
-mod renewing;
 mod robust;
+mod row;
 mod rows;
-mod small;
 mod smooth;
 mod switching;
 mod time;

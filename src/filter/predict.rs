@@ -2,12 +2,11 @@
 
 use nalgebra::{SMatrix, SVector};
 
-use crate::distribution::{Compensated, Covariance, Gaussian, Mean};
+use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::{Factor, Image, MatrixRef, Transform, Upkeep};
-use crate::model::{Dynamics, Motion, NewMean};
-use crate::number::hints::rolled;
-use crate::number::{Real, check_rows, tolerance};
+use crate::factor::{Columns, Noise, RowKind, Transform};
+use crate::model::{Dynamics, Motion, NewMean, Step};
+use crate::number::{Real, check_rows};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Moves the state one step, x ← F x + noise: μ ← Fμ and Σ ← FΣFᵀ + Q. F and Q may be singular.
@@ -28,8 +27,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// assert_eq!(state, Gaussian::new(vector![2.0, 2.0], matrix![2.0, 1.0; 1.0, 2.0])?);
     /// # Ok::<(), condgauss::Error>(())
     /// ```
+    #[inline]
     pub fn predict(&mut self, f: &SMatrix<T, N, N>, q: &Covariance<N, T>) -> Result<(), Error> {
-        self.propagate(NewMean::Linear, &f.data.0, Some(q.factor()))
+        self.propagate(Step { mean: NewMean::Linear, f: &f.data.0, noise: Noise::new(q.factor()) })
     }
 
     /// [`predict`](Self::predict) with any kind of [`Motion`].
@@ -42,143 +42,104 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<SVector<T, N>, N, T>>,
     ) -> Result<(), Error> {
-        let mut room = None;
-        let (mean, f, q) = Dynamics::reduce(motion, self, &mut { *self.mean() }, &mut room)?;
-        self.propagate(mean, &f.data.0, Some(q.factor()))
+        Dynamics::reduce(motion, self, &mut { *self.mean() }, Self::propagate)
     }
 
-    /// Σ ← FΣFᵀ + Q, and μ as `mean` says. All or nothing.
+    /// Takes a linear step, or fails and changes nothing.
     #[inline(always)]
-    pub(super) fn propagate(
-        &mut self,
-        new_mean: NewMean<N, T>,
-        f: &[[T; N]; N],
-        q: Option<&Factor<N, T>>,
-    ) -> Result<(), Error> {
-        let (new_mean, lost) = match new_mean {
-            NewMean::Rounded([given, lost]) => (NewMean::Given(given), Some(lost)),
-            other => (other, None),
-        };
-        if !q.is_some_and(|q| {
-            cfg!(optimised_for = "speed") && self.propagate_plainly(new_mean, f, q)
-        }) {
-            self.propagate_by_rows(new_mean, f, q)?;
+    pub(super) fn propagate(&mut self, step: Step<N, T>) -> Result<(), Error> {
+        let Step { mean: new_mean, f, noise: Noise { columns, largest_variance } } = step;
+        // Apart, the arguments go in registers.
+        if !self.take_step(new_mean, f, columns, largest_variance, false) {
+            self.take_step_with_care(new_mean, f, columns, largest_variance)?;
         }
         let (mean, ..) = self.parts_mut();
-        if let Some(whole) = lost.and_then(|lost| mean.plus(lost)) {
+        if let NewMean::Rounded([_, lost]) = new_mean
+            && let Some(whole) = mean.plus(lost)
+        {
             mean.assign(&whole);
         }
         Ok(())
     }
 
-    /// Nearly always it is clear beforehand that nothing can overflow and no rank needs deciding, and the
-    /// step then runs in place with no way back.
+    /// The arithmetic of every prediction. It works in place, so it first makes sure that the result will be finite and
+    /// have full rank. If that is not clear it changes nothing and returns false, unless the caller `has_copy`.
     #[inline(never)]
-    fn propagate_by_rows(
+    fn take_step(
         &mut self,
         new_mean: NewMean<N, T>,
         f: &[[T; N]; N],
-        q: Option<&Factor<N, T>>,
-    ) -> Result<(), Error> {
+        columns: Option<&dyn Columns<N, T>>,
+        largest_variance: T,
+        has_copy: bool,
+    ) -> bool {
         let (mean, factor, lineage) = self.parts_mut();
-        let mut transform = Transform::identity();
-        let is_sound = transform.work_out(f, factor, [mean.value(), mean.carry()]);
-        let moved = moved(mean, new_mean, &transform);
-        let is_finite = moved.as_ref().is_none_or(Compensated::is_finite);
-        let is_plain = factor.is_full_rank() && (is_sound || q.is_some_and(Factor::is_full_rank));
-        if is_plain && is_finite && tolerance::is_moderate(transform.ceiling(factor, q)) {
-            transform.apply(factor, q);
-            mean.set_reach(None);
-        } else {
-            if !is_finite || !transform.is_finite() {
-                if let NewMean::Given(given) | NewMean::Changed(given) | NewMean::Pushed(given) =
-                    new_mean
-                {
-                    check_rows(given, N)?;
+        let (noise, mut moved) = (Noise { columns, largest_variance }, mean.compensated());
+        let is_linear = matches!(new_mean, NewMean::Linear | NewMean::Pushed(_));
+        Transform::with_identity(
+            #[inline(always)]
+            |mut transform| {
+                // The mean's carry is a part of the mean, so it moves by F too.
+                transform.work_out(
+                    f,
+                    factor,
+                    [mean.value(), mean.carry()],
+                    #[inline(always)]
+                    |i, kind, [of_value, of_carry]| {
+                        let of_value = is_linear.then_some(of_value);
+                        moved.move_row(i, kind == RowKind::Adds, of_value, of_carry);
+                    },
+                );
+                match new_mean {
+                    NewMean::Changed(change) | NewMean::Pushed(change) => _ = moved.add(change),
+                    NewMean::Given(given) | NewMean::Rounded([given, _]) => moved.replace(given),
+                    NewMean::Linear | NewMean::Kept => {}
                 }
-                check_rows(f.as_flattened(), N)?;
-            }
-            if !is_finite {
-                return Err(Error::Overflow);
-            }
-            apply_with_care(&mut transform, factor, f, q, is_plain)?;
-            if factor.is_full_rank() { mean.set_reach(None) } else { mean.move_reach(f) }
+                let keeps_mean = matches!(new_mean, NewMean::Kept);
+                if !(has_copy
+                    || (keeps_mean || moved.is_finite()) && transform.is_safe(factor, f, noise))
+                {
+                    return false;
+                }
+                if !keeps_mean {
+                    mean.assign(&moved);
+                }
+                mean.set_reach(None);
+                lineage.count_change();
+                transform.apply(factor, noise);
+                true
+            },
+        )
+    }
+
+    /// The same step on a copy, which is checked afterwards.
+    #[cold]
+    #[inline(never)]
+    fn take_step_with_care(
+        &mut self,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+        columns: Option<&dyn Columns<N, T>>,
+        largest_variance: T,
+    ) -> Result<(), Error> {
+        if let NewMean::Given(given)
+        | NewMean::Rounded([given, _])
+        | NewMean::Changed(given)
+        | NewMean::Pushed(given) = new_mean
+        {
+            check_rows(given, N)?;
         }
-        if let Some(moved) = &moved {
-            mean.assign(moved);
+        check_rows(f.as_flattened(), N)?;
+        let mut next = *self;
+        next.take_step(new_mean, f, columns, largest_variance, true);
+        let ((mean, factor, _), (old_mean, old_factor, _)) = (next.parts_mut(), self.parts());
+        // A carry is not finite unless its value is.
+        check_rows(mean.carry(), N).or(Err(Error::Overflow))?;
+        factor.check_step(old_factor, f, Noise { columns, largest_variance })?;
+        if !factor.view().is_full_rank() {
+            mean.set_reach(Some(old_mean.reach_after(f)));
         }
-        lineage.count_change();
+        *self = next;
         Ok(())
     }
-}
-
-/// The new mean. The old one's carry moves with it, as F times that.
-#[inline(always)]
-fn moved<const N: usize, T: Real>(
-    mean: &Mean<N, T>,
-    new_mean: NewMean<N, T>,
-    transform: &Transform<N, T>,
-) -> Option<Compensated<N, T>> {
-    if let NewMean::Kept = new_mean {
-        return None;
-    }
-    let mut moved = mean.compensated();
-    for row in rolled(transform.rows()) {
-        move_row(&mut moved, new_mean, (row.index(), row.keeps), row.moved, row.carried);
-    }
-    finish_moving(&mut moved, new_mean);
-    Some(moved)
-}
-
-/// For row i of F, which adds `step` to its component or to zero, and makes `carried` of the carry.
-#[inline(always)]
-pub fn move_row<const N: usize, T: Real>(
-    mean: &mut Compensated<N, T>,
-    new_mean: NewMean<N, T>,
-    (i, keeps): (usize, bool),
-    step: T,
-    carried: T,
-) {
-    mean.set_carry(i, carried);
-    if let NewMean::Linear | NewMean::Pushed(_) = new_mean {
-        mean.step(i, keeps, step);
-    }
-}
-
-#[inline(always)]
-pub fn finish_moving<const N: usize, T: Real>(
-    mean: &mut Compensated<N, T>,
-    new_mean: NewMean<N, T>,
-) {
-    match new_mean {
-        NewMean::Changed(change) | NewMean::Pushed(change) => _ = mean.add(change),
-        NewMean::Given(given) => mean.replace(given),
-        // `propagate` has split a rounded mean into a given one and the rest.
-        NewMean::Linear | NewMean::Kept | NewMean::Rounded(_) => {}
-    }
-}
-
-/// The same kernel, with a copy to go back to, and the checks afterwards.
-#[cold]
-#[inline(never)]
-fn apply_with_care<const N: usize, T: Real>(
-    transform: &mut Transform<N, T>,
-    factor: &mut Factor<N, T>,
-    f: &[[T; N]; N],
-    q: Option<&Factor<N, T>>,
-    is_plain: bool,
-) -> Result<(), Error> {
-    let keeps_rank = is_plain || transform.keeps_rank(f, factor, q);
-    let before = *factor;
-    transform.apply(factor, q);
-    let mut result = factor.check_overflow();
-    if result.is_ok() && !keeps_rank {
-        let image = Image::new(MatrixRef::of(f), before.view());
-        let image = Image { noise: q.map_or(image.noise, Factor::view), ..image };
-        result = factor.settle::<N>(&image, Upkeep::State);
-    }
-    if result.is_err() {
-        *factor = before;
-    }
-    result
 }

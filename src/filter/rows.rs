@@ -1,26 +1,26 @@
-//! The usual update: one row at a time, from the last to the first.
+//! The update, one row of H at a time, from the last row to the first.
 //!
-//! Each row is one call of Bierman's kernel. With R = Uᵣ Dᵣ Uᵣᵀ, row i has noise independent of the later
-//! ones once Uᵣ[i, j] times each of those is subtracted from it. On the way the rows yield S as a factor
-//! too. Its pivots are their innovation variances, and with the gain Kⱼ of each later row in turn:
+//! Each row is one call of Bierman's scalar update, [`Factor::observe`], which needs [independent](super::correlated)
+//! noise. On the way the rows yield the innovation covariance as a factor too, S = Uₛ Dₛ Uₛᵀ. With the residual yᵢ of
+//! row i, and the gain Kⱼ and the innovation νⱼ of each later row:
 //!
 //! ```text
-//! hᵢ ← hᵢ − Uᵣ[i, j]·hⱼ      Uₛ[i, j] = Uᵣ[i, j] + hᵢᵀKⱼ
+//! Uₛ[i, j] = hᵢᵀKⱼ      νᵢ = yᵢ − Σⱼ Uₛ[i, j]·νⱼ      NIS = Σᵢ νᵢ²/Dₛ[i]
 //! ```
+//!
+//! Dₛ[i] is the variance of νᵢ. The mean moves by Σ Kᵢνᵢ once all rows are in, and only if the gate agrees.
 
-use heapless::VecView;
-
-use super::innovation::{Component, Outcome};
+use super::correlated::{correlate, decorrelate};
+use super::hold::Held;
+use super::row::Row;
 use crate::distribution::{Gaussian, Mean};
 use crate::factor::{Factor, Undo};
-use crate::model::Reading;
-use crate::number::hints::{counted, rarely, rolled, zeros};
-use crate::number::{Entries, Real, Scalar, dot, tolerance};
+use crate::model::AnyReading;
+use crate::number::hints::{counted, keep_rolled, rarely};
+use crate::number::loops::{each, is_inlined};
+use crate::number::{Entries, Real, Scalar, dot, span_of, tolerance};
 
-/// Whether an exact row that is plainly news goes this way too. A build for size leaves it to the general update.
-pub const TAKES_EXACT_ROWS: bool = cfg!(all(feature = "singular", optimised_for = "speed"));
-
-/// Why a reading needs the general update, or is refused.
+/// Why a reading cannot be taken row by row.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Obstacle {
     /// Some number is not finite: in the input, or by overflow.
@@ -29,212 +29,205 @@ pub enum Obstacle {
     Singular,
 }
 
-/// A row that has been taken.
-pub struct Taken<const N: usize, T> {
-    pub index: usize,
-    /// The part of its residual that the later rows do not predict, and the variance of that.
-    pub news: T,
-    pub pivot: T,
-    pub gain: [T; N],
-}
-
-impl<const N: usize, T: Real> Taken<N, T> {
-    #[cfg_attr(optimised_for = "speed", inline(always))]
-    #[cfg_attr(not(optimised_for = "speed"), inline(never))]
-    pub fn push<'a>(
-        list: &'a mut VecView<Self>,
-        index: usize,
-        news: T,
-        gain: &[T; N],
-    ) -> Option<&'a mut Self> {
-        list.push(Self { index, news, pivot: T::ZERO, gain: *gain }).ok();
-        list.last_mut()
+#[cfg(not(feature = "singular"))]
+impl Obstacle {
+    /// The error, in a build that has no other way to take the reading.
+    #[cold]
+    #[inline(never)]
+    pub fn explained<T: Real>(self, reading: &dyn AnyReading<T>) -> crate::Error {
+        let own =
+            if self == Self::Range { crate::Error::Overflow } else { crate::Error::NeedsSingular };
+        reading.view().check_finite().err().unwrap_or(own)
     }
 }
 
-pub fn push_row<const N: usize, T: Real>(rows: &mut VecView<[T; N]>, row: &[T; N]) {
-    rows.push(*row).ok();
+/// What an update needs to know of a reading, beside its rows.
+#[derive(Clone, Copy)]
+pub struct Terms<'a, const N: usize, T> {
+    pub reading: &'a dyn AnyReading<T>,
+    pub is_correlated: bool,
+    /// The largest NIS that is accepted. It is finite.
+    pub limit: T,
+    pub held: Option<&'a dyn Held<N, T>>,
 }
 
-/// The memory of one update, which the caller lends since only it knows M.
-pub struct Work<'a, const N: usize, T> {
-    /// The U of S. It starts as zeros.
-    pub s: &'a mut [T],
-    pub taken: &'a mut VecView<Taken<N, T>>,
-    /// Each of those rows with the later ones subtracted, where R is not diagonal. For `exact.rs`, the exact rows.
-    pub decorrelated: &'a mut VecView<[T; N]>,
-}
-
-/// `components` start as zeros. At an obstacle the state is unchanged.
-#[inline(never)]
+/// Takes the `rows`, writes Uₛ by columns into `s`, which starts as zeros, and returns the NIS. If that is above the
+/// limit, or at an obstacle, the state is unchanged.
+#[inline(always)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
-    reading: &Reading<N, T>,
-    held: &[usize],
-    components: &mut [Component<T>],
-    work: &mut Work<N, T>,
-) -> Result<Outcome<T>, Obstacle> {
+    rows: &mut [Row<N, T>],
+    s: &mut [T],
+    terms: Terms<N, T>,
+) -> Result<T, Obstacle> {
+    if const { is_inlined(N) } {
+        all_or_nothing(state, rows, s, &terms)
+    } else {
+        shared(state, rows, s, &terms)
+    }
+}
+
+/// A larger state has one copy of the code, however many sizes its readings have.
+#[inline(never)]
+fn shared<const N: usize, T: Real>(
+    state: &mut Gaussian<N, T>,
+    rows: &mut [Row<N, T>],
+    s: &mut [T],
+    terms: &Terms<N, T>,
+) -> Result<T, Obstacle> {
+    all_or_nothing(state, rows, s, terms)
+}
+
+#[inline(always)]
+fn all_or_nothing<const N: usize, T: Real>(
+    state: &mut Gaussian<N, T>,
+    rows: &mut [Row<N, T>],
+    s: &mut [T],
+    terms: &Terms<N, T>,
+) -> Result<T, Obstacle> {
     let (mean, factor, _) = state.parts_mut();
     Undo::around(
         factor,
+        rows.len(),
         #[inline(always)]
-        |factor, prior| attempt(mean, factor, prior, reading, held, components, work),
-        |outcome| outcome.is_ok_and(|outcome| outcome.accepted),
+        |factor, prior| attempt(mean, factor, prior, rows, s, terms),
+        |nis| nis.is_ok_and(|nis| nis <= terms.limit),
     )
 }
 
-/// Changes the mean only if the reading is taken. Otherwise the factor is spoilt.
+/// Changes the mean only if the reading is accepted. Otherwise the caller must put the factor back.
 #[inline(always)]
 fn attempt<const N: usize, T: Real>(
     mean: &mut Mean<N, T>,
     factor: &mut Factor<N, T>,
     prior: &Undo<N, T>,
-    reading: &Reading<N, T>,
-    held: &[usize],
-    components: &mut [Component<T>],
-    work: &mut Work<N, T>,
-) -> Result<Outcome<T>, Obstacle> {
-    let (s, taken, decorrelated) = (&mut *work.s, &mut *work.taken, &mut *work.decorrelated);
-    let m = components.len();
-    factor.spend_credit(m);
-    let (mut h, mut nis, mut is_sharp) = (*mean.value(), T::ZERO, false);
-    for (i, found) in components.iter_mut().enumerate().rev() {
-        if !reading.is_present(i) {
-            continue;
-        }
-        let (noise, mut span) = (reading.r.d.at(i), reading.h.copy_row(i, &mut h));
+    rows: &mut [Row<N, T>],
+    s: &mut [T],
+    &Terms { reading, is_correlated, limit, held }: &Terms<N, T>,
+) -> Result<T, Obstacle> {
+    if is_correlated {
+        rarely();
+        decorrelate(rows, &reading.view().r);
+    }
+    let (m, mut nis, mut is_sharp) = (rows.len(), -T::ZERO, false);
+    let mut i = m;
+    while let Some(([.., row], later_rows)) = rows.split_at_mut_checked(i) {
+        i -= 1;
+        let (span, noise) = (span_of(&row.gain), row.variance);
         if noise.is_positive_zero() {
             rarely();
-            let is_plain = TAKES_EXACT_ROWS && !reading.r.has_columns() && held.is_empty();
-            if !(is_plain && factor.view().is_news(&h, &prior.view())) {
+            let is_plain = cfg!(feature = "singular") && !is_correlated && held.is_none();
+            if !(is_plain && factor.is_informed_by(&row.gain, prior)) {
                 return Err(Obstacle::Singular);
             }
         }
-        found.residual = reading.residual(i, mean, |x| dot(&h, span.clone(), x));
-
-        // The variances of what the later rows predict of this one, and of what is subtracted from it.
-        let (mut news, mut explained, mut subtracted) = (found.residual, T::ZERO, T::ZERO);
-        for (n, later) in rolled(taken.iter().enumerate()).filter(|_| m > 1) {
-            let mut entry = T::ZERO;
-            if let Some(row) = decorrelated.get(n) {
-                rarely();
-                entry = reading.r.above_diagonal(i, later.index);
-                (0..N).for_each(|k| h[k] -= entry * row[k]);
-                (span, subtracted) = (0..N, subtracted + later.pivot * entry * entry);
-            }
-            entry += dot(&h, span.clone(), &later.gain);
-            s.set(later.index * m + i, entry);
-            (news, explained) =
-                (news - entry * later.news, explained + later.pivot * entry * entry);
+        // This becomes the variance of what the later rows predict of this one.
+        let mut explained = -T::ZERO;
+        for (n, later) in later_rows.iter().enumerate() {
+            keep_rolled();
+            let entry = dot(&row.gain, span.clone(), &later.gain);
+            s.set((i + 1 + n) * m + i, entry);
+            row.innovation -= entry * later.innovation;
+            explained += later.variance * entry * entry;
         }
-        if m > 1 && reading.r.has_columns() {
-            push_row(decorrelated, &h);
-        }
-
-        let Some(row) = Taken::push(taken, i, news, &h) else { break };
-        let pivot = factor.observe(&mut row.gain, span, noise);
-        row.pivot = pivot;
-        if pivot > tolerance::inflation::<T>() * noise {
+        let variance = factor.observe(&mut row.gain, span, noise);
+        (row.variance, nis) = (variance, nis + row.innovation / variance * row.innovation);
+        if variance > tolerance::inflation::<T>() * noise {
             rarely();
             is_sharp = true;
-            if noise < tolerance::resolution::<T>() * pivot {
+            if noise < tolerance::resolution::<T>() * variance {
                 factor.drop_residues(prior.columns());
             }
         }
-        // Doubled, so that S stays finite in whatever order it is summed.
-        let variance = explained + explained + pivot;
-        if !(variance <= T::MAX) {
+        // This is above Sᵢᵢ by a margin, so that S stays finite in whatever order it is summed.
+        if !(explained + explained + variance <= T::MAX) {
             return Err(Obstacle::Range);
         }
-        // A precise row has swamped this one, and cancelling that has cost too many digits.
-        if m > 1 && subtracted / tolerance::inflation() > variance {
-            return Err(Obstacle::Singular);
+        if m > 1 {
+            keep_rolled();
         }
-        (found.pivot, nis) = (pivot, nis + news / pivot * news);
+    }
+    if is_correlated && !correlate(s, rows, &reading.view().r) {
+        return Err(Obstacle::Singular);
+    }
+    if !(nis <= limit) {
+        rarely();
+        return if nis <= T::MAX { Ok(nis) } else { overflown(reading) };
     }
 
-    if !reading.admits(nis, taken.len()) {
-        // So far off that the square overflows: a gate rejects it, as long as it is a number.
-        let is_outlier = nis <= T::MAX || reading.is_judged() && reading.check_finite().is_ok();
-        let rejected = Outcome { nis: T::INFINITY.at_most(nis), accepted: false };
-        return if is_outlier { Ok(rejected) } else { Err(Obstacle::Range) };
+    let is_singular = !factor.has_valid_pivots();
+    if is_singular {
+        let context = (reading, held.is_none(), is_sharp);
+        if keep_constraints(mean, factor, prior, (rows, s, nis), context)? {
+            return Ok(nis);
+        }
     }
-    let is_singular = factor.pivots().iter().any(|&d| !tolerance::is_pivot(d));
-    if is_singular
-        && keep_constraints(mean, factor, prior, reading, work, nis, (is_sharp, held.is_empty()))?
-    {
-        return Ok(Outcome { nis, accepted: true });
+    if let Some(held) = held {
+        rarely();
+        held.after_rows(factor, rows);
     }
-    let (mut shift, taken) = (weighted_gains(work.taken), &*work.taken);
-    rolled(held).for_each(|&index| shift.set(index, T::ZERO));
+    let mut shift = [-T::ZERO; N];
+    for Row { innovation, gain, .. } in &*rows {
+        if m > 2 {
+            keep_rolled();
+        }
+        each!(N, for k in 0..N => shift[k] += gain[k] * *innovation);
+    }
     let new_mean = mean.plus(&shift).ok_or(Obstacle::Range)?;
-    if !held.is_empty() {
-        give_back(factor, held, taken);
-    }
     factor.check_overflow().or(Err(Obstacle::Range))?;
     if is_singular {
         mean.widen_reach();
     }
     mean.assign(&new_mean);
-    Ok(Outcome { nis, accepted: true })
+    Ok(nis)
 }
 
-/// How far the rows move the mean.
-#[inline(always)]
-fn weighted_gains<const N: usize, T: Real>(taken: &[Taken<N, T>]) -> [T; N] {
-    let mut shift = [T::ZERO; N];
-    for Taken { news, gain, .. } in rolled(taken) {
-        (0..N).for_each(|k| shift[k] += gain[k] * *news);
-    }
-    shift
-}
-
-/// For an update that left zero pivots. One that has newly left the range is an obstacle, unless an exact row took it.
-/// Tells whether that has finished the update.
+/// A reading may be so far off that its NIS overflows. A gate rejects it, as long as it is a number.
 #[cold]
+#[inline(never)]
+fn overflown<T: Real>(reading: &dyn AnyReading<T>) -> Result<T, Obstacle> {
+    let reading = reading.view();
+    let is_outlier = reading.is_judged() && reading.check_finite().is_ok();
+    if is_outlier { Ok(T::INFINITY) } else { Err(Obstacle::Range) }
+}
+
+/// For an update that has left zero pivots. It is an obstacle if one has newly left the range, unless an exact row
+/// took it. Tells whether the update is finished.
+#[cold]
+#[inline(never)]
 #[cfg_attr(not(feature = "singular"), expect(unused_variables))]
 fn keep_constraints<const N: usize, T: Real>(
     mean: &mut Mean<N, T>,
     factor: &mut Factor<N, T>,
     prior: &Undo<N, T>,
-    reading: &Reading<N, T>,
-    work: &mut Work<N, T>,
-    nis: T,
-    (is_sharp, holds_none): (bool, bool),
+    (rows, s, nis): (&mut [Row<N, T>], &[T], T),
+    (reading, holds_none, is_sharp): (&dyn AnyReading<T>, bool, bool),
 ) -> Result<bool, Obstacle> {
     let prior = &prior.view();
     let is_lost =
         |&j: &usize| !tolerance::is_pivot(factor.pivots()[j]) && !prior.d.at(j).is_positive_zero();
     let lost = counted(0, N).filter(is_lost).count();
-    #[cfg(feature = "singular")]
-    if TAKES_EXACT_ROWS && lost > 0 {
-        let done = super::exact::finish_rows((mean, factor), prior, reading, work, nis, lost);
-        return done.and(Ok(true)).or(Err(Obstacle::Singular));
-    }
     if lost > 0 {
+        // With r = 0, Bierman's update zeroes the first pivot that the row sees, and no other may be lost.
+        #[cfg(feature = "singular")]
+        {
+            use super::exact::{ExactRows, finish};
+            let reading = &reading.view();
+            // Each exact row has taken a pivot, so there are N at most.
+            let mut finish = |scratch: &mut [T]| {
+                let (exact, _) = ExactRows::of(reading, N, scratch);
+                finish(mean, factor, prior, (reading, &exact), (rows, s, nis))
+            };
+            if lost + reading.r.rank() == reading.len()
+                && crate::factor::lend(N * N + N + 64, &mut finish).is_ok()
+            {
+                return Ok(true);
+            }
+        }
         return Err(Obstacle::Singular);
     }
     // The row of a constant component stays zero by itself.
     let holds =
         !prior.has_constraints() || holds_none && factor.reimpose(&[], prior, is_sharp).is_ok();
     if holds { Ok(false) } else { Err(Obstacle::Singular) }
-}
-
-/// Schmidt's update is the optimal one, after which the held states get back what their block of the
-/// covariance has lost: Σⱼ sⱼ kⱼkⱼᵀ over the rows, with the gains k cut down to those states. No variance
-/// ends above that of the prior, so the ceiling holds.
-fn give_back<const N: usize, T: Real>(
-    factor: &mut Factor<N, T>,
-    held: &[usize],
-    taken: &[Taken<N, T>],
-) {
-    let mut column = zeros();
-    for Taken { pivot, gain, .. } in taken {
-        let mut last = 0;
-        for &index in rolled(held) {
-            column.set(index, gain.at(index));
-            last = last.max(index);
-        }
-        factor.absorb(*pivot, &column, last, column.at(last));
-    }
 }

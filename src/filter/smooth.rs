@@ -4,12 +4,12 @@
 use core::iter;
 
 use heapless::{Deque, Vec};
-use nalgebra::{SMatrix, SVector};
+use nalgebra::SVector;
 
-use crate::distribution::{Covariance, Gaussian, Mvn};
+use crate::distribution::{Gaussian, Mvn};
 use crate::error::Error;
-use crate::factor::{Factor, FactorRef, Image, Upkeep, lend};
-use crate::model::{Dynamics, Motion, NewMean};
+use crate::factor::{Factor, FactorRef, Image, Through, Upkeep, lend};
+use crate::model::{Dynamics, Motion, Step};
 use crate::number::hints::rolled;
 use crate::number::{Real, Scalar, built_in_place};
 
@@ -24,30 +24,31 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<SVector<T, N>, N, T>>,
     ) -> Result<Mvn<N, N, T>, Error> {
-        let mut room = None;
-        let (mean, f, q) = Dynamics::reduce(motion, self, &mut { *self.mean() }, &mut room)?;
-        Mvn::built(|step| self.record(mean, f, q, step))
+        Dynamics::reduce(motion, self, &mut { *self.mean() }, Self::recorded)
+    }
+
+    /// Takes a linear step, and returns the joint of the states before and after it.
+    #[inline(always)]
+    pub(super) fn recorded(&mut self, step: Step<N, T>) -> Result<Mvn<N, N, T>, Error> {
+        Mvn::built(|joint| step.noise.as_factor(|q| self.record(step, q, joint)))
     }
 
     #[inline(never)]
-    pub(super) fn record(
+    fn record(
         &mut self,
-        mean: NewMean<N, T>,
-        f: &SMatrix<T, N, N>,
-        q: &Covariance<N, T>,
-        step: &mut Mvn<N, N, T>,
+        step: Step<N, T>,
+        q: &Factor<N, T>,
+        joint: &mut Mvn<N, N, T>,
     ) -> Result<(), Error> {
-        let (f, q) = (&f.data.0, q.factor());
-        let next = step.record(self, (f, q), |next| {
+        let f = step.f;
+        let next = joint.record(self, (f, q), |next| {
             *next = *self;
-            next.propagate(mean, f, Some(q))
+            next.propagate(step)
         })?;
         // The step may have found another rank than the prediction did.
         let (mean, factor, _) = next.parts_mut();
         if factor.is_full_rank() == mean.reach().is_some() {
-            let mut old = *self.parts().0;
-            old.move_reach(f);
-            mean.set_reach(old.reach().copied().filter(|_| !factor.is_full_rank()));
+            mean.set_reach((!factor.is_full_rank()).then(|| self.parts().0.reach_after(f)));
         }
         *self = *next;
         Ok(())
@@ -190,7 +191,7 @@ impl<const N: usize, T: Real> Pass<N, T> {
         *factor = Factor::cleared();
         factor.fill(&conditional);
         let spread = self.later.factor().view();
-        factor.add_image(&columns, &spread, None);
+        factor.add_without_carries(&Through::new::<N>(&columns, spread));
         factor.check_overflow()?;
         mean.set_reach(was_singular.then_some(reach));
         mean.assign(&new_mean);

@@ -2,18 +2,19 @@
 
 use core::array;
 
-use heapless::Vec;
 use nalgebra::SVector;
 
-use super::innovation::{Component, Innovation, Outcome};
+use super::Innovation;
+use super::hold::Held;
 use super::iterate::Search;
-use super::rows::{self, Obstacle, Taken, Work};
-use super::small;
+use super::row::Row;
+use super::rows::{self, Terms};
 use crate::distribution::Gaussian;
 use crate::error::Error;
-use crate::factor::singular::room_to_settle;
-use crate::factor::{Factor, Lender, Precision, lender};
+use crate::factor::Factor;
 use crate::model::{Measurement, PlainSensor, Reading};
+use crate::number::hints::keep_rolled_unless_small;
+use crate::number::loops::each;
 use crate::number::{Real, Scalar};
 
 /// The kinds of [`Measurement`] that can read a state of type `S`. For a [`Gaussian`] that is its vector, and
@@ -123,106 +124,75 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Sensor::take(measurement, &mut { *self }, self.mean(), true)
     }
 
-    /// The one way of every measurement. Only this shell has a copy for each size of reading.
+    /// The update for a measurement without a robust limit.
     #[inline(always)]
     pub(super) fn take<const M: usize>(
         &mut self,
         measurement: &Measurement<'_, M, N, T>,
         is_trial: bool,
     ) -> Result<Innovation<M, T>, Error> {
-        if const { small::suits(N, M) }
-            && let Some(reading) = measurement.as_plain(&mut None)
-            && let Some(innovation) = small::update(self, reading, measurement.r.factor())
-        {
-            return Ok(innovation);
-        }
-        // A copy, or the compiler would lose sight of the model across the call above, and link them all.
-        self.take_by_rows(&{ *measurement }, is_trial, |_| ())
+        self.take_with_gains(measurement, is_trial, None)
     }
 
-    /// Shows `watch` the rows with their gains.
+    /// The same, which can also write down the gain of each component's innovation.
     #[inline(always)]
-    pub(super) fn take_by_rows<const M: usize>(
+    pub(super) fn take_with_gains<const M: usize>(
         &mut self,
         measurement: &Measurement<'_, M, N, T>,
         is_trial: bool,
-        watch: impl FnOnce(&[Taken<N, T>]),
+        gains: Option<&mut [[T; N]; M]>,
     ) -> Result<Innovation<M, T>, Error> {
-        let (mut fitted, mut value, mut masked) = (None, None, None);
-        let reading = measurement.reduce(self, (&mut fitted, &mut value, &mut masked))?;
-        let reading = Reading { is_trial, ..reading };
-        let mut components = [Component { residual: T::ZERO, pivot: T::ZERO }; M];
-        let mut u = [[T::ZERO; M]; M];
-        let (mut taken, mut decorrelated) = (Vec::<_, M>::new(), Vec::<_, M>::new());
-        let mut work =
-            Work { s: u.as_flattened_mut(), taken: &mut taken, decorrelated: &mut decorrelated };
-        let lend = const { lender(room(N, M)) };
-        let Outcome { nis, accepted } =
-            self.take_rows(&reading, measurement.held, &mut components, &mut work, lend)?;
-        watch(&taken);
-        let residual = array::from_fn::<_, M, _>(|j| components[j].residual);
-        let pivots = array::from_fn(|j| components[j].pivot);
-        let s = Factor::from_parts(u, pivots, T::INFINITY, Precision::FRESH);
-        let present = measurement.present.unwrap_or([true; M]);
-        Ok(Innovation { present, ..Innovation::new(residual, s, nis, accepted) })
+        let held = measurement.held;
+        measurement.reduce(
+            self,
+            is_trial,
+            #[inline(always)]
+            |state, reading| {
+                let mut report =
+                    state.take_reading(reading, (!held.is_empty()).then_some(&held), gains)?;
+                if let Some(present) = measurement.present {
+                    report.leave_out_absent(present);
+                }
+                Ok(report)
+            },
+        )
     }
 
-    /// The usual way, or else the general one.
-    #[cfg_attr(optimised_for = "speed", inline(always))]
-    #[cfg_attr(not(optimised_for = "speed"), inline(never))]
-    fn take_rows(
+    /// Every update ends here. The reading is taken row by row, or at an obstacle by way of its joint with the state.
+    #[inline(never)]
+    fn take_reading<const M: usize>(
         &mut self,
-        reading: &Reading<N, T>,
-        held: &[usize],
-        components: &mut [Component<T>],
-        work: &mut Work<N, T>,
-        lend: Lender<T>,
-    ) -> Result<Outcome<T>, Error> {
-        rows::update(self, reading, held, components, work)
-            .or_else(|obstacle| self.overcome(obstacle, reading, held, components, work, lend))
+        reading: &Reading<M, N, T>,
+        held: Option<&dyn Held<N, T>>,
+        gains: Option<&mut [[T; N]; M]>,
+    ) -> Result<Innovation<M, T>, Error> {
+        let Reading { h, value, is_residual, r, .. } = *reading;
+        let mut rows: [Row<N, T>; M] = array::from_fn(
+            #[inline(always)]
+            |j| {
+                keep_rolled_unless_small::<N>();
+                let mut row = [T::ZERO; N];
+                each!(N, for k in 0..N => row[k] = h[k][j]);
+                Row::new(row, value[j], is_residual, r.pivots()[j], self.parts().0)
+            },
+        );
+        let (mut s, limit) = ([[T::ZERO; M]; M], reading.limit());
+        let terms = Terms { reading, is_correlated: !r.is_diagonal(), limit, held };
+        let (nis, is_accepted) = match rows::update(self, &mut rows, s.as_flattened_mut(), terms) {
+            Ok(nis) => (nis, nis <= limit),
+            #[cfg(feature = "singular")]
+            Err(_) => {
+                let lend = const { crate::factor::lender(super::joint::room(N, M)) };
+                super::joint::update(self, reading, held, (&mut rows, s.as_flattened_mut()), lend)?
+            }
+            #[cfg(not(feature = "singular"))]
+            Err(obstacle) => return Err(obstacle.explained(reading)),
+        };
+        if let Some(gains) = gains {
+            each!(M, for j in rolled 0..M => gains[j] = rows[j].gain);
+        }
+        let [mut residual, mut variances] = [[T::ZERO; M]; 2];
+        each!(M, for j in 0..M => (residual[j], variances[j]) = (rows[j].residual, rows[j].variance));
+        Ok(Innovation::new(residual, Factor::new(s, variances), nis, is_accepted))
     }
-
-    /// Hands what could not be taken row by row to the general update.
-    #[cfg(feature = "singular")]
-    #[cold]
-    #[cfg_attr(optimised_for = "size", inline(always))]
-    fn overcome(
-        &mut self,
-        _: Obstacle,
-        reading: &Reading<N, T>,
-        held: &[usize],
-        components: &mut [Component<T>],
-        work: &mut Work<N, T>,
-        lend: Lender<T>,
-    ) -> Result<Outcome<T>, Error> {
-        // A corrupt reading is refused here, without the stack that the joint takes.
-        reading.check_finite()?;
-        let mut outcome = Outcome { nis: T::NAN, accepted: false };
-        let holding = (!held.is_empty()).then_some((held, super::general::give_back as _));
-        lend(&mut |scratch| {
-            outcome = super::general::update(self, reading, holding, components, work, scratch)?;
-            Ok(())
-        })?;
-        Ok(outcome)
-    }
-
-    #[cfg(not(feature = "singular"))]
-    #[inline(always)]
-    fn overcome(
-        &mut self,
-        obstacle: Obstacle,
-        reading: &Reading<N, T>,
-        _: &[usize],
-        _: &mut [Component<T>],
-        _: &mut Work<N, T>,
-        _: Lender<T>,
-    ) -> Result<Outcome<T>, Error> {
-        reading.check_finite()?;
-        Err(if obstacle == Obstacle::Range { Error::Overflow } else { Error::NeedsSingular })
-    }
-}
-
-/// The scratch of the general update, for `n` states and `m` readings.
-const fn room(n: usize, m: usize) -> usize {
-    (n + m) * (n + m + 1) + 2 * m * n + 9 * m + 2 * n * (n + 1) + room_to_settle(n + m, n)
 }

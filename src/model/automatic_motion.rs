@@ -2,19 +2,20 @@
 
 use core::marker::PhantomData;
 
-use nalgebra::{SMatrix, SVector, UnitQuaternion, Vector3};
+use nalgebra::{SVector, UnitQuaternion, Vector3};
 
 use super::jacobian::{differentiate, differentiate_with_rounding};
-use super::motion::Step;
+use super::motion::{Model, Step};
 use super::point::{Point, each_rotation, set_three, three};
 use super::rotation::{Twist, normalised, three_mut, turned};
 use super::{Dynamics, Manifold, Motion, NewMean};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
+use crate::factor::Through;
 use crate::number::hints::{keep_rolled, zeros};
 use crate::number::{Dual, Real, Scalar, entries, tolerance};
 
-impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
+impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, T>, Q> {
     /// x ← f(x) + noise, as an extended Kalman filter has it, with the exact Jacobian of `f`.
     ///
     /// `f` takes the state in [`Dual`] numbers: a vector for a [`Gaussian`], or the [`Manifold`] of an
@@ -39,8 +40,8 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     #[doc(alias = "EKF")]
     pub fn automatic<const W: usize, X: Manifold<Scalar = Dual<W, T>>>(
         f: impl Fn(&X) -> X,
-        q: &'a Covariance<N, T>,
-    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>> {
+        q: &'a Covariance<Q, T>,
+    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q> {
         Closure::<_, X, NoInput<W, T>, 0, true, T>::motion(
             #[inline(always)]
             move |x: &X, _: &NoInput<W, T>| f(x),
@@ -53,8 +54,8 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
     /// the faster of the two, most of all for rotations.
     pub fn incremental_automatic<const W: usize, X: Manifold<Scalar = Dual<W, T>>>(
         change: impl Fn(&X) -> X::Tangent,
-        q: &'a Covariance<N, T>,
-    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>> {
+        q: &'a Covariance<Q, T>,
+    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q> {
         Closure::<_, X, NoInput<W, T>, 0, false, T>::motion(
             #[inline(always)]
             move |x: &X, _: &NoInput<W, T>| change(x),
@@ -70,8 +71,8 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         f: impl Fn(&X, &U) -> X,
         input: U::In<T>,
         noise: &'a Covariance<K, T>,
-        q: &'a Covariance<N, T>,
-    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>>
+        q: &'a Covariance<Q, T>,
+    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q>
     where
         X: Manifold<Scalar = Dual<W, T>>,
         U: Manifold<Scalar = Dual<W, T>>,
@@ -97,8 +98,8 @@ impl<'a, const N: usize, T: Real> Motion<'a, N, T> {
         change: impl Fn(&X, &U) -> X::Tangent,
         input: U::In<T>,
         noise: &'a Covariance<K, T>,
-        q: &'a Covariance<N, T>,
-    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>>
+        q: &'a Covariance<Q, T>,
+    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q>
     where
         X: Manifold<Scalar = Dual<W, T>>,
         U: Manifold<Scalar = Dual<W, T>>,
@@ -121,12 +122,12 @@ impl<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real>
     Closure<'a, F, X, U, K, IS_WHOLE, T>
 {
     #[inline(always)]
-    fn motion<const N: usize>(
+    fn motion<const N: usize, const Q: usize>(
         f: F,
         input: Option<(Point<K, T>, &'a Covariance<K, T>)>,
-        q: &'a Covariance<N, T>,
-    ) -> Motion<'a, N, T, Self> {
-        Motion { model: Self { f, input, arguments: PhantomData }, q, difference: None }
+        q: &'a Covariance<Q, T>,
+    ) -> Motion<'a, N, T, Self, Q> {
+        Motion::new(Self { f, input, arguments: PhantomData }, q)
     }
 }
 
@@ -139,25 +140,22 @@ where
     Y: Manifold<Scalar = Dual<W, T>>,
 {
     /// F, and the new mean with what its rounding has lost, or its change; and Q with the noise of the input.
-    type Room = (Option<(SMatrix<T, N, N>, [[T; N]; 2])>, Option<Covariance<N, T>>);
-
     #[inline(always)]
-    fn reduce<'r>(
-        Motion { model: Self { f, input, .. }, q, .. }: &'r Motion<'_, N, T, Self>,
-        gaussian: &Gaussian<N, T>,
+    fn reduce<R>(
+        Motion { model: Self { f, input, .. }, noise, .. }: &Motion<'_, N, T, Self>,
+        gaussian: &mut Gaussian<N, T>,
         state: &mut X::In<T>,
-        room: &'r mut Option<Self::Room>,
-    ) -> Result<Step<'r, N, T>, Error> {
-        let (linear, total_noise) = room.insert((None, None));
-        let (slope, means) = linear.insert(([zeros(); N].into(), [[T::ZERO; N]; 2]));
-        let [mean, lost] = &mut *means;
+        then: impl FnOnce(&mut Gaussian<N, T>, Step<N, T>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let (mut slope, mut means) = ([zeros(); N], [[T::ZERO; N]; 2]);
+        let [mean, lost] = &mut means;
         let (mut at, mut g) = (Point::of(*state), [zeros(); K]);
         let u = input.map_or_else(U::origin, |(u, _)| u.value());
         let value = differentiate_with_rounding::<IS_WHOLE, N, N, W, T, X, Y>(
             &at,
             #[inline(always)]
             |x| f(x, &u),
-            &mut slope.data.0,
+            &mut slope,
             lost,
         );
         if const { K > 0 }
@@ -181,12 +179,12 @@ where
                 let (rotation, now_left) = turned(&at.rotation(i), &(change + left));
                 at.set_rotation(i, &rotation);
                 set_three(mean, i, &(now_left - left));
-                turn_slopes(&mut slope.data.0, &mut g, i, &change);
+                turn_slopes(&mut slope, &mut g, i, &change);
             } else {
                 let mut turn = three(lost, i);
                 each_rotation::<X>(|k| {
                     for (column, &left) in
-                        slope.data.0.iter().zip(entries(gaussian.mean())).skip(k).take(3)
+                        slope.iter().zip(entries(gaussian.mean())).skip(k).take(3)
                     {
                         turn += three(column, i) * left;
                     }
@@ -201,16 +199,16 @@ where
         });
         *state = at.value();
         if !IS_WHOLE {
-            (0..N).for_each(|i| slope.data.0[i][i] += T::ONE);
+            (0..N).for_each(|i| slope[i][i] += T::ONE);
         }
-        let q = match input {
-            Some((_, noise)) if const { K > 0 } => {
-                total_noise.insert(noise.through(&g.into())?.sum(q)?)
-            }
-            _ => *q,
-        };
-        let new_mean = if IS_WHOLE { NewMean::Rounded(means) } else { NewMean::Changed(&means[0]) };
-        Ok((new_mean, slope, q))
+        let mean = if IS_WHOLE { NewMean::Rounded(&means) } else { NewMean::Changed(&means[0]) };
+        let input =
+            input.filter(|_| K > 0).map(|(_, q)| Through::new::<K>(&g, q.factor().sparse_view()));
+        noise.with_columns(
+            input.as_ref(),
+            #[inline(always)]
+            |noise| then(gaussian, Step { mean, f: &slope, noise }),
+        )
     }
 }
 

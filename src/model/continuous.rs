@@ -24,7 +24,7 @@ use nalgebra::SMatrix;
 use super::doubling::Doubling;
 use crate::distribution::Covariance;
 use crate::error::Error;
-use crate::factor::{Factor, FactorRef, Image, MatrixRef, Upkeep};
+use crate::factor::{Factor, FactorRef, Image, MatrixRef, Through, Upkeep};
 use crate::number::hints::{counted, rolled};
 use crate::number::{Real, Scalar, check_finite, check_overflow, check_time_step, tolerance};
 
@@ -73,7 +73,9 @@ pub fn discretise<const N: usize, T: Real>(
     // The noise of so short a step could underflow. So it starts as if it had lasted for the whole `span`, and the
     // first doublings take the mean of their two halves in place of the sum.
     let (mut span, mut means) = (dt, halvings);
-    while means > 0 && !tolerance::is_moderate(density.factor().view().largest_variance() * span) {
+    while means > 0
+        && !tolerance::is_far_from_overflow(density.factor().view().largest_variance() * span)
+    {
         (span, means) = (span * half, means - 1);
     }
     let (mut change, mut terms) = ([[T::ZERO; N]; N], Vec::new());
@@ -173,7 +175,7 @@ fn integrate<const N: usize, T: Real>(
         first *= k / (T::narrowed(4.0) * k + T::narrowed(2.0));
     }
     let (before, source) = (*q, FactorRef::diagonal(&weights));
-    q.add_image(terms, &source, None);
+    q.add_without_carries(&Through::new::<TERMS>(terms, source));
     q.edit(|_| Ok(()))?;
     let image = Image::new(MatrixRef::new(terms.as_flattened(), N), source);
     q.settle::<TERMS>(&Image { noise: before.view(), ..image }, Upkeep::Noise)

@@ -6,7 +6,7 @@ use nalgebra::SMatrix;
 
 use crate::distribution::Covariance;
 use crate::error::Error;
-use crate::factor::{Factor, Precision};
+use crate::factor::Factor;
 use crate::number::{Real, Scalar, check_overflow, check_time_step};
 
 /// F = I and Q = `density`·dt·I, for N independent states that drift, such as biases.
@@ -116,9 +116,7 @@ fn chain<const ORDER: usize, const N: usize, T: Real>(
         _ => dt * square / T::narrowed(720.0) * square,
     });
     let (half, sixth) = (dt * T::narrowed(0.5), square / T::narrowed(6.0));
-    // No variance is above the sum of the three powers of dt.
-    let ceiling = if ORDER > 1 { dt * (T::ONE + square * (T::ONE + square)) } else { dt };
-    let mut q = Factor::from_parts(banded(T::ZERO, half, sixth), d, ceiling, Precision::FRESH);
+    let mut q = Factor::measured(banded(T::ZERO, half, sixth), d);
     q.scale(density)?;
     check_overflow(&[if ORDER > 2 { square } else { dt }])?;
     Ok((banded(T::ONE, dt, square * T::narrowed(0.5)).into(), Covariance::of(q)))

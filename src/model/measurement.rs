@@ -7,11 +7,12 @@ use nalgebra::{SMatrix, SVector};
 use super::Gate;
 use super::fields::NOT_A_COMPONENT;
 use super::probe::{Difference, Function};
-use super::reading::{PlainReading, Reading, Rows};
-use super::sigma::{Linearised, linearise};
+use super::reading::Reading;
+use super::sigma::linearise;
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::Factor;
+use crate::number::hints::{counted, rolled};
+use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries, product};
 
 /// A reading with `M` components of a state with `N`, for [`Gaussian::update`].
@@ -51,14 +52,6 @@ pub enum Model<'a, const M: usize, const N: usize, T> {
     Extended(&'a SMatrix<T, M, N>),
     SigmaPoints(Function<'a, M, N, T>),
 }
-
-/// Room for the parts of a [`Reading`] that the measurement does not hold: what sigma points have fitted,
-/// the residual, and the noise under a mask. They are apart so that one that is not used takes no stack.
-type Parts<'r, const M: usize, const N: usize, T> = (
-    &'r mut Option<Linearised<M, N, T>>,
-    &'r mut Option<SVector<T, M>>,
-    &'r mut Option<Factor<M, T>>,
-);
 
 impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
     /// The reading z = H x + noise.
@@ -209,42 +202,15 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
         Measurement { r, gate, ..*self }
     }
 
-    /// The reading, unless it needs more than a gate. `picks` is room for the H of components.
-    #[inline(always)]
-    pub(crate) fn as_plain<'r>(
-        &'r self,
-        picks: &'r mut Option<[[T; M]; N]>,
-    ) -> Option<PlainReading<'r, M, N, T>> {
-        if self.difference.is_some()
-            || !self.held.is_empty()
-            || self.present.is_some_and(|all| all != [true; M])
-        {
-            return None;
-        }
-        let (h, is_residual) = match &self.model {
-            Model::Linear(h) => (&h.data.0, false),
-            Model::Extended(h) => (&h.data.0, true),
-            Model::Components(indices) => {
-                check_indices(indices, N).ok()?;
-                let picks = picks.insert([[T::ZERO; M]; N]);
-                (0..M).filter(|&j| indices[j] < N).for_each(|j| picks[indices[j]][j] = T::ONE);
-                (&*picks, false)
-            }
-            Model::SigmaPoints(_) => return None,
-        };
-        let limit = self.gate.map_or(T::INFINITY, |gate| gate.limit(M));
-        Some(PlainReading { h, value: *entries(&self.value), is_residual, limit })
-    }
-
-    /// The linear reading that this comes to for `state`. What it has to work
-    /// out goes into the parts.
+    /// Hands `update` the `state`, and the linear reading that this comes to for it.
     // Inlined, so that the models and options that a caller does not use are not linked.
     #[inline(always)]
-    pub(crate) fn reduce<'r>(
-        &'r self,
-        state: &Gaussian<N, T>,
-        (fitted, value, masked): Parts<'r, M, N, T>,
-    ) -> Result<Reading<'r, N, T>, Error> {
+    pub(crate) fn reduce<R>(
+        &self,
+        state: &mut Gaussian<N, T>,
+        is_trial: bool,
+        update: impl FnOnce(&mut Gaussian<N, T>, &Reading<M, N, T>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
         if let Some(&index) = self.held.iter().find(|&&index| index >= N) {
             let is_index = index != NOT_A_COMPONENT;
             return Err(if is_index {
@@ -253,43 +219,56 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
                 Error::NotAComponent
             });
         }
-        let (h, r, residual): (&dyn Rows<N, T>, _, _) = match &self.model {
+        let (mut fitted, mut picks) = (None, None);
+        let (h, r, residual) = match &self.model {
             Model::Linear(h) => {
-                (*h, self.r, self.difference.map(|_| self.minus(&product(h, state.mean()))))
+                (&h.data.0, self.r, self.difference.map(|_| self.minus(&product(h, state.mean()))))
             }
             Model::Components(indices) => {
                 check_indices(indices, N)?;
+                let picks = picks.insert([[T::ZERO; M]; N]);
+                each!(M, for j in 0..M => picks.as_flattened_mut().set(indices[j] * M + j, T::ONE));
                 let picked = || indices.map(|index| entries(state.mean()).at(index)).into();
-                (indices, self.r, self.difference.map(|_| self.minus(&picked())))
+                (&*picks, self.r, self.difference.map(|_| self.minus(&picked())))
             }
             Model::Extended(h) => {
                 let wrapped = self.difference.map(|_| self.minus(&SVector::from([T::ZERO; M])));
-                (*h, self.r, wrapped.or(Some(self.value)))
+                (&h.data.0, self.r, wrapped.or(Some(self.value)))
             }
             Model::SigmaPoints(h) => {
                 let h = |x: &SVector<T, N>| self.without_absent(h(x));
-                let fitted = &*linearise(state, &h, self.difference, self.r, fitted)?;
+                let fitted = &*linearise(state, &h, self.difference, self.r, &mut fitted)?;
                 let residual = fitted.residual(self.minus(&fitted.centre), self.r);
-                (&fitted.slope, fitted.noise(self.r), Some(residual))
+                (&fitted.slope.data.0, fitted.noise(self.r), Some(residual))
             }
         };
-        let (r, present) = match &self.present {
-            Some(present) if present.contains(&false) => {
-                let masked = masked.insert(*r.factor());
-                masked.isolate(r.factor(), present)?;
-                (&*masked, &present[..])
-            }
-            _ => (r.factor(), &[][..]),
-        };
-        Ok(Reading {
+        let mut reading = Reading {
             h,
-            value: entries(value.insert(residual.unwrap_or(self.value))),
+            value: *entries(&residual.unwrap_or(self.value)),
             is_residual: residual.is_some(),
-            r: r.sparse_view(),
-            present,
-            limits: self.gate.map_or(&[], |gate| &gate.limits),
-            is_trial: false,
-        })
+            r: r.factor(),
+            present: self.present.unwrap_or([true; M]),
+            gate: self.gate,
+            is_trial,
+        };
+        let mut masked = None;
+        if self.present.is_some_and(|present| present.contains(&false)) {
+            let (h, r) = masked.insert((*reading.h, *reading.r));
+            mask(&reading.present, h, &mut reading.value);
+            r.isolate(reading.r, &reading.present)?;
+            (reading.h, reading.r) = (h, r);
+        }
+        update(state, &reading)
+    }
+}
+
+/// Zeroes the value and the row of H of each component that is absent.
+#[cold]
+#[inline(never)]
+fn mask<const M: usize, T: Real>(present: &[bool; M], h: &mut [[T; M]], value: &mut [T; M]) {
+    for j in counted(0, M).filter(|&j| !present[j]) {
+        value[j] = T::ZERO;
+        rolled(&mut *h).for_each(|column| column[j] = T::ZERO);
     }
 }
 

@@ -15,6 +15,7 @@ mod measurement;
 mod motion;
 pub mod point;
 mod probe;
+mod process_noise;
 mod reading;
 pub mod rotation;
 mod sigma;
@@ -29,6 +30,8 @@ pub use jacobian::jacobian;
 pub use kinematics::{constant_acceleration, constant_velocity, random_walk, stacked};
 pub use manifold::{Angle, Manifold, Part};
 pub use measurement::{Measurement, Model as PlainSensor};
-pub use motion::{Dynamics, Motion, NewMean};
-pub use reading::{PlainReading, Reading};
+pub use motion::{Dynamics, Motion, NewMean, Step};
+#[cfg(feature = "singular")]
+pub use reading::ReadingRef;
+pub use reading::{AnyReading, Reading};
 pub use rotation::{rotation_exp, rotation_log};

@@ -19,7 +19,7 @@ use nalgebra::{SMatrix, SVector};
 use super::probe::{Difference, Function, Pair, Probe};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::{Factor, FactorRef};
+use crate::factor::{Factor, FactorRef, Through};
 use crate::number::hints::counted;
 use crate::number::{Real, Scalar, Sum, check_finite, check_overflow, entries, tolerance};
 
@@ -115,7 +115,7 @@ fn add_bends<const M: usize, const N: usize, T: Real>(
 ) -> Result<(), Error> {
     check_overflow(bends.as_flattened())?;
     let (mut bent, weights) = (Factor::zero(), [T::narrowed(2.0 / 9.0); N]);
-    bent.set_to_image(bends, &FactorRef::diagonal(&weights))?;
+    Through::new::<N>(bends, FactorRef::diagonal(&weights)).build(&mut bent)?;
     *noise = noise.sum(&Covariance::of(bent))?;
     Ok(())
 }

@@ -26,7 +26,7 @@ pub fn keep_rolled() {
     }
 }
 
-/// [`keep_rolled`], in a loop over the N states.
+/// [`keep_rolled`], in a loop that is worth unrolling only for a small state.
 #[inline(always)]
 pub fn keep_rolled_unless_small<const N: usize>() {
     if const { !is_small(N) } {
@@ -56,6 +56,12 @@ pub fn counted(mut first: usize, end: usize) -> impl Iterator<Item = usize> {
 #[inline(always)]
 pub fn zeros<const N: usize, T: Real>() -> [T; N] {
     [if IS_FIRMWARE && is_unrolled(N) && !is_small(N) { black_box(T::ZERO) } else { T::ZERO }; N]
+}
+
+/// The same for a matrix.
+#[inline(always)]
+pub fn zero_matrix<const N: usize, T: Real>() -> [[T; N]; N] {
+    [[if IS_FIRMWARE && is_unrolled(N) && N > 2 { black_box(T::ZERO) } else { T::ZERO }; N]; N]
 }
 
 /// In the same way, N loads and stores. Above 64 bytes a plain copy would be a call of `memcpy`.

@@ -1,32 +1,95 @@
-//! The loops of the hot kernels, shaped by the build's `opt-level`.
+//! The shape of the kernels' loops, which follows the size of the state and the build's `opt-level`.
 //!
-//! A triangular kernel has short inner loops, on which a Cortex-M4 spends as many cycles counting as
-//! computing. So the same source takes one of three forms:
+//! The inner loops of a triangular kernel are short, so a Cortex-M4 spends as many cycles counting as computing.
+//! The same source therefore takes one of three shapes. All three do the same operations on the same numbers, so the
+//! shape never changes a result.
 //!
-//! | Build | Loop over the pivots | Loop over a column | Code grows as |
+//! | Build | Loop over the columns of U | Loop over one column | Code grows as |
 //! |---|---|---|---|
-//! | 2 and 3, up to [`UNROLLED`] states | unrolled | unrolled, in registers | N² |
-//! | `"s"`, and larger N at 2 and 3 | a loop | unrolled once, and entered part-way | N |
-//! | `"z"`, 0 and 1 | a loop | a loop | 1 |
+//! | 2 and 3 up to [`UNROLLED`] states, and `"s"` up to [`SMALL`] | unrolled | unrolled | N² |
+//! | The same builds with more states | a loop | unrolled once, and entered part-way | N |
+//! | `"z"`, 0 and 1, and any build with debug assertions | a loop | a loop | 1 |
 
 use core::ops::Range;
 
+use super::hints::keep_rolled;
+
 /// A vector of this many numbers fits in the 32 registers of a Cortex-M4F, beside a few scalars.
 const UNROLLED: usize = 24;
-const SMALL: usize = 9;
 
+/// Up to this many states, it costs more to look for zeros and carries that can be skipped than to compute them.
+pub const SMALL: usize = 8;
+
+/// Up to this many states, a call between two kernels costs about as much as the work of one.
+pub const TINY: usize = 4;
+
+const IS_OPTIMISED: bool = cfg!(any(optimised_for = "speed", optimised_for = "size"));
+
+/// Whether the two loops of a triangular kernel are unrolled.
 pub const fn is_unrolled(size: usize) -> bool {
-    cfg!(optimised_for = "speed") && size <= UNROLLED
+    cfg!(optimised_for = "speed") && size <= UNROLLED || is_small(size)
 }
 
-/// Whether a filter is so small that calls and loops would take longer than its arithmetic.
+/// Whether every loop over the states is unrolled.
 pub const fn is_small(size: usize) -> bool {
-    is_unrolled(size) && size <= SMALL
+    IS_OPTIMISED && size <= SMALL
 }
 
-/// Calls `body` with `len` − 1, … 1, 0 for as long as it returns true, given that `len` ≤ N.
+/// Whether a step is compiled as one function, for its own number of rows.
+pub const fn is_inlined(size: usize) -> bool {
+    IS_OPTIMISED && size <= TINY
+}
+
+/// `for i in range { … }`, for indices below N, unrolled if the state is [small](is_small).
+///
+/// The compiler's own unrolling comes too late to keep arrays in registers, and at `"s"` it does not come at all.
+/// For a larger state the compiler decides, or with `rolled` it is made to keep the loop.
+macro_rules! each {
+    ($N:ident, for $i:ident in rolled $range:expr => $body:expr) => {
+        $crate::number::loops::each_index::<$N, true>(
+            $range,
+            #[inline(always)]
+            |$i| $body,
+        )
+    };
+    ($N:ident, for $i:ident in $range:expr => $body:expr) => {
+        $crate::number::loops::each_index::<$N, false>(
+            $range,
+            #[inline(always)]
+            |$i| $body,
+        )
+    };
+}
+pub(crate) use each;
+
+/// The function behind [`each`].
 #[inline(always)]
-fn ladder<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) {
+pub fn each_index<const N: usize, const STAYS_ROLLED: bool>(
+    range: Range<usize>,
+    mut body: impl FnMut(usize),
+) {
+    macro_rules! turns {
+        ($($i:literal)+) => {{$(
+            if const { $i < N } && range.start <= $i && $i < range.end {
+                body($i);
+            }
+        )+}};
+    }
+    if const { is_small(N) } {
+        return turns!(0 1 2 3 4 5 6 7);
+    }
+    for i in range.start..range.end.min(N) {
+        if STAYS_ROLLED {
+            keep_rolled();
+        }
+        body(i);
+    }
+}
+
+/// Calls `body` with `len` − 1, … 1, 0 for as long as it returns true, given that `len` ≤ N. The calls are written
+/// out, and `len` decides where to jump in.
+#[inline(always)]
+fn unrolled_from<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) {
     // Rust has no `goto`, but leaving one of several nested blocks comes to the same. The `match`
     // in the middle becomes a jump table.
     macro_rules! rungs {
@@ -46,11 +109,11 @@ fn ladder<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) {
     rungs!([] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23);
 }
 
-/// A loop over pivots: `len` − 1, … 1, 0, for as long as `body` returns true.
+/// The outer loop of a triangular kernel: `len` − 1, … 1, 0, for as long as `body` returns true.
 #[inline(always)]
 pub fn descend<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) {
     if const { is_unrolled(N) } {
-        ladder::<N>(len, body);
+        unrolled_from::<N>(len, body);
     } else {
         let mut i = len.min(N);
         while i > 0 && body(i - 1) {
@@ -59,56 +122,11 @@ pub fn descend<const N: usize>(len: usize, mut body: impl FnMut(usize) -> bool) 
     }
 }
 
-/// `for i in first..end { … }`, or downwards with `rev`, for indices below N. For a small N it is unrolled whole: the
-/// compiler's own unrolling comes too late to keep nested loops in registers.
-macro_rules! unrolled {
-    ($N:ident, for $i:ident in rev $range:expr => $body:expr) => {
-        $crate::number::loops::each_of::<$N, true>(
-            $range,
-            #[inline(always)]
-            |$i| $body,
-        )
-    };
-    ($N:ident, for $i:ident in $range:expr => $body:expr) => {
-        $crate::number::loops::each_of::<$N, false>(
-            $range,
-            #[inline(always)]
-            |$i| $body,
-        )
-    };
-}
-pub(crate) use unrolled;
-
-#[inline(always)]
-pub fn each_of<const N: usize, const IS_REVERSED: bool>(
-    range: Range<usize>,
-    mut body: impl FnMut(usize),
-) {
-    if const { N > SMALL } {
-        let end = range.end.min(N);
-        for turn in range.start..end {
-            body(if IS_REVERSED { end - 1 - (turn - range.start) } else { turn });
-        }
-        return;
-    }
-    macro_rules! turns {
-        ($($turn:literal)+) => {$(
-            if const { $turn < N } {
-                let i = if IS_REVERSED { N - 1 - $turn } else { $turn };
-                if range.start <= i && i < range.end {
-                    body(i);
-                }
-            }
-        )+};
-    }
-    turns!(0 1 2 3 4 5 6 7 8);
-}
-
 /// The same upwards: `first`, … N − 1.
 #[inline(always)]
 pub fn ascend<const N: usize>(first: usize, mut body: impl FnMut(usize) -> bool) {
     if const { is_unrolled(N) } {
-        ladder::<N>(
+        unrolled_from::<N>(
             N.saturating_sub(first),
             #[inline(always)]
             |from_last| body(N - 1 - from_last),
@@ -121,16 +139,69 @@ pub fn ascend<const N: usize>(first: usize, mut body: impl FnMut(usize) -> bool)
     }
 }
 
-/// Whether the loop over column j for a less usual case has a copy of its own. The long ones share one,
-/// which [`each_shared`] runs outside the loop over the pivots.
-pub const fn has_own_loop<const N: usize>(j: usize) -> bool {
-    !is_unrolled(N) || is_small(N) || j < 5
+/// A recurrence that takes the columns of U in turn. Each column has a quick form, which `column` runs itself, and a
+/// general form, which it leaves to `entry`.
+pub trait Sweep {
+    /// The coefficients of the general form for one column.
+    type Coefficients: Copy;
+
+    /// Updates pivot j, and the entries of its column if the quick form will do.
+    fn column(&mut self, j: usize) -> Turn<Self::Coefficients>;
+
+    /// Updates Uᵢⱼ in the general form. The entries of a column may come in any order.
+    fn entry(&mut self, i: usize, j: usize, coefficients: Self::Coefficients);
 }
 
-/// Each index below `len` < N, in any order.
+/// What is left to do after [`Sweep::column`].
+pub enum Turn<C> {
+    NextColumn,
+    /// Each entry of this column, and then the next column.
+    Entries(C),
+    Finished,
+}
+
+/// Runs a [`Sweep`] upwards from column `start`, or downwards from the column before it.
+///
+/// Unrolling the general form for every long column would double the size of a kernel. So those columns step out of the
+/// unrolled code, share one copy of the inner loop, and step back in.
 #[inline(always)]
-pub fn each_shared<const N: usize>(len: usize, mut body: impl FnMut(usize)) {
-    ladder::<N>(
+pub fn sweep<const N: usize, const IS_UPWARDS: bool>(kernel: &mut impl Sweep, mut start: usize) {
+    loop {
+        let mut shared = None;
+        let turn = {
+            #[inline(always)]
+            |j| match kernel.column(j) {
+                Turn::NextColumn => true,
+                Turn::Finished => false,
+                Turn::Entries(coefficients) if is_unrolled(N) && !is_small(N) && j >= 5 => {
+                    shared = Some((j, coefficients));
+                    false
+                }
+                Turn::Entries(coefficients) => {
+                    each!(N, for i in 0..j => kernel.entry(i, j, coefficients));
+                    true
+                }
+            }
+        };
+        if IS_UPWARDS {
+            ascend::<N>(start, turn)
+        } else {
+            descend::<N>(start, turn)
+        }
+        let Some((j, coefficients)) = shared.filter(|&(j, _)| j < N) else { return };
+        each_below::<N>(
+            j,
+            #[inline(always)]
+            |i| kernel.entry(i, j, coefficients),
+        );
+        start = j + usize::from(IS_UPWARDS);
+    }
+}
+
+/// Each index below `len` < N, in any order, as one unrolled run that is entered part-way.
+#[inline(always)]
+fn each_below<const N: usize>(len: usize, mut body: impl FnMut(usize)) {
+    unrolled_from::<N>(
         len,
         #[inline(always)]
         |i| {
@@ -142,7 +213,7 @@ pub fn each_shared<const N: usize>(len: usize, mut body: impl FnMut(usize)) {
     );
 }
 
-/// The loop that takes most of a step's time: `column[i] = body(i, column[i])` for each i below `len` < N,
+/// The loop that takes most of a large step's time: `column[i] = body(i, column[i])` for each i below `len` < N,
 /// in any order.
 #[inline(always)]
 #[allow(unconditional_panic, clippy::out_of_bounds_indexing)]
@@ -163,8 +234,8 @@ pub fn map_below<const N: usize, T: Copy>(
             )+};
         }
         in_groups!([0 1 2 3] [4 5 6 7] [8 9 10 11] [12 13 14 15] [16 17 18 19] [20 21 22 23]);
-    } else if const { cfg!(any(optimised_for = "speed", optimised_for = "size")) } {
-        each_shared::<N>(
+    } else if const { IS_OPTIMISED } {
+        each_below::<N>(
             len,
             #[inline(always)]
             |i| column[i] = body(i, column[i]),

@@ -54,7 +54,6 @@ pub trait Format<T> {
     fn sine_and_cosine(x: T) -> (T, T);
     fn all_nil(x: impl Iterator<Item = T>) -> bool;
     fn is_positive_zero(x: T) -> bool;
-    fn sign(x: T) -> u32;
     fn is_between(x: T, low: T, high: T) -> bool;
 }
 
@@ -121,17 +120,6 @@ pub trait Scalar: Real {
     #[inline(always)]
     fn is_between(self, low: Self, high: Self) -> bool {
         Self::CondgaussFormat::is_between(self, low, high)
-    }
-
-    /// By their signs, with one comparison. That of a NaN is either.
-    #[inline(always)]
-    fn all_negative(x: impl Iterator<Item = Self>) -> bool {
-        x.fold(u32::MAX, |all, x| all & Self::CondgaussFormat::sign(x)).cast_signed() < 0
-    }
-
-    #[inline(always)]
-    fn none_negative(x: impl Iterator<Item = Self>) -> bool {
-        x.fold(0, |any, x| any | Self::CondgaussFormat::sign(x)).cast_signed() >= 0
     }
 
     /// `max` without its library call. A NaN in `other` is passed over, and one in `self` is kept.
@@ -209,12 +197,6 @@ macro_rules! real {
             fn is_between(x: $type, low: $type, high: $type) -> bool {
                 x.to_bits().wrapping_sub(low.to_bits())
                     <= high.to_bits().wrapping_sub(low.to_bits())
-            }
-
-            /// The top word.
-            #[inline(always)]
-            fn sign(x: $type) -> u32 {
-                (x.to_bits() >> (8 * size_of::<$type>() - 32)) as u32
             }
         }
     };

@@ -1,14 +1,19 @@
-//! Vectors of which most is zero, as the rows of H and the columns of G tend to be.
+//! Vectors of which most is zero, as the rows of H tend to be.
 
 use core::ops::Range;
 
 use super::hints::rarely;
-use super::loops::{ascend, is_unrolled};
+use super::loops::{SMALL, ascend, each, is_unrolled};
 use super::{Entries, Real, Scalar};
 
-/// The span outside which `x` is zero.
-#[inline(never)]
+/// A span outside which `x` is zero. For a short vector it is the whole, since the search would cost more than it saves.
+#[inline(always)]
 pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
+    if const { N <= SMALL } { 0..N } else { shortest_span(x) }
+}
+
+#[inline(never)]
+fn shortest_span<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
     let is_used = |&k: &usize| {
         !x.at(k).is_positive_zero() && {
             rarely();
@@ -19,8 +24,19 @@ pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
 }
 
 /// hᵀx, where h is zero outside `span`.
-#[cfg_attr(optimised_for = "speed", inline(never))]
+#[inline(always)]
 pub fn dot<const N: usize, T: Real>(h: &[T; N], span: Range<usize>, x: &[T; N]) -> T {
+    if const { N > SMALL } {
+        return long_dot(h, span, x);
+    }
+    let mut sum = -T::ZERO;
+    each!(N, for k in 0..N => sum += h[k] * x[k]);
+    sum
+}
+
+/// The sum starts from +0, so that it has the same bits however many zeros are skipped.
+#[cfg_attr(optimised_for = "speed", inline(never))]
+fn long_dot<const N: usize, T: Real>(h: &[T; N], span: Range<usize>, x: &[T; N]) -> T {
     let mut sum = T::ZERO;
     // Unrolled, it is faster to run through the leading zeros, and to look for the end only now and then.
     ascend::<N>(

@@ -77,13 +77,6 @@ pub fn renewal<T: Real>() -> T {
     T::narrowed(512.0) * T::EPSILON
 }
 
-/// 1/128: independent noise of this share of every variance leaves no direction thinner than that. Rounding the
-/// matrix then costs no more than [`accumulated`] along any.
-#[inline]
-pub fn filling<T: Real>() -> T {
-    T::narrowed(1.0 / 128.0)
-}
-
 /// ε of `f32`, in either type: the last digit of a number that was typed to seven, computed in `f32`,
 /// or cast from it.
 #[inline]
@@ -101,7 +94,7 @@ pub fn flaw<T: Real>() -> T {
 /// √`MAX`: below this variance no step can overflow, since the square of an entry of U is at most a
 /// variance over a pivot. A step that is sure to stay below it needs no check and no way back.
 #[inline]
-pub fn is_moderate<T: Real>(variance: T) -> bool {
+pub fn is_far_from_overflow<T: Real>(variance: T) -> bool {
     variance < T::SQRT_MAX
 }
 

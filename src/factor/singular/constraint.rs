@@ -26,7 +26,7 @@ impl<T: Real> FactorRef<'_, T> {
     /// rows of the same update. The first coordinate that it sees loses its pivot, so its share must be far above
     /// rounding.
     #[inline(always)]
-    pub fn is_news(&self, h: &[T], prior: &Self) -> bool {
+    pub(super) fn is_informed_by(&self, h: &[T], prior: &Self) -> bool {
         let (mut spread, mut first) = (T::ZERO, None);
         for k in counted(0, h.len()) {
             let (entry, d) = (h[k], self.d.at(k));
@@ -45,6 +45,6 @@ impl<T: Real> FactorRef<'_, T> {
     /// How many times ε the constraints were rounded at.
     #[inline]
     pub(super) fn coarseness(&self) -> T {
-        if self.coarse { tolerance::single::<T>() / T::EPSILON } else { T::ONE }
+        if self.is_from_f32() { tolerance::single::<T>() / T::EPSILON } else { T::ONE }
     }
 }

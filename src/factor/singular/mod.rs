@@ -18,7 +18,7 @@ mod support;
 #[cfg(feature = "singular")]
 pub use reimpose::correction;
 
-use super::{Factor, FactorMut, FactorRef, Image};
+use super::{Factor, FactorMut, FactorRef, Image, Undo};
 #[cfg(feature = "singular")]
 use super::{Lender, lend, lender};
 use crate::error::Error;
@@ -54,7 +54,8 @@ pub fn settle<T: Real>(
     upkeep: Upkeep,
     scratch: &mut [T],
 ) -> Result<bool, Error> {
-    factor.coarse = image.source.coarse || image.noise.coarse;
+    factor.inherit_cast(&image.source);
+    factor.inherit_cast(&image.noise);
     // x has full rank, and so has the rest given x.
     let Image { source, noise, .. } = image;
     if image.copies == source.len()
@@ -108,8 +109,11 @@ impl<const N: usize, T: Real> Factor<N, T> {
         lend(&mut |scratch| {
             settle(&mut view, image, upkeep, scratch).map(|any| has_changed = any)
         })?;
-        (self.precision.coarse, self.ceiling) =
-            if has_changed || view.coarse { view.tidy() } else { (false, ceiling) };
+        if has_changed || view.as_ref().is_from_f32() {
+            self.is_from_f32 = view.tidy();
+        } else {
+            self.ceiling = ceiling;
+        }
         self.check_overflow()
     }
 
@@ -121,11 +125,18 @@ impl<const N: usize, T: Real> Factor<N, T> {
         image: &Image<T>,
         upkeep: Upkeep,
     ) -> Result<(), Error> {
-        self.precision.coarse = image.source.coarse || image.noise.coarse;
+        self.is_from_f32 = image.source.is_from_f32() || image.noise.is_from_f32();
         let (mut variances, mut n) = ([T::one(); K], [T::one(); N]);
         let variances = variances.get_mut(..image.source.len()).unwrap_or_default();
         let is_in_doubt = doubt::is_in_doubt(&self.view(), image, upkeep, [variances, &mut n]);
         if is_in_doubt { Err(Error::NeedsSingular) } else { Ok(()) }
+    }
+
+    /// Whether an exact reading of hᵀx plainly tells something new, after earlier rows have made this factor of `prior`.
+    #[cold]
+    #[inline(never)]
+    pub fn is_informed_by(&self, h: &[T; N], prior: &Undo<N, T>) -> bool {
+        self.view().is_informed_by(h, &prior.view())
     }
 
     /// Keeps the constraints of `prior`, from which this factor was updated, and those of the `exact` rows.
@@ -133,26 +144,19 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(never)]
     pub fn reimpose(
         &mut self,
-        exact: &[[T; N]],
+        exact: &[T],
         prior: &FactorRef<T>,
         _is_sharp: bool,
     ) -> Result<(), Error> {
         self.edit(|factor| {
-            lend(room_to_reimpose(N), |scratch| {
-                factor.reimpose(exact.as_flattened(), prior, scratch)
-            })
+            lend(room_to_reimpose(N), |scratch| factor.reimpose(exact, prior, scratch))
         })
     }
 
     /// The constraints hold to the rounding of the prior. That is enough unless a reading `is_sharp`, and
     /// has shrunk a standard deviation by much.
     #[cfg(not(feature = "singular"))]
-    pub fn reimpose(
-        &mut self,
-        _: &[[T; N]],
-        _: &FactorRef<T>,
-        is_sharp: bool,
-    ) -> Result<(), Error> {
+    pub fn reimpose(&mut self, _: &[T], _: &FactorRef<T>, is_sharp: bool) -> Result<(), Error> {
         if is_sharp { Err(Error::NeedsSingular) } else { Ok(()) }
     }
 }

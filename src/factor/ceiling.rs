@@ -1,0 +1,62 @@
+//! The bound on all variances that a factor keeps, by which most steps need no check for overflow.
+//!
+//! Finding the largest variance takes N²/2 products. The *ceiling* takes a few, because each operation only raises it
+//! by the most that it could add. While it is [far from overflow](tolerance::is_far_from_overflow), a step is known
+//! beforehand to succeed. Once it is not, the variances are worked out, which brings it down again. No result depends
+//! on the ceiling, only the time that a step takes.
+
+use super::Factor;
+use crate::error::Error;
+use crate::number::{Real, Scalar, tolerance};
+
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// For a sum with a covariance whose variances are at most `more`.
+    #[inline(always)]
+    pub(super) fn raise_ceiling(&mut self, more: T) {
+        self.ceiling += more;
+    }
+
+    /// For a sum with w g gᵀ.
+    #[inline(always)]
+    pub(super) fn raise_ceiling_by_column(&mut self, w: T, g: &[T; N]) {
+        self.raise_ceiling(g.iter().fold(T::ZERO, |sum, &g| sum + w * g * g));
+    }
+
+    /// For Σ ← `scale`·Σ.
+    #[inline(always)]
+    pub(super) fn scale_ceiling(&mut self, scale: T) {
+        self.ceiling *= scale;
+    }
+
+    /// For Σ ← F Σ Fᵀ + Q, where no row of F has absolute values that add up to more than `norm`, and Q has no variance
+    /// above `noise`. Tells whether the step is then sure not to overflow, which it is not unless `norm` is finite.
+    #[inline(always)]
+    pub(super) fn ceiling_after_step(&self, norm: T, noise: T) -> T {
+        // With the 1, the bound also covers F·U where the variances are tiny.
+        norm * norm * self.ceiling.at_least(T::ONE) + noise
+    }
+
+    /// Whether the variances are known to be [far from overflow](tolerance::is_far_from_overflow).
+    #[inline(always)]
+    pub fn is_far_from_overflow(&self) -> bool {
+        tolerance::is_far_from_overflow(self.ceiling)
+    }
+
+    /// Fails unless every variance is finite, which a finite U and D alone do not ensure.
+    #[inline]
+    pub fn check_overflow(&mut self) -> Result<(), Error> {
+        if self.is_far_from_overflow() || self.lower_ceiling() {
+            Ok(())
+        } else {
+            Err(Error::Overflow)
+        }
+    }
+
+    /// Makes the ceiling the largest variance, and tells whether that is finite.
+    #[cold]
+    #[inline(never)]
+    fn lower_ceiling(&mut self) -> bool {
+        self.ceiling = self.view().largest_variance();
+        self.ceiling <= T::MAX
+    }
+}

@@ -1,0 +1,246 @@
+//! Covariances on their way into a factor, as weighted columns: Σₖ wₖ gₖ gₖᵀ.
+//!
+//! A factor is such a sum, of the columns of U weighted by D. So is G Q Gᵀ, of the columns of G·U weighted by Q's
+//! pivots, and so is any multiple or sum of these. Each can be [absorbed](super::absorb) column by column, so none has to
+//! be built as an N×N value first.
+
+use super::{Factor, FactorRef, Image, MatrixRef, Upkeep};
+use crate::error::Error;
+use crate::number::hints::{rarely, rolled, zeros};
+use crate::number::loops::{each, is_unrolled};
+use crate::number::{Real, Scalar, check_rows, tolerance};
+
+/// A covariance of N components that can be added to a factor.
+pub trait Columns<const N: usize, T: Real> {
+    /// A bound on the variances. It is not finite unless the columns are.
+    fn ceiling(&self) -> T
+    where
+        Self: Sized;
+
+    /// Whether the rank is N. False where that would take work to find out.
+    fn is_full_rank(&self) -> bool;
+
+    /// Adds the columns to U and D. Only [`Factor::add`] and its like call this, since they mind the rest.
+    fn absorb_into(&self, factor: &mut Factor<N, T>);
+
+    /// Shows `look` this covariance as a factor. It is needed only where a rank has to be decided.
+    fn as_factor(&self, look: Look<N, T>) -> Result<(), Error>;
+}
+
+pub type Look<'a, const N: usize, T> = &'a mut dyn FnMut(&Factor<N, T>) -> Result<(), Error>;
+
+impl<const N: usize, T: Real> Columns<N, T> for Factor<N, T> {
+    #[inline(always)]
+    fn ceiling(&self) -> T {
+        self.ceiling
+    }
+
+    fn is_full_rank(&self) -> bool {
+        self.is_full_rank()
+    }
+
+    #[inline(always)]
+    fn absorb_into(&self, factor: &mut Self) {
+        Scaled { factor: self, scale: T::ONE }.absorb_into(factor);
+    }
+
+    fn as_factor(&self, look: Look<N, T>) -> Result<(), Error> {
+        look(self)
+    }
+}
+
+/// `scale`·Σ, for a finite scale that is not negative.
+#[derive(Clone, Copy)]
+pub struct Scaled<'a, const N: usize, T> {
+    pub factor: &'a Factor<N, T>,
+    pub scale: T,
+}
+
+impl<const N: usize, T: Real> Columns<N, T> for Scaled<'_, N, T> {
+    #[inline(always)]
+    fn ceiling(&self) -> T {
+        self.factor.ceiling * self.scale
+    }
+
+    fn is_full_rank(&self) -> bool {
+        rolled(&self.factor.d).all(|&d| !tolerance::underflows(d * self.scale))
+    }
+
+    #[inline(always)]
+    fn absorb_into(&self, factor: &mut Factor<N, T>) {
+        let Factor { u, d, .. } = self.factor;
+        each!(N, for j in rolled 0..N => if !d[j].is_positive_zero() {
+            factor.absorb_down_to(d[j] * self.scale, &u[j], j, T::ONE);
+        });
+    }
+
+    fn as_factor(&self, look: Look<N, T>) -> Result<(), Error> {
+        let mut scaled = *self.factor;
+        scaled.scale(self.scale)?;
+        look(&scaled)
+    }
+}
+
+/// `scale`·G Σ Gᵀ, where Σ is the `source` and has K components.
+#[derive(Clone, Copy)]
+pub struct Through<'a, const N: usize, T> {
+    g: &'a [[T; N]],
+    source: FactorRef<'a, T>,
+    scale: T,
+    /// [`Factor::settle`] for K components, whose scratch depends on K.
+    settle: fn(&mut Factor<N, T>, &Image<T>, Upkeep) -> Result<(), Error>,
+}
+
+impl<'a, const N: usize, T: Real> Through<'a, N, T> {
+    /// G Σ Gᵀ, given that the `source` has at most K components.
+    #[inline(always)]
+    pub fn new<const K: usize>(g: &'a [[T; N]], source: FactorRef<'a, T>) -> Self {
+        Self { g, source, scale: T::ONE, settle: Factor::settle::<K> }
+    }
+
+    /// The same with another scale, which is finite and not negative.
+    #[inline(always)]
+    pub fn scaled(self, scale: T) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// The [spread](Image::spread) of each component: the variance that it would have if nothing cancelled.
+    #[inline(never)]
+    fn spread(&self) -> [T; N] {
+        let mut spread = zeros::<N, T>();
+        for (k, (column, &pivot)) in rolled(self.g.iter().zip(self.source.d).enumerate()) {
+            let variance = if self.source.has_columns() { self.source.variance(k) } else { pivot };
+            each!(N, for i in 0..N => if is_unrolled(N) || !column[i].is_positive_zero() {
+                spread[i] += variance * column[i] * column[i];
+            });
+        }
+        spread
+    }
+
+    /// The ceiling, given the spread. The square of a sum of 64 terms is at most 64 times the sum of their squares.
+    #[inline(always)]
+    fn ceiling_from(&self, spread: &[T; N]) -> T {
+        spread.iter().fold(T::ZERO, |sum, &spread| sum + spread) * T::narrowed(64.0) * self.scale
+    }
+
+    /// Makes a zero factor G Σ Gᵀ, with its rank settled. After a failure the factor is not valid.
+    #[inline(always)]
+    pub fn build(&self, factor: &mut Factor<N, T>) -> Result<(), Error> {
+        let (whole, spread) = (self.scaled(T::ONE), self.spread());
+        factor.without_carries(|factor| whole.absorb_into(factor));
+        factor.raise_ceiling(whole.ceiling_from(&spread));
+        // Nothing has cancelled if each row is zero, or has a pivot well above its rounding.
+        let is_clear = (0..N).all(|j| factor.d[j] >= tolerance::residue::<T>() * spread[j]);
+        if !is_clear || self.source.is_from_f32() || !factor.is_far_from_overflow() {
+            rarely();
+            check_rows(self.g.as_flattened(), N)?;
+            factor.check_overflow()?;
+            let image = Image::new(MatrixRef::new(self.g.as_flattened(), N), self.source);
+            (self.settle)(factor, &image, Upkeep::Noise)?;
+        }
+        Ok(())
+    }
+}
+
+impl<const N: usize, T: Real> Columns<N, T> for Through<'_, N, T> {
+    #[inline(always)]
+    fn ceiling(&self) -> T {
+        self.ceiling_from(&self.spread())
+    }
+
+    fn is_full_rank(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn absorb_into(&self, factor: &mut Factor<N, T>) {
+        for (k, (own, &weight)) in rolled(self.g.iter().zip(self.source.d).enumerate()) {
+            // This is column k of G·U.
+            let (mut column, mut mixed) = (own, None);
+            if self.source.has_columns() {
+                let mixed = mixed.insert(*own);
+                for (earlier, &u) in rolled(self.g.iter().zip(self.source.above(k))) {
+                    (0..N).for_each(|i| mixed[i] += earlier[i] * u);
+                }
+                column = mixed;
+            }
+            factor.absorb(weight * self.scale, column);
+        }
+    }
+
+    fn as_factor(&self, look: Look<N, T>) -> Result<(), Error> {
+        let mut factor = Factor::zero();
+        self.build(&mut factor)?;
+        factor.scale(self.scale)?;
+        look(&factor)
+    }
+}
+
+/// The sum of two independent covariances.
+impl<const N: usize, T: Real, A: Columns<N, T>, B: Columns<N, T>> Columns<N, T> for (&A, &B) {
+    #[inline(always)]
+    fn ceiling(&self) -> T {
+        self.0.ceiling() + self.1.ceiling()
+    }
+
+    fn is_full_rank(&self) -> bool {
+        self.0.is_full_rank() || self.1.is_full_rank()
+    }
+
+    fn absorb_into(&self, factor: &mut Factor<N, T>) {
+        self.0.absorb_into(factor);
+        self.1.absorb_into(factor);
+    }
+
+    fn as_factor(&self, look: Look<N, T>) -> Result<(), Error> {
+        self.0.as_factor(&mut |first| {
+            self.1.as_factor(&mut |second| {
+                let mut sum = *first;
+                sum.set_to_sum(first, second)?;
+                look(&sum)
+            })
+        })
+    }
+}
+
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// Σ ← Σ + `columns`. It does not look into the rank, or check for overflow.
+    #[inline(always)]
+    pub fn add(&mut self, columns: &impl Columns<N, T>) {
+        self.raise_ceiling(columns.ceiling());
+        columns.absorb_into(self);
+    }
+
+    /// The same for a factor that is being built, and has no carries.
+    #[inline(always)]
+    pub fn add_without_carries(&mut self, columns: &impl Columns<N, T>) {
+        self.without_carries(|factor| factor.add(columns));
+    }
+
+    /// Σ ← Σ + w g gᵀ, in the same way.
+    #[inline(always)]
+    pub fn add_column(&mut self, w: T, g: &[T; N]) {
+        self.raise_ceiling_by_column(w, g);
+        self.absorb(w, g);
+    }
+
+    /// The same for a part of what an update has just taken away. No variance then ends above the prior's.
+    #[inline(always)]
+    pub fn give_back(&mut self, w: T, g: &[T; N]) {
+        self.absorb(w, g);
+    }
+
+    /// Makes a copy of `first` the sum of the two, with its rank settled. After a failure the factor is not valid.
+    #[inline(always)]
+    pub fn set_to_sum(&mut self, first: &Self, second: &Self) -> Result<(), Error> {
+        self.add(second);
+        self.forget_cast();
+        self.check_overflow()?;
+        // A pivot of either term is a lower bound on that of the sum.
+        if (0..N).all(|j| !(first.d[j] + second.d[j]).is_positive_zero()) {
+            return Ok(());
+        }
+        let none = Image::new(MatrixRef::new(&[], 0), second.view());
+        self.settle::<N>(&Image { copies: N, noise: first.view(), ..none }, Upkeep::Noise)
+    }
+}
