@@ -7,9 +7,9 @@ use nalgebra::{ArrayStorage, SVector};
 use crate::error::Error;
 #[cfg(feature = "singular")]
 use crate::factor::{FactorRef, singular::correction};
-use crate::number::hints::counted;
 #[cfg(feature = "singular")]
 use crate::number::hints::rolled;
+use crate::number::hints::{copied, counted};
 use crate::number::loops::each;
 use crate::number::{
     Real, Scalar, add_compensated, check_overflow, entries, is_carry_of, tolerance,
@@ -45,16 +45,32 @@ impl<const N: usize, T: Real> Compensated<N, T> {
         carries
     }
 
-    /// Applies one row of a matrix. It either `adds` its products with the value and with the carry to component i, or
-    /// puts them in its place. Without the first product, only the carry moves.
+    /// Adds `step` to component i.
     #[inline(always)]
-    pub fn move_row(&mut self, i: usize, adds: bool, of_value: Option<T>, of_carry: T) {
-        let (Some(value), Some(carry)) = (self.value.get_mut(i), self.carry.get_mut(i)) else {
-            return;
-        };
-        *carry = if adds { *carry + of_carry } else { of_carry };
-        if let Some(step) = of_value {
-            *value = add_compensated(if adds { *value } else { T::ZERO }, step, carry);
+    pub fn add_at(&mut self, i: usize, step: T) {
+        if i < N {
+            self.value[i] = add_compensated(self.value[i], step, &mut self.carry[i]);
+        }
+    }
+
+    /// Gives component i a value of its own. Its carry is zero, unless that is not finite.
+    #[inline(always)]
+    pub fn set(&mut self, i: usize, value: T) {
+        if i < N {
+            (self.value[i], self.carry[i]) = (value, value * T::ZERO);
+        }
+    }
+
+    /// Applies row i of J + E, where Jᵢᵢ is `kept`, given the products of that row of E with the value and with the
+    /// carry. Without the first product, only the carry moves.
+    #[inline(always)]
+    pub fn move_row(&mut self, i: usize, kept: T, of_value: Option<T>, of_carry: T) {
+        if i < N {
+            self.carry[i] = kept * self.carry[i] + of_carry;
+            if let Some(step) = of_value {
+                self.value[i] *= kept;
+                self.add_at(i, step);
+            }
         }
     }
 
@@ -147,7 +163,7 @@ impl<const N: usize, T: Real> Mean<N, T> {
 
     #[inline(always)]
     pub fn compensated(&self) -> Compensated<N, T> {
-        Compensated { value: *self.value(), carry: self.carry }
+        Compensated { value: copied(self.value()), carry: copied(&self.carry) }
     }
 
     /// The difference of two means, carries included.
@@ -174,7 +190,7 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// Takes a new value, and keeps the reach.
     #[inline(always)]
     pub fn assign(&mut self, new: &Compensated<N, T>) {
-        (self.value, self.carry) = (new.value.into(), new.carry);
+        (self.value, self.carry) = (copied(&new.value).into(), copied(&new.carry));
     }
 
     /// Takes a value that the caller gave. A component that does not change keeps its carry.

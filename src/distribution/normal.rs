@@ -4,7 +4,7 @@ use heapless::Vec;
 
 use crate::error::Error;
 use crate::factor::singular::room_to_settle;
-use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
+use crate::factor::{Digits, FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::number::hints::rolled;
 use crate::number::{Entries, Real, Scalar, Sum, check_overflow, check_rows, copy, tolerance};
 
@@ -87,7 +87,7 @@ impl<T: Real> Normal<'_, T> {
             let (u, rest) = scratch.split_at_checked(len * len).unwrap_or_default();
             let (d, mean) = rest.split_at_checked(len).unwrap_or_default();
             let mean = mean.get(..len).unwrap_or_default();
-            return Ok(Normal { mean, reach: None, factor: FactorRef::new(u, d, false) });
+            return Ok(Normal { mean, reach: None, factor: FactorRef::new(u, d, Digits::OWN) });
         }
         let ([a], scratch) = split(scratch, len * self.mean.len());
         (0..len).for_each(|i| a.set(source(i) * len + i, T::ONE));

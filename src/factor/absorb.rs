@@ -6,8 +6,8 @@
 
 use super::rotation::{Rotation, rotate};
 use super::{Factor, FactorMut};
-use crate::number::hints::{keep_rolled, rarely, rolled};
-use crate::number::loops::{Sweep, Turn, each, map_below, sweep};
+use crate::number::hints::{keep_rolled, rarely, rarely_if, rolled};
+use crate::number::loops::{SMALL, Sweep, Turn, each, is_inlined, map_below, sweep};
 use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -23,6 +23,16 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(never)]
     pub(super) fn absorb_down_to(&mut self, w: T, column: &[T; N], last: usize, p: T) {
         self.absorb_watched(w, column, (last, p), |_, _, _| ());
+    }
+
+    /// Adds column j of `other` with the weight w. For up to three states, a call would cost as much as the arithmetic.
+    #[inline(always)]
+    pub(super) fn absorb_column_of(&mut self, w: T, other: &Self, j: usize) {
+        if const { is_inlined(N) && N <= 3 } {
+            self.absorb_watched(w, &other.u[j], (j, T::ONE), |_, _, _| ());
+        } else {
+            self.absorb_down_to(w, &other.u[j], j, T::ONE);
+        }
     }
 
     /// The same, and `watch` sees the index of each pivot that grows, its old value, and what is added to it.
@@ -86,6 +96,7 @@ impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep for AgeeTurner<'_
             p = T::ONE;
         }
         if keeps_carries {
+            rarely_if(N > SMALL);
             d[j] = add_compensated(d[j], added, &mut u[j][j]);
             self.p = rotate(u[j][above], g[above], p, beta).0;
             return Turn::Entries((p, beta));

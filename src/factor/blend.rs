@@ -35,7 +35,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             both.d[A + j] = second.d[j];
         });
         both.raise_ceiling(first.ceiling().at_least(second.ceiling()));
-        both.is_from_f32 = first.is_from_f32 || second.is_from_f32;
+        both.digits = first.digits.and(second.digits);
         both
     }
 }

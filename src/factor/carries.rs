@@ -7,12 +7,10 @@
 //! fair share to a pivot in each step, the filter forgets the rounding of that column long before it could build up.
 //! We call such a column *renewed*. A small factor keeps all its carries, since the test would cost as much.
 
-use core::array;
-
 use super::Factor;
-use crate::number::hints::{counted, keep_rolled};
+use crate::number::hints::{copied, keep_rolled};
 use crate::number::loops::SMALL;
-use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
+use crate::number::{Entries, Indices, Real, Scalar, add_compensated, tolerance};
 
 /// How many readings and resets may follow a prediction before its noise no longer counts as recent.
 const STEPS_WITHOUT_NOISE: u8 = 32;
@@ -21,19 +19,19 @@ const STEPS_WITHOUT_NOISE: u8 = 32;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Renewal<const N: usize> {
     /// The columns whose pivots the last prediction's noise raised by [a fair share](tolerance::renewal).
-    pub columns: [bool; N],
+    pub columns: Indices<N>,
     /// For how many more readings and resets that holds.
     pub steps_left: u8,
 }
 
 impl<const N: usize> Renewal<N> {
-    pub const NONE: Self = Self { columns: [false; N], steps_left: 0 };
+    pub const NONE: Self = Self { columns: Indices::NONE, steps_left: 0 };
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(always)]
     pub(super) fn keeps_carries(&self, j: usize) -> bool {
-        N <= SMALL || !self.renewal.columns[j]
+        N <= SMALL || !self.renewal.columns.contains(j)
     }
 
     /// Uᵢⱼ ← Uᵢⱼ + `change`, for i < j.
@@ -46,47 +44,41 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(always)]
     pub(super) fn renewed_by(&mut self, add_noise: impl FnOnce(&mut Self)) {
         if const { N <= SMALL } {
-            add_noise(self);
-            return self.count_steps_without_noise(0);
+            return add_noise(self);
         }
-        let before = self.d;
+        let before = copied(&self.d);
         add_noise(self);
         let share = T::ONE + tolerance::renewal::<T>();
-        let columns = array::from_fn(|j| self.d[j] > share * before[j]);
-        if !are_equal(&columns, &self.renewal.columns) {
-            self.change_renewed(columns);
-        }
-        self.renewal.steps_left = STEPS_WITHOUT_NOISE;
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn change_renewed(&mut self, columns: [bool; N]) {
-        for j in counted(0, N) {
-            if columns[j] && !self.renewal.columns[j] {
-                self.clear_carries(j);
-            }
-        }
-        self.renewal.columns = columns;
+        let columns = Indices::from_fn(|j| self.d[j] > share * before[j]);
+        columns.without(self.renewal.columns).for_each(|j| self.clear_carries(j));
+        self.renewal = Renewal { columns, steps_left: STEPS_WITHOUT_NOISE };
     }
 
     /// Runs a sum that is too short to need carries, on a factor that has none.
     #[inline(always)]
     pub(super) fn without_carries(&mut self, add: impl FnOnce(&mut Self)) {
-        self.renewal.columns = [true; N];
+        self.renewal.columns = Indices::ALL;
         add(self);
-        self.renewal.columns = [false; N];
+        self.renewal.columns = Indices::NONE;
     }
 
     /// Counts readings and resets. After many of them, no column can be trusted to forget its rounding.
     #[inline(always)]
     pub(super) fn count_steps_without_noise(&mut self, steps: usize) {
-        let left = usize::from(self.renewal.steps_left).saturating_sub(steps);
-        // A small factor has renewed columns only if it was stored with them.
-        self.renewal.steps_left = if N <= SMALL { 0 } else { left as u8 };
-        if self.renewal.steps_left == 0 {
-            self.renewal.columns = [false; N];
+        if const { N > SMALL } {
+            self.renewal.steps_left =
+                usize::from(self.renewal.steps_left).saturating_sub(steps) as u8;
+            if self.renewal.steps_left == 0 {
+                self.renewal.columns = Indices::NONE;
+            }
         }
+    }
+
+    /// Whether a stored factor leaves out the carries of column j.
+    #[cfg(feature = "serde")]
+    pub fn stores_no_carries(&self, j: usize) -> bool {
+        self.renewal.columns.contains(j)
+            && self.u.iter().take(j + 1).all(|mirror| mirror.at(j).is_nil())
     }
 
     /// Zeroes the carries of column j and of its pivot.
@@ -107,17 +99,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
             for i in 0..j + 1 {
                 let carry = self.u[i][j];
                 valid &= crate::number::is_carry_of(number(i, j), carry);
-                valid &= carry.is_nil() || !self.renewal.columns[j];
+                valid &= carry.is_nil() || self.keeps_carries(j);
             }
         }
         valid
     }
-}
-
-/// Without the call of `memcmp` that `==` would be.
-#[inline(always)]
-fn are_equal<const N: usize>(a: &[bool; N], b: &[bool; N]) -> bool {
-    let ((words, rest), (others, other_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    words.iter().zip(others).all(|(a, b)| a == b)
-        && rest.iter().zip(other_rest).all(|(a, b)| a == b)
 }

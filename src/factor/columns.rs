@@ -7,8 +7,8 @@
 use super::{Factor, FactorRef, Image, MatrixRef, Upkeep};
 use crate::error::Error;
 use crate::number::hints::{rarely, rolled, zeros};
-use crate::number::loops::{each, is_unrolled};
-use crate::number::{Real, Scalar, check_rows, tolerance};
+use crate::number::loops::each;
+use crate::number::{Entries, Real, Scalar, check_rows, shortest_span, tolerance};
 
 /// A covariance of N components that can be added to a factor.
 pub trait Columns<const N: usize, T: Real> {
@@ -68,9 +68,9 @@ impl<const N: usize, T: Real> Columns<N, T> for Scaled<'_, N, T> {
 
     #[inline(always)]
     fn absorb_into(&self, factor: &mut Factor<N, T>) {
-        let Factor { u, d, .. } = self.factor;
+        let d = &self.factor.d;
         each!(N, for j in rolled 0..N => if !d[j].is_positive_zero() {
-            factor.absorb_down_to(d[j] * self.scale, &u[j], j, T::ONE);
+            factor.absorb_column_of(d[j] * self.scale, self.factor, j);
         });
     }
 
@@ -80,6 +80,9 @@ impl<const N: usize, T: Real> Columns<N, T> for Scaled<'_, N, T> {
         look(&scaled)
     }
 }
+
+/// The square of a sum of this many terms is at most so many times the sum of their squares.
+const MOST_TERMS: f64 = 64.0;
 
 /// `scale`·G Σ Gᵀ, where Σ is the `source` and has K components.
 #[derive(Clone, Copy)]
@@ -104,31 +107,53 @@ impl<'a, const N: usize, T: Real> Through<'a, N, T> {
         Self { scale, ..self }
     }
 
-    /// The [spread](Image::spread) of each component: the variance that it would have if nothing cancelled.
-    #[inline(never)]
-    fn spread(&self) -> [T; N] {
-        let mut spread = zeros::<N, T>();
-        for (k, (column, &pivot)) in rolled(self.g.iter().zip(self.source.d).enumerate()) {
-            let variance = if self.source.has_columns() { self.source.variance(k) } else { pivot };
-            each!(N, for i in 0..N => if is_unrolled(N) || !column[i].is_positive_zero() {
-                spread[i] += variance * column[i] * column[i];
-            });
-        }
-        spread
+    /// The variance of component k of the source.
+    #[inline(always)]
+    fn variance(&self, k: usize) -> T {
+        if self.source.has_columns() { self.source.variance(k) } else { self.source.d.at(k) }
     }
 
-    /// The ceiling, given the spread. The square of a sum of 64 terms is at most 64 times the sum of their squares.
+    /// Shows `absorb` each column of G with the same column of G·U, its index, and the weight of that.
     #[inline(always)]
-    fn ceiling_from(&self, spread: &[T; N]) -> T {
-        spread.iter().fold(T::ZERO, |sum, &spread| sum + spread) * T::narrowed(64.0) * self.scale
+    fn each_column(&self, mut absorb: impl FnMut(usize, &[T; N], &[T; N], T)) {
+        for (k, (own, &weight)) in rolled(self.g.iter().zip(self.source.d).enumerate()) {
+            let (mut column, mut mixed) = (own, None);
+            if self.source.has_columns() {
+                let mixed = mixed.insert(*own);
+                for (earlier, &u) in rolled(self.g.iter().zip(self.source.above(k))) {
+                    (0..N).for_each(|i| mixed[i] += earlier[i] * u);
+                }
+                column = mixed;
+            }
+            absorb(k, own, column, weight);
+        }
     }
 
     /// Makes a zero factor G Σ Gᵀ, with its rank settled. After a failure the factor is not valid.
     #[inline(always)]
     pub fn build(&self, factor: &mut Factor<N, T>) -> Result<(), Error> {
-        let (whole, spread) = (self.scaled(T::ONE), self.spread());
-        factor.without_carries(|factor| whole.absorb_into(factor));
-        factor.raise_ceiling(whole.ceiling_from(&spread));
+        // This becomes the variance that each component would have if nothing cancelled.
+        let mut spread = zeros::<N, T>();
+        factor.without_carries(|factor| {
+            self.each_column(|k, own, column, weight| {
+                let (span, variance) = (shortest_span(own), self.variance(k));
+                each!(N, for i in rolled span.clone() => spread[i] += variance * own[i] * own[i]);
+                let Some(last) =
+                    span.end.checked_sub(1).filter(|&last| last < N && !self.source.has_columns())
+                else {
+                    return factor.absorb(weight, column);
+                };
+                // A single entry that finds its place empty is that pivot, and no more.
+                if span.start == last && factor.d[last].is_positive_zero() {
+                    factor.d[last] = tolerance::unless_underflown(weight * own[last] * own[last]);
+                } else {
+                    factor.absorb_down_to(weight, own, last, own[last]);
+                }
+            });
+        });
+        factor.raise_ceiling(
+            spread.iter().fold(T::ZERO, |sum, &spread| sum + spread) * T::narrowed(MOST_TERMS),
+        );
         // Nothing has cancelled if each row is zero, or has a pivot well above its rounding.
         let is_clear = (0..N).all(|j| factor.d[j] >= tolerance::residue::<T>() * spread[j]);
         if !is_clear || self.source.is_from_f32() || !factor.is_far_from_overflow() {
@@ -145,7 +170,13 @@ impl<'a, const N: usize, T: Real> Through<'a, N, T> {
 impl<const N: usize, T: Real> Columns<N, T> for Through<'_, N, T> {
     #[inline(always)]
     fn ceiling(&self) -> T {
-        self.ceiling_from(&self.spread())
+        let mut spread = T::ZERO;
+        for (k, column) in rolled(self.g.iter().enumerate()) {
+            let mut square = -T::ZERO;
+            each!(N, for i in 0..N => square += column[i] * column[i]);
+            spread += self.variance(k) * square;
+        }
+        spread * T::narrowed(MOST_TERMS) * self.scale
     }
 
     fn is_full_rank(&self) -> bool {
@@ -154,18 +185,7 @@ impl<const N: usize, T: Real> Columns<N, T> for Through<'_, N, T> {
 
     #[inline(always)]
     fn absorb_into(&self, factor: &mut Factor<N, T>) {
-        for (k, (own, &weight)) in rolled(self.g.iter().zip(self.source.d).enumerate()) {
-            // This is column k of G·U.
-            let (mut column, mut mixed) = (own, None);
-            if self.source.has_columns() {
-                let mixed = mixed.insert(*own);
-                for (earlier, &u) in rolled(self.g.iter().zip(self.source.above(k))) {
-                    (0..N).for_each(|i| mixed[i] += earlier[i] * u);
-                }
-                column = mixed;
-            }
-            factor.absorb(weight * self.scale, column);
-        }
+        self.each_column(|_, _, column, weight| factor.absorb(weight * self.scale, column));
     }
 
     fn as_factor(&self, look: Look<N, T>) -> Result<(), Error> {

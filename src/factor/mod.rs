@@ -41,14 +41,14 @@ pub use scatter::Scatter;
 pub use scratch::{Lender, lender};
 pub use scratch::{lend, split};
 pub use singular::Upkeep;
-pub use transform::{RowKind, Transform};
-pub use undo::Undo;
+pub use transform::{Transform, keeps};
+pub use undo::Prior;
 pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};
 
 use crate::error::Error;
 use crate::number::hints::{counted, keep_rolled, zeros};
-use crate::number::loops::each;
-use crate::number::{Entries, Real, Scalar, copy, tolerance};
+use crate::number::loops::{each, is_unrolled};
+use crate::number::{Entries, Real, Scalar, are_nil, copy, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ. It is the covariance of x = U w, where the wⱼ are independent and have the
 /// variances dⱼ.
@@ -65,8 +65,24 @@ pub struct Factor<const N: usize, T> {
     /// No variance is above this, up to rounding. See [`ceiling`].
     ceiling: T,
     renewal: Renewal<N>,
-    /// Whether the constraints were cast from `f32`, and so hold only to its digits.
-    is_from_f32: bool,
+    digits: Digits,
+}
+
+/// To how many digits the constraints hold: to those of `T`, or to those of the `f32` from which they were cast.
+///
+/// It is no `bool` or enum. A `Result` would keep its tag in the spare values of one, and then be moved byte by byte.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Digits(u8);
+
+impl Digits {
+    pub const OWN: Self = Self(0);
+    pub const F32: Self = Self(1);
+
+    /// Those of a result that inherits the constraints of both.
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
@@ -74,12 +90,15 @@ impl<const N: usize, T: Real> Factor<N, T> {
     pub const fn zero() -> Self {
         const { assert!(N <= 64, "condgauss supports at most 64 components in a block") };
         let (u, d) = ([[T::ZERO; N]; N], [T::ZERO; N]);
-        Self { u, d, ceiling: T::ZERO, renewal: Renewal::NONE, is_from_f32: false }
+        Self { u, d, ceiling: T::ZERO, renewal: Renewal::NONE, digits: Digits::OWN }
     }
 
     /// The same in a third of the time, which `memclr` would take for a large one.
     #[inline(always)]
     pub fn cleared() -> Self {
+        if const { !is_unrolled(N) } {
+            return Self::zero();
+        }
         let zeros = zeros();
         Self { u: [zeros; N], d: zeros, ..Self::zero() }
     }
@@ -110,14 +129,14 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// From all that is stored of a factor. The caller checks it.
     #[cfg(feature = "serde")]
-    pub fn from_parts(u: [[T; N]; N], d: [T; N], renewal: Renewal<N>, is_from_f32: bool) -> Self {
-        Self { u, d, ceiling: T::INFINITY, renewal, is_from_f32 }
+    pub fn from_parts(u: [[T; N]; N], d: [T; N], renewal: Renewal<N>, digits: Digits) -> Self {
+        Self { u, d, ceiling: T::INFINITY, renewal, digits }
     }
 
     /// What [`from_parts`](Self::from_parts) takes.
     #[cfg(feature = "serde")]
-    pub fn parts(&self) -> (&[[T; N]; N], &[T; N], &Renewal<N>, bool) {
-        (&self.u, &self.d, &self.renewal, self.is_from_f32)
+    pub fn parts(&self) -> (&[[T; N]; N], &[T; N], &Renewal<N>, Digits) {
+        (&self.u, &self.d, &self.renewal, self.digits)
     }
 
     #[inline]
@@ -170,45 +189,50 @@ impl<const N: usize, T: Real> Factor<N, T> {
         is_full_rank
     }
 
-    /// Whether every pivot is positive, and has left the range at neither end.
+    /// Whether every pivot is a positive normal number, given that all are finite. Their bits are in the same order as they.
     #[inline(always)]
     pub fn has_valid_pivots(&self) -> bool {
         let mut are_valid = true;
-        each!(N, for j in 0..N => are_valid = are_valid && tolerance::is_pivot(self.d[j]));
+        each!(N, for j in 0..N => are_valid = are_valid && self.d[j].bits() >= T::MIN_POSITIVE.bits());
         are_valid
     }
 
     #[inline(always)]
-    pub fn is_diagonal(&self) -> bool {
+    fn is_diagonal(&self) -> bool {
         let mut is_diagonal = true;
-        each!(N, for j in 1..N => is_diagonal &= T::all_nil((0..j).map(|i| self.u[j][i])));
+        each!(N, for j in 1..N => is_diagonal &= are_nil::<N, T>(0..j, |i| self.u[j][i]));
         is_diagonal
+    }
+
+    /// U by columns, of which only the entries above the diagonal count. `None` if it is the identity.
+    #[inline(always)]
+    pub fn correlation(&self) -> Option<&[T]> {
+        (!self.is_diagonal()).then_some(self.u.as_flattened())
     }
 
     /// A view whose columns are empty if the factor is diagonal, as most noise is.
     #[inline(always)]
     pub fn sparse_view(&self) -> FactorRef<'_, T> {
-        let u = if self.is_diagonal() { &[] } else { self.u.as_flattened() };
-        FactorRef::new(u, &self.d, self.is_from_f32)
+        FactorRef::new(self.correlation().unwrap_or_default(), &self.d, self.digits)
     }
 
     #[inline]
     pub fn view(&self) -> FactorRef<'_, T> {
-        FactorRef::new(self.u.as_flattened(), &self.d, self.is_from_f32)
+        FactorRef::new(self.u.as_flattened(), &self.d, self.digits)
     }
 
     /// For a factor that is being built, and so has no carries yet. The caller checks for overflow.
     #[inline]
     pub fn view_mut(&mut self) -> FactorMut<'_, T> {
         self.ceiling = T::INFINITY;
-        FactorMut::new(self.u.as_flattened_mut(), &mut self.d, self.is_from_f32)
+        FactorMut::new(self.u.as_flattened_mut(), &mut self.d, self.digits)
     }
 
     /// Takes the U and D of a valid factor, into one that has no carries.
     #[inline(never)]
     pub fn fill(&mut self, other: &FactorRef<T>) {
         self.view_mut().place(0, other);
-        self.is_from_f32 = other.is_from_f32() && other.has_constraints();
+        self.digits = other.digits_of_constraints();
     }
 
     /// Lets code that knows only U and D change the factor, and then puts the other fields in order. After a failure
@@ -220,7 +244,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     ) -> Result<(), Error> {
         let mut view = self.view_mut();
         change(&mut view)?;
-        self.is_from_f32 = view.tidy();
+        self.digits = view.tidy();
         self.check_overflow()
     }
 
@@ -228,7 +252,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// they came from `f32`.
     #[inline(always)]
     fn forget_cast(&mut self) {
-        self.is_from_f32 = false;
+        self.digits = Digits::OWN;
     }
 
     /// Writes the same factor in another type, or names the component whose pivot underflows there.
@@ -243,8 +267,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
             }
         }
         factor.renewal = self.renewal;
-        let was_f32 = self.is_from_f32 || T::EPSILON == tolerance::single();
-        factor.is_from_f32 = was_f32 && U::EPSILON < tolerance::single();
+        let was_f32 = self.digits == Digits::F32 || T::EPSILON == tolerance::single();
+        factor.digits =
+            if was_f32 && U::EPSILON < tolerance::single() { Digits::F32 } else { Digits::OWN };
         factor.edit(|_| Ok(()))
     }
 }

@@ -11,42 +11,63 @@
 
 use core::ops::Range;
 
-use super::Factor;
-use crate::number::hints::{counted, rarely};
+use super::{Factor, Prior};
+use crate::number::hints::{rarely, rarely_if};
 use crate::number::loops::{SMALL, Sweep, Turn, ascend, descend, each, is_inlined, is_unrolled};
 use crate::number::loops::{in_registers, map_below, sweep};
 use crate::number::{Entries, Real, Scalar, Sum, add_compensated, tolerance};
 
+/// What a reading has met.
+#[derive(Clone, Copy)]
+pub struct Observed<T> {
+    /// hᵀΣh + r, the variance of the innovation.
+    pub variance: T,
+    /// For an exact reading, the first dₖfₖ² that is not zero. That pivot has become zero.
+    pub first_term: T,
+}
+
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Conditions on the row h, which is zero outside `span`. Replaces h by the gain, and returns hᵀΣh + r.
+    /// Conditions on the row h, which is zero outside `span`, and replaces h by the gain. This factor has come from
+    /// `prior` by the earlier rows of the same update.
     ///
     /// The caller checks the result: a pivot may have left the range at either end, or an entry may have overflowed.
     #[inline(always)]
-    pub fn observe(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> T {
-        if const { is_inlined(N) } {
+    pub fn observe(
+        &mut self,
+        h: &mut [T; N],
+        span: Range<usize>,
+        r: T,
+        prior: Prior<N, T>,
+    ) -> Observed<T> {
+        let observed = if const { is_inlined(N) } {
             self.run_bierman(h, span, r)
         } else {
             self.run_bierman_apart(h, span, r)
+        };
+        if r < tolerance::resolution::<T>() * observed.variance {
+            rarely();
+            self.drop_residues(prior);
         }
+        observed
     }
 
     /// Out of line, the gain has the registers to itself.
     #[inline(never)]
-    fn run_bierman_apart(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> T {
+    fn run_bierman_apart(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> Observed<T> {
         self.run_bierman(h, span, r)
     }
 
     #[inline(always)]
-    fn run_bierman(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> T {
+    fn run_bierman(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> Observed<T> {
         let first = h.at(span.start);
         in_registers(
             h,
             #[inline(always)]
             |h| {
                 self.project(h, &span, first, r);
-                let mut kernel = Bierman { factor: self, gain: h, alpha: r };
+                let mut kernel = Bierman { factor: self, gain: h, alpha: r, first_term: T::ZERO };
                 sweep::<N, true>(&mut kernel, if N <= SMALL { 0 } else { span.start });
-                kernel.alpha
+                Observed { variance: kernel.alpha, first_term: kernel.first_term }
             },
         )
     }
@@ -86,33 +107,32 @@ impl<const N: usize, T: Real> Factor<N, T> {
             each!(N, for k in if is_unrolled(N) { 1 } else { span.start }..N => {
                 if f[k].absolute() < tolerance::accumulated::<T>() * terms[k] {
                     rarely();
-                    f[k] = unless_rounding(Sum { value: f[k], terms: terms[k] }, self.d[k], r);
+                    let entry = Sum { value: f[k], terms: terms[k] };
+                    f[k] = if const { is_inlined(N) } { unless_rounding(entry, self.d[k], r) } else { unless_rounding_apart(entry, self.d[k], r) };
                 }
             });
         }
     }
 
-    /// Zeroes the entries of U that have cancelled since `before`. After a reading far more precise than the state,
+    /// Zeroes the entries of U that have cancelled since the `prior`. After a reading far more precise than the state,
     /// their rounding would outweigh the noise of the next reading. A column that has lost its pivot is zeroed whole.
-    #[cold]
-    #[inline(never)]
-    pub fn drop_residues(&mut self, before: &[[T; N]]) {
-        for (j, before) in counted(0, N).zip(before) {
+    #[inline(always)]
+    fn drop_residues(&mut self, prior: Prior<N, T>) {
+        each!(N, for j in rolled 1..prior.u.len() => {
             let is_lost = self.d[j].is_positive_zero();
-            for i in counted(0, j) {
-                if is_lost
-                    || self.u[j][i].absolute() < tolerance::residue::<T>() * before[i].absolute()
-                {
+            each!(N, for i in rolled 0..j => {
+                let least = tolerance::residue::<T>() * prior.u[j][i].absolute();
+                if is_lost || self.u[j][i].absolute() < least {
                     (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO);
                 }
-            }
-        }
+            });
+        });
     }
 }
 
 /// An entry f of Uᵀh that has cancelled, or zero if it is only what rounding has left. It must have kept more digits
 /// to count where its variance would swamp the noise r, as for a nearly exact reading.
-#[inline(never)]
+#[inline(always)]
 fn unless_rounding<T: Real>(f: Sum<T>, pivot: T, r: T) -> T {
     let swamps = pivot * f.value * f.value > tolerance::dominance::<T>() * r;
     if swamps || f.value.absolute() < tolerance::rounding::<T>() * f.terms {
@@ -122,12 +142,18 @@ fn unless_rounding<T: Real>(f: Sum<T>, pivot: T, r: T) -> T {
     }
 }
 
+#[inline(never)]
+fn unless_rounding_apart<T: Real>(f: Sum<T>, pivot: T, r: T) -> T {
+    unless_rounding(f, pivot, r)
+}
+
 /// One reading on its way through a factor.
 struct Bierman<'a, const N: usize, T> {
     factor: &'a mut Factor<N, T>,
     /// Entry k is fₖ until the turn of column k, and belongs to K from then on.
     gain: &'a mut [T; N],
     alpha: T,
+    first_term: T,
 }
 
 /// The coefficients of the recurrence for column k.
@@ -148,7 +174,7 @@ impl<const N: usize, T: Real> Sweep for Bierman<'_, N, T> {
     #[inline(always)]
     fn column(&mut self, k: usize) -> Turn<Coefficients<T>> {
         let keeps_carries = self.factor.keeps_carries(k);
-        let Self { factor: Factor { u, d, .. }, gain, alpha } = self;
+        let Self { factor: Factor { u, d, .. }, gain, alpha, first_term } = self;
         let (f, before) = (gain[k], *alpha);
         let v = d[k] * f;
         if v.is_nil() {
@@ -164,10 +190,14 @@ impl<const N: usize, T: Real> Sweep for Bierman<'_, N, T> {
         // correction, and elsewhere as a product, so that neither form cancels.
         let kept = if !(added < before) {
             rarely();
+            if before.is_positive_zero() {
+                *first_term = added;
+            }
             // For the vaguest priors both α/α′ and 1/α′ underflow, so the pivot is divided first.
             (d[k], u[k][k]) = (d[k] / *alpha * before, T::ZERO);
             before / *alpha
         } else if keeps_carries {
+            rarely_if(N > SMALL);
             d[k] = add_compensated(d[k], -own_gain * v, &mut u[k][k]);
             T::ONE - own_gain * f
         } else {

@@ -6,38 +6,13 @@
 
 use super::{Factor, Image, MatrixRef, Noise, Upkeep};
 use crate::error::Error;
-use crate::number::hints::{counted, rolled};
-use crate::number::{Real, Scalar, tolerance};
+use crate::number::hints::counted;
+use crate::number::{Indices, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Whether F is sure to keep the rank of this factor full, given the columns that it `moves` out of their places.
-    ///
-    /// It is so if the rows that those columns touch are diagonally dominant, since their blocks are then regular
-    /// (Levy–Desplanques).
-    #[inline(never)]
-    pub(super) fn keeps_rank(&self, f: &[[T; N]; N], moves: &[bool; N]) -> bool {
-        let (mut start, mut is_open) = (0, false);
-        for i in rolled(0..N) {
-            if !is_open {
-                start = i;
-            }
-            if is_open || moves[i] {
-                let (diagonal, mut size) = (f[i][i], T::ZERO);
-                for column in rolled(f.iter().skip(start)) {
-                    size += column[i].absolute();
-                }
-                if !(size < T::narrowed(1.75) * diagonal.absolute() && self.survives(f, i)) {
-                    return false;
-                }
-            }
-            is_open = moves[i];
-        }
-        true
-    }
-
     /// Whether pivot j stays in range when it is multiplied by Fⱼⱼ².
     #[inline(always)]
-    fn survives(&self, f: &[[T; N]; N], j: usize) -> bool {
+    pub(super) fn survives(&self, f: &[[T; N]; N], j: usize) -> bool {
         !tolerance::underflows(self.d[j] * f[j][j] * f[j][j])
     }
 
@@ -55,16 +30,22 @@ impl<const N: usize, T: Real> Factor<N, T> {
         let result = self.check_overflow();
         noise.as_factor(|q| {
             result?;
-            // The last row that the columns so far reach, by entries of F below its diagonal.
-            let (mut mixes, mut reach, mut is_clear) = ([false; N], 0, true);
+            // The columns so far reach down to just above this row, by entries of F below its diagonal.
+            let (mut reach, mut mixed, mut survive, mut is_clear) = (0, Indices::NONE, true, true);
             for j in counted(0, N) {
-                let is_reached = j > 0 && reach >= j;
-                reach = counted(j + 1, N)
-                    .fold(reach, |last, i| if f[j][i].is_nil() { last } else { last.max(i) });
-                mixes[j] = reach > j || !before.survives(f, j);
-                is_clear &= !q.d[j].is_positive_zero() || !(is_reached || mixes[j]);
+                let is_reached = reach > j;
+                counted(j + 1, N)
+                    .filter(|&i| !f[j][i].is_nil())
+                    .for_each(|i| reach = reach.max(i + 1));
+                if reach > j + 1 {
+                    mixed.insert(j);
+                }
+                let survives = before.survives(f, j);
+                survive &= survives;
+                let is_only_scaled = !is_reached && reach <= j && survives;
+                is_clear &= is_only_scaled || !q.d[j].is_positive_zero();
             }
-            if is_clear || before.view().is_full_rank() && before.keeps_rank(f, &mixes) {
+            if is_clear || survive && blocks_are_dominant(f, mixed) {
                 return Ok(());
             }
             let image = Image { noise: q.view(), ..Image::new(MatrixRef::of(f), before.view()) };
@@ -79,4 +60,23 @@ impl<const N: usize, T: Real> Factor<N, T> {
             counted(0, j + 1).for_each(|i| (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO));
         }
     }
+}
+
+/// Whether the blocks on the diagonal of F that are larger than 1×1 are diagonally dominant, and so regular
+/// (Levy–Desplanques). Their rows and columns are those of the `mixed` columns, and the next after each.
+#[inline(never)]
+pub fn blocks_are_dominant<const N: usize, T: Real>(f: &[[T; N]; N], mixed: Indices<N>) -> bool {
+    let (blocks, mut are_dominant) = (mixed.and_next(), true);
+    blocks.for_each(
+        #[inline(always)]
+        |i| {
+            let mut size = -T::ZERO;
+            blocks.for_each(
+                #[inline(always)]
+                |j| size += f[j][i].absolute(),
+            );
+            are_dominant &= size < T::narrowed(1.75) * f[i][i].absolute();
+        },
+    );
+    are_dominant
 }

@@ -8,181 +8,245 @@
 
 use heapless::Vec;
 
+use super::step_rank::blocks_are_dominant;
 use super::{Factor, Noise};
-use crate::number::hints::{counted, rarely, rolled, zero_matrix};
-use crate::number::loops::{TINY, ascend, each, is_unrolled};
-use crate::number::{Entries, Real, Scalar, add_compensated, is_carry_of, tolerance};
+use crate::number::hints::{counted, keep_rolled, rarely, rarely_if, zeros};
+use crate::number::loops::{SMALL, TINY, ascend, each, is_inlined, is_unrolled};
+use crate::number::{
+    Entries, Indices, Real, Scalar, add_compensated, are_nil, is_carry_of, tolerance,
+};
 
-/// How a row of F is split, as J + E for a diagonal J of zeros and ones.
-#[derive(Clone, Copy, PartialEq)]
-pub enum RowKind {
-    /// The row is that of the identity, and E is zero.
-    Identity,
-    /// Fᵢᵢ is between ½ and 2, so that Fᵢᵢ − 1 is exact. Then Jᵢᵢ = 1, and E·x is a change to xᵢ.
-    Adds,
-    /// Jᵢᵢ = 0, and E·x takes the place of xᵢ. A change would cancel against the old value.
-    Replaces,
-}
-
-impl RowKind {
-    /// That of a row which is not the identity's, by its diagonal entry.
-    #[inline(always)]
-    pub fn of<T: Real>(diagonal: T) -> Self {
-        if diagonal.is_between(T::narrowed(0.5), T::narrowed(2.0)) {
-            Self::Adds
-        } else {
-            Self::Replaces
-        }
-    }
+/// Whether Jᵢᵢ = 1, in the split of F as J + E for a diagonal J of zeros and ones.
+///
+/// It is 1 where Fᵢᵢ is between ½ and 2. Then Fᵢᵢ − 1 is exact, and E·x is a change to xᵢ. Elsewhere a change would
+/// cancel against the old value, so it is 0, and E·x takes the place of xᵢ.
+#[inline(always)]
+pub fn keeps<T: Real>(diagonal: T) -> bool {
+    diagonal.is_between(T::narrowed(0.5), T::narrowed(2.0))
 }
 
 /// What F does to a factor. Working it out changes nothing yet.
 pub struct Transform<'a, const N: usize, T> {
-    /// E·U, by columns.
-    change: &'a mut [[T; N]; N],
-    rows: &'a mut [RowKind; N],
-    /// The columns of F·U that cannot stay in their places.
-    moves: &'a mut [bool; N],
-    any_moves: bool,
-    /// At least the largest sum of absolute values in a row of F. It is not finite unless F is.
-    norm: T,
+    /// The rows of E·U. Those in which F is the identity are left out, unless the state is tiny.
+    rows: &'a mut Vec<Row<N, T>, N>,
+    /// The columns of F·U that have entries below the diagonal.
+    mixed: Indices<N>,
+    /// Whether J is the identity.
+    keeps_all: bool,
+    /// The factor's ceiling after the step. It is not finite unless F is.
+    ceiling: T,
+}
+
+struct Row<const N: usize, T> {
+    index: u8,
+    /// Jᵢᵢ.
+    kept: T,
+    change: [T; N],
+}
+
+/// A column of F·U that has been taken out of its `place`, with its pivot as the `weight`, and the carry of that.
+struct Moved<const N: usize, T> {
+    column: [T; N],
+    place: usize,
+    /// The last row in which it is not zero.
+    last: usize,
+    weight: T,
+    carry: T,
 }
 
 impl<const N: usize, T: Real> Transform<'_, N, T> {
     /// Lends `work` the transform of F = I.
     #[inline(always)]
     pub fn with_identity<R>(work: impl FnOnce(Transform<N, T>) -> R) -> R {
-        let (change, rows, moves) =
-            (&mut zero_matrix(), &mut [RowKind::Identity; N], &mut [false; N]);
-        work(Transform { change, rows, moves, any_moves: false, norm: T::ONE })
+        work(Transform {
+            rows: &mut Vec::new(),
+            mixed: Indices::NONE,
+            keeps_all: true,
+            ceiling: T::INFINITY,
+        })
     }
 
-    /// Makes this the transform of F.
+    /// Makes this the transform of F. It skips F's zeros, unless the state is so tiny that to multiply is faster.
     ///
-    /// The same pass over F serves the mean. For each row that is not that of the identity, `on_row` gets its index,
-    /// its kind, and its entry of E·x for each of the two `vectors`.
+    /// The same pass over F serves the mean. For each row i that it takes, `on_row` gets i, Jᵢᵢ, and that entry of E·x
+    /// for each of the two `vectors`.
     #[inline(always)]
     pub fn work_out(
         &mut self,
         f: &[[T; N]; N],
         factor: &Factor<N, T>,
+        noise: Noise<N, T>,
         vectors: [&[T; N]; 2],
-        mut on_row: impl FnMut(usize, RowKind, [T; 2]),
+        mut on_row: impl FnMut(usize, T, [T; 2]),
     ) {
-        let starts = first_changes(f);
+        // This becomes at least the largest sum of absolute values in a row of F.
+        let mut norm = T::ONE;
+        let starts = if N <= TINY { [0; N] } else { first_changes(f) };
         each!(N, for i in rolled 0..N => if usize::from(starts[i]) < N {
-            let (start, entries, diagonal) = (usize::from(starts[i]), f.as_flattened().after(i), f[i][i]);
-            let kind = RowKind::of(diagonal);
-            let own = if kind == RowKind::Adds { diagonal - T::ONE } else { diagonal };
-            let (mut row, mut products) = ([-T::ZERO; N], [-T::ZERO; 2]);
-            ascend::<N>(
-                if N <= TINY { 0 } else { start },
+                   let (entries, keeps) = (f.as_flattened().after(i), keeps(f[i][i]));
+        let kept = if keeps { T::ONE } else { T::ZERO };
+                   let own = f[i][i] - kept;
+                   // A sum that starts from −0 needs no first addition.
+                   let zero = if N <= TINY { -T::ZERO } else { T::ZERO };
+                   let (mut change, mut products) = ([zero; N], [zero; 2]);
+                   ascend::<N>(
+                       starts[i].into(),
+                       #[inline(always)]
+                       |j| {
+                           if N <= TINY || !entries.at(j * N).is_positive_zero() {
+                               let e = if j == i { own } else { entries.at(j * N) };
+                               norm += e.absolute();
+                               products[0] += e * vectors[0][j];
+                               products[1] += e * vectors[1][j];
+                               change[j] += e;
+                               each!(N, for k in j + 1..N => change[k] += e * factor.u[k][j]);
+                           }
+                           true
+                       },
+                   );
+                   on_row(i, kept, products);
+                   self.keeps_all &= keeps;
+                   self.rows.push(Row { index: i as u8, kept, change }).ok();
+               });
+        self.ceiling = factor.ceiling_after_step(norm, noise.ceiling());
+        let mut is_triangular = true;
+        each!(N, for i in 1..N => is_triangular &= if N <= TINY {
+            are_nil::<N, T>(0..i, |j| f[j][i])
+        } else {
+            starts[i] > 0
+        });
+        if !is_triangular {
+            let mut mixed = Indices::NONE;
+            self.each_row(
                 #[inline(always)]
-                |j| {
-                    let e = if j == i { own } else { entries.at(j * N) };
-                    if N <= TINY || !(if j == i { e.is_nil() } else { e.is_positive_zero() }) {
-                        self.norm += e.absolute();
-                        products[0] += e * vectors[0][j];
-                        products[1] += e * vectors[1][j];
-                        row[j] += e;
-                        each!(N, for k in j + 1..N => row[k] += e * factor.u[k][j]);
+                |i, _| {
+                    if starts[i] == 0 {
+                        let mut is_reached = false;
+                        each!(N, for k in rolled 0..i => {
+                            is_reached = is_reached || !f[k][i].is_nil();
+                            if is_reached {
+                                mixed.insert(k);
+                            }
+                        });
                     }
-                    true
                 },
             );
-            each!(N, for k in 0..N => self.change[k][i] = row[k]);
-            self.rows[i] = kind;
-            on_row(i, kind, products);
-
-            if start < i {
-                for k in counted(start, i).filter(|&k| !self.change[k][i].is_nil()) {
-                    (self.moves[k], self.any_moves) = (true, true);
-                }
-            }
-            if !(kind == RowKind::Adds && factor.can_rescale(i, self.change[i][i])) {
-                rarely();
-                (self.moves[i], self.any_moves) = (true, true);
-            }
-        });
+            self.mixed = mixed;
+        }
     }
 
     /// Whether F Σ Fᵀ + Q is sure to have full rank, and to be far from overflow.
     #[inline(always)]
     pub fn is_safe(&self, factor: &Factor<N, T>, f: &[[T; N]; N], noise: Noise<N, T>) -> bool {
-        tolerance::is_far_from_overflow(factor.ceiling_after_step(self.norm, noise.ceiling()))
+        tolerance::is_far_from_overflow(self.ceiling)
             && factor.is_full_rank()
-            && (!self.any_moves || noise.is_full_rank() || factor.keeps_rank(f, self.moves))
+            && (self.mixed.is_empty() && self.keeps_all
+                || noise.is_full_rank()
+                || self.keeps_rank(factor, f))
+    }
+
+    /// Whether F alone is sure to keep a full rank full.
+    #[inline(always)]
+    fn keeps_rank(&self, factor: &Factor<N, T>, f: &[[T; N]; N]) -> bool {
+        (self.keeps_all || counted(0, N).all(|j| factor.survives(f, j)))
+            && blocks_are_dominant(f, self.mixed)
     }
 
     /// Σ ← F Σ Fᵀ + Q. Unless that [is safe](Self::is_safe), the caller must [check](Factor::check_step) the result.
     #[inline(always)]
-    pub fn apply(mut self, factor: &mut Factor<N, T>, noise: Noise<N, T>) {
-        factor.ceiling = factor.ceiling_after_step(self.norm, noise.ceiling());
+    pub fn apply(self, factor: &mut Factor<N, T>, noise: Noise<N, T>) {
+        factor.ceiling = self.ceiling;
         factor.forget_cast();
+        if !self.keeps_all {
+            rarely();
+            self.each_row(
+                #[inline(always)]
+                |i, row| {
+                    if row.kept < T::ONE {
+                        factor.clear_row(i)
+                    }
+                },
+            );
+        }
+        let mut moves = self.mixed;
         // Column i has had all its changes once the rows above it have.
-        each!(N, for i in rolled 0..N => if self.rows[i] != RowKind::Identity {
-            self.add_to_row(factor, i);
-            if !self.moves[i] && !self.change[i][i].is_nil() {
-                factor.rescale_column(i, self.change[i][i]);
+        self.each_row(
+            #[inline(always)]
+            |i, Row { kept, change, .. }| {
+                factor.add_to_row(i, change);
+                // This is the diagonal entry of F·U, less 1.
+                let delta = change[i] - (T::ONE - *kept);
+                if !(delta.is_nil() || moves.contains(i) || factor.rescale_column(i, delta)) {
+                    moves.insert(i);
+                }
+            },
+        );
+        if !moves.is_empty() {
+            if const { is_inlined(N) && N <= TINY } {
+                self.absorb_moved(factor, moves)
+            } else {
+                self.absorb_moved_apart(factor, moves)
             }
-        });
-        if self.any_moves {
-            absorb_moved(factor, self.change, self.rows, self.moves);
         }
         noise.absorb_into(factor);
     }
 
-    /// Row i of U ← J·U + E·U, right of the diagonal.
     #[inline(always)]
-    fn add_to_row(&mut self, factor: &mut Factor<N, T>, i: usize) {
-        if self.rows[i] == RowKind::Replaces && i + 1 < N {
-            factor.clear_row(i);
+    fn each_row(&self, mut visit: impl FnMut(usize, &Row<N, T>)) {
+        if N <= TINY {
+            return each!(N, for i in 0..self.rows.len() => visit(i, &self.rows[i]));
         }
-        ascend::<N>(
-            i + 1,
+        for row in self.rows.iter() {
+            keep_rolled();
+            if usize::from(row.index) < N {
+                visit(row.index.into(), row);
+            }
+        }
+    }
+
+    /// Out of line, the columns take stack only while they move.
+    #[inline(never)]
+    fn absorb_moved_apart(&self, factor: &mut Factor<N, T>, moves: Indices<N>) {
+        self.absorb_moved(factor, moves);
+    }
+
+    /// Takes out the columns that move, and absorbs them again. From the last to the first, each tends to find its old
+    /// place empty, and stops there.
+    #[inline(always)]
+    fn absorb_moved(&self, factor: &mut Factor<N, T>, moves: Indices<N>) {
+        let mut taken = Vec::<_, N>::new();
+        moves.for_each(
             #[inline(always)]
             |k| {
-                if factor.keeps_carries(k) {
-                    factor.add_with_carry(i, k, self.change[k][i]);
-                } else {
-                    factor.u[k][i] += self.change[k][i];
-                }
-                true
+                let (Factor { u, d, .. }, mut column, mut last) = (&mut *factor, zeros::<N, T>(), k);
+                each!(N, for i in rolled 0..k => (column[i], u[k][i], u[i][k]) = (u[k][i], T::ZERO, T::ZERO));
+                // From the diagonal down, the column is that of J + E·U.
+                column[k] = T::ONE;
+                self.each_row(
+                    #[inline(always)]
+                    |i, Row { kept, change, .. }| {
+                        if i == k {
+                            column[k] = *kept + change[k];
+                        } else if i > k && !change[k].is_nil() {
+                            (column[i], last) = (change[k], i);
+                        }
+                    },
+                );
+                taken.push(Moved { column, place: k, last, weight: d[k], carry: u[k][k] }).ok();
+                (d[k], u[k][k]) = (T::ZERO, T::ZERO);
             },
         );
-    }
-}
-
-/// Takes out the columns that move, and absorbs them again. From the last to the first, each tends to find its old
-/// place empty, and stops there.
-#[inline(never)]
-fn absorb_moved<const N: usize, T: Real>(
-    factor: &mut Factor<N, T>,
-    change: &mut [[T; N]; N],
-    rows: &[RowKind; N],
-    moves: &[bool; N],
-) {
-    let mut taken = Vec::<_, N>::new();
-    for k in rolled(0..N).filter(|&k| moves[k]) {
-        // Below the diagonal, F·U is E·U.
-        let (column, Factor { u, d, .. }) = (&mut change[k], &mut *factor);
-        for i in rolled(0..k) {
-            (column[i], u[k][i], u[i][k]) = (u[k][i], T::ZERO, T::ZERO);
+        for Moved { column, last, weight, .. } in taken.iter().rev() {
+            keep_rolled();
+            factor.absorb_down_to(*weight, column, *last, column.at(*last));
         }
-        if rows[k] != RowKind::Replaces {
-            column[k] += T::ONE;
-        }
-        taken.push((k, d[k], u[k][k])).ok();
-        (d[k], u[k][k]) = (T::ZERO, T::ZERO);
-    }
-    for &(k, weight, _) in rolled(taken.iter().rev()).filter(|column| column.0 < N) {
-        factor.absorb(weight, &change[k]);
-    }
-    // Noise that is too slight to show in a pivot waits in its carry, however F mixes the columns.
-    for &(k, _, carry) in rolled(&taken) {
-        if k < N && factor.keeps_carries(k) {
-            let carry = carry + factor.u[k][k];
-            factor.u[k][k] = if is_carry_of(factor.d[k], carry) { carry } else { T::ZERO };
+        // Noise that is too slight to show in a pivot waits in its carry, however F mixes the columns.
+        for &Moved { place: k, carry, .. } in &taken {
+            keep_rolled();
+            if k < N && factor.keeps_carries(k) {
+                let carry = carry + factor.u[k][k];
+                factor.u[k][k] = if is_carry_of(factor.d[k], carry) { carry } else { T::ZERO };
+            }
         }
     }
 }
@@ -195,11 +259,20 @@ fn first_changes<const N: usize, T: Real>(f: &[[T; N]; N]) -> [u8; N] {
         0,
         #[inline(always)]
         |i| {
-            if T::all_nil((0..i).map(|j| f[j][i])) {
-                let mut right = (i + 1..N).map(|j| f[j][i]);
+            if are_nil::<N, T>(0..i, |j| f[j][i]) {
                 // Unrolled code does best to test all entries at once, and a loop to stop at the first.
-                let is_idle = if is_unrolled(N) { T::all_nil(right) } else { right.all(T::is_nil) };
-                starts[i] = if is_idle && f[i][i].is_between(T::ONE, T::ONE) { N } else { i } as u8;
+                let is_idle = if is_unrolled(N) {
+                    are_nil::<N, T>(i + 1..N, |j| f[j][i])
+                } else {
+                    (i + 1..N).all(|j| f[j][i].is_nil())
+                };
+                starts[i] = if f[i][i].bits() != T::ONE.bits() {
+                    i
+                } else if is_idle {
+                    N
+                } else {
+                    i + 1
+                } as u8;
             }
             true
         },
@@ -208,35 +281,49 @@ fn first_changes<const N: usize, T: Real>(f: &[[T; N]; N]) -> [u8; N] {
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Whether column k, with the diagonal entry 1 + δ, can be [rescaled](Self::rescale_column) in its place.
-    ///
-    /// δ must be small. And where the FPU flushes subnormal numbers to zero, an addition to the pivot that underflows
-    /// would be lost whole.
+    /// Zeroes row i of U right of the diagonal, with its carries.
     #[inline(always)]
-    fn can_rescale(&self, k: usize, delta: T) -> bool {
-        let size = delta.absolute();
-        delta.is_nil() || size < T::narrowed(0.25) && !tolerance::underflows(self.d[k] * size)
+    fn clear_row(&mut self, i: usize) {
+        each!(N, for k in rolled i + 1..N => (self.u[k][i], self.u[i][k]) = (T::ZERO, T::ZERO));
     }
 
-    /// Gives a triangular column of F·U, whose diagonal entry is p = 1 + δ, a unit diagonal again.
-    ///
-    /// That is u ← u/p and d ← d·p². Each is done as a small addition, so that a slow decay is not rounded away.
+    /// Adds to row i of U, right of the diagonal.
     #[inline(always)]
-    fn rescale_column(&mut self, k: usize, delta: T) {
-        let (growth, shrink) = (delta * (T::narrowed(2.0) + delta), -delta / (T::ONE + delta));
-        self.d[k] = add_compensated(self.d[k], self.d[k] * growth, &mut self.u[k][k]);
+    fn add_to_row(&mut self, i: usize, change: &[T; N]) {
+        ascend::<N>(
+            i + 1,
+            #[inline(always)]
+            |k| {
+                if self.keeps_carries(k) {
+                    rarely_if(N > SMALL);
+                    self.add_with_carry(i, k, change[k]);
+                } else {
+                    self.u[k][i] += change[k];
+                }
+                true
+            },
+        );
+    }
+
+    /// Gives a triangular column of F·U, whose diagonal entry is p = 1 + δ, a unit diagonal again. False, with nothing
+    /// changed, unless p is near 1.
+    ///
+    /// That is u ← u/p and d ← d·p². Each is done as a small addition, so that a slow decay is not rounded away. An
+    /// addition that underflows would be lost whole where the FPU flushes subnormal numbers to zero, so such a column
+    /// is absorbed anew instead.
+    #[inline(always)]
+    fn rescale_column(&mut self, k: usize, delta: T) -> bool {
+        let growth = self.d[k] * delta * (T::narrowed(2.0) + delta);
+        if !(delta.absolute() < T::narrowed(0.25)) || tolerance::underflows(growth.absolute()) {
+            rarely();
+            return false;
+        }
+        let shrink = -delta / (T::ONE + delta);
+        self.d[k] = add_compensated(self.d[k], growth, &mut self.u[k][k]);
         each!(N, for i in rolled 0..k => self.add_with_carry(i, k, self.u[k][i] * shrink));
         if !self.keeps_carries(k) {
             self.clear_carries(k);
         }
-    }
-
-    /// Zeroes row i of U right of the diagonal, with its carries.
-    #[cold]
-    #[inline(never)]
-    fn clear_row(&mut self, i: usize) {
-        for k in counted(i + 1, N).filter(|_| i < N) {
-            (self.u[k][i], self.u[i][k]) = (T::ZERO, T::ZERO);
-        }
+        true
     }
 }

@@ -1,56 +1,75 @@
-//! The way back from an update, which changes a factor in place and may yet be rejected.
+//! The way back from an update, which changes a factor and may yet be rejected.
 
 use heapless::Vec;
 
-use super::{Factor, FactorRef, Renewal};
+use super::{Digits, Factor, FactorRef};
 use crate::number::Real;
-use crate::number::hints::copied;
-use crate::number::loops::each;
+use crate::number::hints::{copied, keep_rolled};
+use crate::number::loops::{ascend, each};
 
-/// A factor as it was. Saving one column at a time takes half as long as a plain copy.
-pub struct Undo<const N: usize, T> {
-    u: Vec<[T; N], N>,
-    d: [T; N],
-    ceiling: T,
-    renewal: Renewal<N>,
-    is_from_f32: bool,
+/// The U and D that a factor had before an update.
+#[derive(Clone, Copy)]
+pub struct Prior<'a, const N: usize, T> {
+    pub(super) u: &'a [[T; N]],
+    d: &'a [T; N],
+    digits: Digits,
 }
 
-impl<const N: usize, T: Real> Undo<N, T> {
-    /// Runs an `update` of so many `rows` on the factor, and puts the factor back unless the result `stands`.
+impl<'a, const N: usize, T: Real> Prior<'a, N, T> {
+    pub fn view(self) -> FactorRef<'a, T> {
+        FactorRef::new(self.u.as_flattened(), self.d, self.digits)
+    }
+}
+
+impl<const N: usize, T: Real> Factor<N, T> {
+    /// This factor, as the prior of an update that works on a [duplicate](Self::duplicate).
     #[inline(always)]
-    pub fn around<R>(
-        factor: &mut Factor<N, T>,
+    pub fn as_prior(&self) -> Prior<'_, N, T> {
+        Prior { u: &self.u, d: &self.d, digits: self.digits }
+    }
+
+    /// Runs an `update` of so many `rows` in place, and puts the factor back unless it returns true beside its result.
+    #[inline(always)]
+    pub fn all_or_nothing<R>(
+        &mut self,
         rows: usize,
-        update: impl FnOnce(&mut Factor<N, T>, &Self) -> R,
-        stands: impl FnOnce(&R) -> bool,
+        update: impl FnOnce(&mut Self, Prior<N, T>) -> (R, bool),
     ) -> R {
-        let Factor { d, ceiling, renewal, is_from_f32, .. } = *factor;
-        let mut old = Self { u: Vec::new(), d, ceiling, renewal, is_from_f32 };
-        each!(N, for j in rolled 0..N => _ = old.u.push(copied(&factor.u[j])));
-        factor.count_steps_without_noise(rows);
-        let result = update(factor, &old);
-        if !stands(&result) {
-            old.restore(factor);
+        // Saving one column at a time takes half as long as a plain copy.
+        let (mut u, d) = (Vec::<_, N>::new(), copied(&self.d));
+        ascend::<N>(
+            0,
+            #[inline(always)]
+            |j| {
+                keep_rolled();
+                u.push(copied(&self.u[j])).is_ok()
+            },
+        );
+        let Self { ceiling, renewal, digits, .. } = *self;
+        self.count_steps_without_noise(rows);
+        let (result, stands) = update(self, Prior { u: &u, d: &d, digits });
+        if let (false, Some(u)) = (stands, u.first_chunk()) {
+            self.u = *u;
+            (self.d, self.ceiling, self.renewal, self.digits) = (d, ceiling, renewal, digits);
         }
         result
     }
 
-    #[cold]
-    #[inline(never)]
-    fn restore(&self, factor: &mut Factor<N, T>) {
-        if let Some(&u) = self.u.first_chunk() {
-            let Self { d, ceiling, renewal, is_from_f32, .. } = *self;
-            *factor = Factor { u, d, ceiling, renewal, is_from_f32 };
-        }
-    }
-
+    /// A copy of a small factor, which can live in registers.
     #[inline(always)]
-    pub fn columns(&self) -> &[[T; N]] {
-        &self.u
+    pub fn duplicate(&self) -> Self {
+        let mut copy = Self::zero();
+        copy.assign(self);
+        copy
     }
 
-    pub fn view(&self) -> FactorRef<'_, T> {
-        FactorRef::new(self.u.as_flattened(), &self.d, self.is_from_f32)
+    /// Takes over a small factor, number by number.
+    #[inline(always)]
+    pub fn assign(&mut self, other: &Self) {
+        each!(N, for j in 0..N => {
+            each!(N, for i in 0..N => self.u[j][i] = other.u[j][i]);
+            self.d[j] = other.d[j];
+        });
+        (self.ceiling, self.digits) = (other.ceiling, other.digits);
     }
 }

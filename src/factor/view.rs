@@ -2,7 +2,7 @@
 //!
 //! Like the lists of `Entries`, they read as zero beyond their ends, so nothing here can panic.
 
-use super::split;
+use super::{Digits, split};
 use crate::error::Error;
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, check_overflow, copy, is_carry_of};
@@ -16,12 +16,12 @@ pub struct MatrixRef<'a, T> {
 }
 
 impl<'a, T: Real> MatrixRef<'a, T> {
-    #[inline]
+    #[inline(always)]
     pub fn new(entries: &'a [T], rows: usize) -> Self {
         Self { entries, stride: rows, rows }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of<const R: usize, const C: usize>(columns: &'a [[T; R]; C]) -> Self {
         Self::new(columns.as_flattened(), R)
     }
@@ -74,20 +74,19 @@ pub struct FactorRef<'a, T> {
     u: &'a [T],
     stride: usize,
     pub d: &'a [T],
-    /// As in [`Factor`](super::Factor).
-    is_from_f32: bool,
+    pub(super) digits: Digits,
 }
 
 impl<'a, T: Real> FactorRef<'a, T> {
     #[inline]
-    pub fn new(u: &'a [T], d: &'a [T], is_from_f32: bool) -> Self {
-        Self { u, stride: d.len(), d, is_from_f32 }
+    pub fn new(u: &'a [T], d: &'a [T], digits: Digits) -> Self {
+        Self { u, stride: d.len(), d, digits }
     }
 
     /// With U = I. Without pivots, it stands for no noise at all.
     #[inline]
     pub fn diagonal(d: &'a [T]) -> Self {
-        Self::new(&[], d, false)
+        Self::new(&[], d, Digits::OWN)
     }
 
     #[inline]
@@ -97,7 +96,13 @@ impl<'a, T: Real> FactorRef<'a, T> {
 
     #[inline]
     pub(super) fn is_from_f32(&self) -> bool {
-        self.is_from_f32
+        self.digits == Digits::F32
+    }
+
+    /// The digits, which mean nothing without constraints.
+    #[inline]
+    pub(super) fn digits_of_constraints(&self) -> Digits {
+        if self.is_from_f32() && self.has_constraints() { Digits::F32 } else { Digits::OWN }
     }
 
     /// False where U is known to be the identity.
@@ -197,14 +202,13 @@ impl<'a, T: Real> FactorRef<'a, T> {
 pub struct FactorMut<'a, T> {
     u: &'a mut [T],
     pub d: &'a mut [T],
-    /// As in [`Factor`](super::Factor).
-    is_from_f32: bool,
+    digits: Digits,
 }
 
 impl<'a, T: Real> FactorMut<'a, T> {
     #[inline]
-    pub fn new(u: &'a mut [T], d: &'a mut [T], is_from_f32: bool) -> Self {
-        Self { u, d, is_from_f32 }
+    pub fn new(u: &'a mut [T], d: &'a mut [T], digits: Digits) -> Self {
+        Self { u, d, digits }
     }
 
     /// A zero factor of `len` components, from the first `len`² + `len` entries of `scratch`, and the
@@ -213,12 +217,12 @@ impl<'a, T: Real> FactorMut<'a, T> {
     pub fn zero_in(scratch: &'a mut [T], len: usize) -> (Self, &'a mut [T]) {
         let ([u], scratch) = split(scratch, len * len);
         let ([d], scratch) = split(scratch, len);
-        (Self::new(u, d, false), scratch)
+        (Self::new(u, d, Digits::OWN), scratch)
     }
 
     #[inline]
     pub fn into_ref(self) -> FactorRef<'a, T> {
-        FactorRef::new(self.u, self.d, self.is_from_f32)
+        FactorRef::new(self.u, self.d, self.digits)
     }
 
     /// Fails unless every variance is finite.
@@ -228,7 +232,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
 
     #[inline(never)]
     pub fn as_ref(&self) -> FactorRef<'_, T> {
-        FactorRef::new(self.u, self.d, self.is_from_f32)
+        FactorRef::new(self.u, self.d, self.digits)
     }
 
     #[inline]
@@ -263,14 +267,14 @@ impl<'a, T: Real> FactorMut<'a, T> {
     #[cfg(feature = "singular")]
     #[inline]
     pub fn assign(&mut self, other: &FactorRef<T>) {
-        self.is_from_f32 = false;
+        self.digits = Digits::OWN;
         self.place(0, other);
     }
 
     /// For a factor that is made from `source`, whose constraints it may inherit.
     #[inline]
     pub(super) fn inherit_cast(&mut self, source: &FactorRef<T>) {
-        self.is_from_f32 |= source.is_from_f32;
+        self.digits = self.digits.and(source.digits);
     }
 
     /// Makes this the zero matrix.
@@ -282,9 +286,9 @@ impl<'a, T: Real> FactorMut<'a, T> {
         }
     }
 
-    /// Zeroes each carry that no longer fits its number. Returns whether the factor still has constraints from `f32`.
+    /// Zeroes each carry that no longer fits its number. Returns the digits of the constraints that are left.
     #[inline(never)]
-    pub(super) fn tidy(&mut self) -> bool {
+    pub(super) fn tidy(&mut self) -> Digits {
         let n = self.len();
         for j in counted(0, n) {
             for i in counted(0, j + 1) {
@@ -295,6 +299,6 @@ impl<'a, T: Real> FactorMut<'a, T> {
                 }
             }
         }
-        self.is_from_f32 && self.as_ref().has_constraints()
+        self.as_ref().digits_of_constraints()
     }
 }

@@ -3,41 +3,40 @@
 //! With R = Uᵣ Dᵣ Uᵣᵀ, the reading Uᵣ⁻¹z has independent noise of variances Dᵣ, and tells the same. So the update
 //! takes that one, row by row. If its innovation covariance comes out as Ũ D̃ Ũᵀ, then that of z is (UᵣŨ) D̃ (UᵣŨ)ᵀ.
 
-use super::row::Row;
-use crate::factor::FactorRef;
-use crate::number::hints::{counted, rolled};
-use crate::number::loops::each;
+use super::row::{Row, each_row};
+use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
-/// Multiplies H and the innovations by Uᵣ⁻¹, by back substitution.
-#[inline(never)]
-pub fn decorrelate<const N: usize, T: Real>(mut rows: &mut [Row<N, T>], r: &FactorRef<T>) {
-    while let Some((last, earlier)) = rows.split_last_mut() {
-        let column = r.above(earlier.len());
-        for (row, &u) in rolled(earlier.iter_mut().zip(column)) {
-            each!(N, for k in 0..N => row.gain[k] -= u * last.gain[k]);
-            row.innovation -= u * last.innovation;
-        }
-        rows = earlier;
-    }
+/// Multiplies H and the innovations by Uᵣ⁻¹, by back substitution. `r` holds Uᵣ by columns.
+#[inline(always)]
+pub fn decorrelate<const N: usize, T: Real>(rows: &mut [Row<N, T>], r: &[T]) {
+    let m = rows.len();
+    each_row::<N>(
+        m,
+        #[inline(always)]
+        |j| {
+            let Some((earlier, [last, ..])) = rows.split_at_mut_checked(j) else { return };
+            each_row::<N>(
+                earlier.len(),
+                #[inline(always)]
+                |i| earlier[i].subtract(r.at(j * m + i), last),
+            );
+        },
+    );
 }
 
 /// Turns Ũ, by columns in `s`, into UᵣŨ. False if a precise row has swamped another in the decorrelation, so that
 /// cancelling it again has cost too many digits.
 #[inline(never)]
-pub fn correlate<const N: usize, T: Real>(
-    s: &mut [T],
-    rows: &[Row<N, T>],
-    r: &FactorRef<T>,
-) -> bool {
+pub fn correlate<const N: usize, T: Real>(s: &mut [T], rows: &[Row<N, T>], r: &[T]) -> bool {
     let m = rows.len();
     counted(0, m).all(|i| {
         // These are the variances of component i, and of what was subtracted from it.
         let (mut own, mut subtracted) = (rows[i].variance, T::ZERO);
         for j in counted(i + 1, m) {
-            let direct = r.above_diagonal(i, j);
+            let direct = r.at(j * m + i);
             let mut entry = s.at(j * m + i) + direct;
-            counted(i + 1, j).for_each(|k| entry += r.above_diagonal(i, k) * s.at(j * m + k));
+            counted(i + 1, j).for_each(|k| entry += r.at(k * m + i) * s.at(j * m + k));
             s.set(j * m + i, entry);
             own += rows[j].variance * entry * entry;
             subtracted += rows[j].variance * direct * direct;

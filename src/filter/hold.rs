@@ -15,6 +15,9 @@ use crate::{
     number::hints::counted,
 };
 
+/// `None` unless states are held. With a single reference, the compiler would keep the table of methods even then.
+pub type Holding<'a, const N: usize, T> = Option<&'a &'a dyn Held<N, T>>;
+
 /// The indices of the held states. An update gets them behind this trait, so that firmware which holds none links
 /// none of this.
 pub trait Held<const N: usize, T: Real> {

@@ -93,7 +93,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             let mut step = search.correction.map(|x| x * report.weight);
             rolled(measurement.held).for_each(|&i| step.set(i, T::ZERO));
             let (mean, factor, _) = self.parts_mut();
-            if let Some(corrected) = mean.plus(&step).filter(|_| !T::all_nil(step.into_iter())) {
+            if let Some(corrected) = mean.plus(&step).filter(|_| !step.iter().all(|x| x.is_nil())) {
                 if !factor.is_full_rank() {
                     mean.widen_reach();
                 }

@@ -12,13 +12,13 @@
 //! innovation of row j. Only the scratch depends on the size of the reading.
 
 use super::exact::{self, ExactRows, check_range, independent_row};
-use super::hold::Held;
+use super::hold::Holding;
 use super::row::Row;
 use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::factor::singular::room_to_settle;
 use crate::factor::{FactorMut, FactorRef, Image, Lender, MatrixRef, split};
-use crate::model::{AnyReading, ReadingRef};
+use crate::model::ReadingRef;
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, copy};
 
@@ -27,21 +27,18 @@ pub const fn room(n: usize, m: usize) -> usize {
     (n + m) * (n + m + 1) + 2 * m * n + 9 * m + 2 * n * (n + 1) + room_to_settle(n + m, n)
 }
 
-/// Takes a reading, or leaves the state unchanged. Returns the NIS, and whether the reading was accepted.
+/// Takes a finite reading, or leaves the state unchanged. Returns the NIS, and whether the reading was accepted.
 ///
 /// The `rows` come with their residuals. They and the U of S are filled in as `rows.rs` would.
-#[cold]
-#[inline(never)]
+#[inline(always)]
 pub fn update<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
-    reading: &dyn AnyReading<T>,
-    held: Option<&dyn Held<N, T>>,
+    reading: &ReadingRef<T>,
+    held: Holding<N, T>,
     (rows, s): (&mut [Row<N, T>], &mut [T]),
     lend: Lender<T>,
 ) -> Result<(T, bool), Error> {
-    let (reading, mut outcome) = (&reading.view(), (T::NAN, false));
-    // A corrupt reading is refused here, without the stack that the joint takes.
-    reading.check_finite()?;
+    let mut outcome = (T::NAN, false);
     lend(&mut |scratch| {
         condition(state, reading, held, (rows, s), scratch).map(|found| outcome = found)
     })?;
@@ -52,7 +49,7 @@ pub fn update<const N: usize, T: Real>(
 fn condition<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     reading: &ReadingRef<T>,
-    held: Option<&dyn Held<N, T>>,
+    held: Holding<N, T>,
     (rows, s_columns): (&mut [Row<N, T>], &mut [T]),
     scratch: &mut [T],
 ) -> Result<(T, bool), Error> {

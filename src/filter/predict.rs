@@ -4,9 +4,9 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::{Columns, Noise, RowKind, Transform};
+use crate::factor::{Columns, Noise, Transform};
 use crate::model::{Dynamics, Motion, NewMean, Step};
-use crate::number::{Real, check_rows};
+use crate::number::{Real, Scalar, check_rows};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Moves the state one step, x ← F x + noise: μ ← Fμ and Σ ← FΣFᵀ + Q. F and Q may be singular.
@@ -51,7 +51,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let Step { mean: new_mean, f, noise: Noise { columns, largest_variance } } = step;
         // Apart, the arguments go in registers.
         if !self.take_step(new_mean, f, columns, largest_variance, false) {
-            self.take_step_with_care(new_mean, f, columns, largest_variance)?;
+            self.take_step_with_care(new_mean, f, columns)?;
         }
         let (mean, ..) = self.parts_mut();
         if let NewMean::Rounded([_, lost]) = new_mean
@@ -83,11 +83,12 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
                 transform.work_out(
                     f,
                     factor,
+                    noise,
                     [mean.value(), mean.carry()],
                     #[inline(always)]
-                    |i, kind, [of_value, of_carry]| {
+                    |i, kept, [of_value, of_carry]| {
                         let of_value = is_linear.then_some(of_value);
-                        moved.move_row(i, kind == RowKind::Adds, of_value, of_carry);
+                        moved.move_row(i, kept, of_value, of_carry);
                     },
                 );
                 match new_mean {
@@ -120,8 +121,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         new_mean: NewMean<N, T>,
         f: &[[T; N]; N],
         columns: Option<&dyn Columns<N, T>>,
-        largest_variance: T,
     ) -> Result<(), Error> {
+        // The variances are worked out afterwards.
+        let largest_variance = T::INFINITY;
         if let NewMean::Given(given)
         | NewMean::Rounded([given, _])
         | NewMean::Changed(given)

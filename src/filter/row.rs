@@ -1,6 +1,10 @@
 //! One component of a reading, on its way through an update.
 
+use core::ops::Range;
+
 use crate::distribution::Mean;
+use crate::number::hints::keep_rolled;
+use crate::number::loops::{SMALL, TINY, each, is_inlined};
 use crate::number::{Real, dot, span_of};
 
 #[derive(Clone, Copy)]
@@ -13,16 +17,67 @@ pub struct Row<const N: usize, T> {
     pub innovation: T,
     /// The variance of the innovation, which is its pivot of S. Until the row's turn comes, this is its pivot of R.
     pub variance: T,
+    /// For an exact row, the [`first_term`](crate::factor::Observed::first_term) of that variance.
+    pub first_term: T,
+    span: [u8; 2],
 }
 
 impl<const N: usize, T: Real> Row<N, T> {
-    /// For the row `h` of H, with the variance `noise`. The `value` is z, or z − Hμ if it `is_residual`.
+    /// For the row `h` of H, with the variance `noise`. Its residual is the `value` until it is [compared](Self::compare).
     #[inline(always)]
-    pub fn new(h: [T; N], value: T, is_residual: bool, noise: T, mean: &Mean<N, T>) -> Self {
-        let span = span_of(&h);
-        let seen = if is_residual { value } else { value - dot(&h, span.clone(), mean.value()) };
+    pub fn new(h: [T; N], value: T, noise: T) -> Self {
+        Self {
+            gain: h,
+            residual: value,
+            innovation: value,
+            variance: noise,
+            first_term: noise,
+            span: [0; 2],
+        }
+    }
+
+    /// Finds the residual. The value is z, or z − Hμ if it `is_residual`.
+    #[inline(always)]
+    pub fn compare(&mut self, is_residual: bool, mean: &Mean<N, T>) {
+        let (h, span) = (&self.gain, span_of(&self.gain));
+        if !is_residual {
+            self.residual -= dot(h, span.clone(), mean.value());
+        }
         // Even a caller's own residual lacks the mean's carry, since the caller cannot see that.
-        let residual = seen - dot(&h, span, mean.carry());
-        Self { gain: h, residual, innovation: residual, variance: noise }
+        self.residual -= dot(h, span.clone(), mean.carry());
+        (self.innovation, self.span) = (self.residual, [span.start as u8, span.end as u8]);
+    }
+
+    /// A span outside which its row of H is zero.
+    #[inline(always)]
+    pub fn span(&self) -> Range<usize> {
+        if N <= SMALL { 0..N } else { self.span[0].into()..self.span[1].into() }
+    }
+
+    /// Subtracts `share` times another row, before either has had its turn.
+    #[inline(always)]
+    pub fn subtract(&mut self, share: T, other: &Self) {
+        each!(N, for k in rolled 0..N => self.gain[k] -= share * other.gain[k]);
+        (self.innovation, self.span) = (self.innovation - share * other.innovation, [0, N as u8]);
+    }
+}
+
+/// Each index below `len`, from the last to the first. One or two rows of a tiny state are written out.
+#[inline(always)]
+pub fn each_row<const N: usize>(len: usize, mut visit: impl FnMut(usize)) {
+    if const { is_inlined(N) && N <= TINY } && len <= 2 {
+        if len > 1 {
+            visit(1);
+        }
+        if len > 0 {
+            visit(0);
+        }
+        return;
+    }
+    let mut i = len;
+    while i > 0 {
+        keep_rolled();
+        i -= 1;
+        visit(i);
     }
 }

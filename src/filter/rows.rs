@@ -11,184 +11,293 @@
 //! Dₛ[i] is the variance of νᵢ. The mean moves by Σ Kᵢνᵢ once all rows are in, and only if the gate agrees.
 
 use super::correlated::{correlate, decorrelate};
-use super::hold::Held;
-use super::row::Row;
+use super::hold::Holding;
+use super::row::{Row, each_row};
 use crate::distribution::{Gaussian, Mean};
-use crate::factor::{Factor, Undo};
+use crate::error::Error;
+#[cfg(feature = "singular")]
+use crate::factor::Lender;
+use crate::factor::{Factor, Prior};
 use crate::model::AnyReading;
-use crate::number::hints::{counted, keep_rolled, rarely};
+use crate::number::hints::{counted, rarely};
 use crate::number::loops::{each, is_inlined};
-use crate::number::{Entries, Real, Scalar, dot, span_of, tolerance};
+use crate::number::{Entries, Real, Scalar, dot, tolerance};
 
 /// Why a reading cannot be taken row by row.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Obstacle {
+enum Obstacle {
     /// Some number is not finite: in the input, or by overflow.
     Range,
     /// A rank must be decided, or a constraint kept.
     Singular,
 }
 
-#[cfg(not(feature = "singular"))]
-impl Obstacle {
-    /// The error, in a build that has no other way to take the reading.
-    #[cold]
-    #[inline(never)]
-    pub fn explained<T: Real>(self, reading: &dyn AnyReading<T>) -> crate::Error {
-        let own =
-            if self == Self::Range { crate::Error::Overflow } else { crate::Error::NeedsSingular };
-        reading.view().check_finite().err().unwrap_or(own)
-    }
-}
-
 /// What an update needs to know of a reading, beside its rows.
 #[derive(Clone, Copy)]
-pub struct Terms<'a, const N: usize, T> {
+pub struct Options<'a, const N: usize, T> {
     pub reading: &'a dyn AnyReading<T>,
-    pub is_correlated: bool,
+    pub is_residual: bool,
+    /// The U of R by columns, unless that is the identity.
+    pub correlation: Option<&'a [T]>,
     /// The largest NIS that is accepted. It is finite.
     pub limit: T,
-    pub held: Option<&'a dyn Held<N, T>>,
+    pub held: Holding<'a, N, T>,
+    /// The scratch of an update by the joint.
+    #[cfg(feature = "singular")]
+    pub lend: Lender<T>,
 }
 
-/// Takes the `rows`, writes Uₛ by columns into `s`, which starts as zeros, and returns the NIS. If that is above the
-/// limit, or at an obstacle, the state is unchanged.
+/// The NIS of a reading, and whether the gate has let it pass.
+pub type Verdict<T> = (T, bool);
+
+/// Takes the `rows` of a reading, and writes Uₛ into `s`, which starts as zeros. If the reading does not pass the gate,
+/// or on an error, the state is unchanged.
+///
+/// A tiny state is updated in a local copy, which can live in registers, and is checked once at the end.
 #[inline(always)]
-pub fn update<const N: usize, T: Real>(
+pub fn update<const M: usize, const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
-    rows: &mut [Row<N, T>],
-    s: &mut [T],
-    terms: Terms<N, T>,
-) -> Result<T, Obstacle> {
-    if const { is_inlined(N) } {
-        all_or_nothing(state, rows, s, &terms)
-    } else {
-        shared(state, rows, s, &terms)
+    rows: &mut [Row<N, T>; M],
+    s: &mut [[T; M]; M],
+    options: Options<N, T>,
+) -> Result<Verdict<T>, Error> {
+    if const { !is_inlined(N) } {
+        return update_in_place(state, rows, s.as_flattened_mut(), &options);
     }
+    let (mean, prior, _) = state.parts_mut();
+    let mut factor = prior.duplicate();
+    let found =
+        condition(mean, &mut factor, prior.as_prior(), rows, s.as_flattened_mut(), &options);
+    if is_usual(&factor, &options, found) && move_mean(mean, rows, false) {
+        prior.assign(&factor);
+        return Ok((found.nis, true));
+    }
+    // Only copies leave this function, or the originals would have to be in memory all along.
+    let (mut own_rows, mut own_s) = (*rows, *s);
+    let work = (&mut own_rows[..], own_s.as_flattened_mut());
+    let verdict = conclude_copy(state, &mut factor.duplicate(), work, &{ options }, found);
+    (*rows, *s) = (own_rows, own_s);
+    verdict
 }
 
-/// A larger state has one copy of the code, however many sizes its readings have.
+/// Any other state has one copy of the code, however many sizes its readings have.
 #[inline(never)]
-fn shared<const N: usize, T: Real>(
+fn update_in_place<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
     rows: &mut [Row<N, T>],
     s: &mut [T],
-    terms: &Terms<N, T>,
-) -> Result<T, Obstacle> {
-    all_or_nothing(state, rows, s, terms)
-}
-
-#[inline(always)]
-fn all_or_nothing<const N: usize, T: Real>(
-    state: &mut Gaussian<N, T>,
-    rows: &mut [Row<N, T>],
-    s: &mut [T],
-    terms: &Terms<N, T>,
-) -> Result<T, Obstacle> {
+    options: &Options<N, T>,
+) -> Result<Verdict<T>, Error> {
     let (mean, factor, _) = state.parts_mut();
-    Undo::around(
-        factor,
+    let result = factor.all_or_nothing(
         rows.len(),
         #[inline(always)]
-        |factor, prior| attempt(mean, factor, prior, rows, s, terms),
-        |nis| nis.is_ok_and(|nis| nis <= terms.limit),
-    )
+        |factor, prior| {
+            let found = condition(mean, factor, prior, rows, s, options);
+            let result = conclude(mean, factor, prior, (rows, s), options, found);
+            (result, matches!(result, Ok((_, true))))
+        },
+    );
+    result.or_else(|obstacle| overcome(obstacle, state, (rows, s), options))
 }
 
-/// Changes the mean only if the reading is accepted. Otherwise the caller must put the factor back.
-#[inline(always)]
-fn attempt<const N: usize, T: Real>(
-    mean: &mut Mean<N, T>,
+#[cold]
+#[inline(never)]
+fn conclude_copy<const N: usize, T: Real>(
+    state: &mut Gaussian<N, T>,
     factor: &mut Factor<N, T>,
-    prior: &Undo<N, T>,
+    (rows, s): (&mut [Row<N, T>], &mut [T]),
+    options: &Options<N, T>,
+    found: Found<T>,
+) -> Result<Verdict<T>, Error> {
+    let (mean, prior, _) = state.parts_mut();
+    let result = conclude(mean, factor, prior.as_prior(), (rows, s), options, found);
+    if let Ok((_, true)) = result {
+        *prior = *factor;
+    }
+    result.or_else(|obstacle| overcome(obstacle, state, (rows, s), options))
+}
+
+/// Takes the reading by way of its joint with the state, or says why a build without `singular` cannot.
+#[inline(always)]
+#[allow(unused_variables)]
+fn overcome<const N: usize, T: Real>(
+    obstacle: Obstacle,
+    state: &mut Gaussian<N, T>,
+    work: (&mut [Row<N, T>], &mut [T]),
+    options: &Options<N, T>,
+) -> Result<Verdict<T>, Error> {
+    rarely();
+    let reading = &options.reading.view();
+    reading.check_finite()?;
+    #[cfg(feature = "singular")]
+    return super::joint::update(state, reading, options.held, work, options.lend);
+    #[cfg(not(feature = "singular"))]
+    Err(if obstacle == Obstacle::Range { Error::Overflow } else { Error::NeedsSingular })
+}
+
+/// What the rows have found together.
+#[derive(Clone, Copy)]
+struct Found<T> {
+    nis: T,
+    /// Zero if S is finite, and otherwise NaN.
+    overflow: T,
+}
+
+/// Conditions the `factor` on each row in turn, and leaves the row's gain and innovation in it.
+#[inline(always)]
+fn condition<const N: usize, T: Real>(
+    mean: &Mean<N, T>,
+    factor: &mut Factor<N, T>,
+    prior: Prior<N, T>,
     rows: &mut [Row<N, T>],
     s: &mut [T],
-    &Terms { reading, is_correlated, limit, held }: &Terms<N, T>,
-) -> Result<T, Obstacle> {
-    if is_correlated {
+    options: &Options<N, T>,
+) -> Found<T> {
+    each_row::<N>(
+        rows.len(),
+        #[inline(always)]
+        |i| rows[i].compare(options.is_residual, mean),
+    );
+    if let Some(r) = options.correlation {
         rarely();
-        decorrelate(rows, &reading.view().r);
+        decorrelate(rows, r);
     }
-    let (m, mut nis, mut is_sharp) = (rows.len(), -T::ZERO, false);
-    let mut i = m;
-    while let Some(([.., row], later_rows)) = rows.split_at_mut_checked(i) {
-        i -= 1;
-        let (span, noise) = (span_of(&row.gain), row.variance);
-        if noise.is_positive_zero() {
-            rarely();
-            let is_plain = cfg!(feature = "singular") && !is_correlated && held.is_none();
-            if !(is_plain && factor.is_informed_by(&row.gain, prior)) {
-                return Err(Obstacle::Singular);
-            }
-        }
-        // This becomes the variance of what the later rows predict of this one.
-        let mut explained = -T::ZERO;
-        for (n, later) in later_rows.iter().enumerate() {
-            keep_rolled();
-            let entry = dot(&row.gain, span.clone(), &later.gain);
-            s.set((i + 1 + n) * m + i, entry);
-            row.innovation -= entry * later.innovation;
-            explained += later.variance * entry * entry;
-        }
-        let variance = factor.observe(&mut row.gain, span, noise);
-        (row.variance, nis) = (variance, nis + row.innovation / variance * row.innovation);
-        if variance > tolerance::inflation::<T>() * noise {
-            rarely();
-            is_sharp = true;
-            if noise < tolerance::resolution::<T>() * variance {
-                factor.drop_residues(prior.columns());
-            }
-        }
-        // This is above Sᵢᵢ by a margin, so that S stays finite in whatever order it is summed.
-        if !(explained + explained + variance <= T::MAX) {
-            return Err(Obstacle::Range);
-        }
-        if m > 1 {
-            keep_rolled();
-        }
-    }
-    if is_correlated && !correlate(s, rows, &reading.view().r) {
-        return Err(Obstacle::Singular);
-    }
-    if !(nis <= limit) {
-        rarely();
-        return if nis <= T::MAX { Ok(nis) } else { overflown(reading) };
-    }
+    let (m, mut found) = (rows.len(), Found { nis: -T::ZERO, overflow: -T::ZERO });
+    each_row::<N>(
+        m,
+        #[inline(always)]
+        |i| {
+            let Some(([.., row], later_rows)) = rows.split_at_mut_checked(i + 1) else { return };
+            let mut explained = -T::ZERO;
+            each_row::<N>(
+                later_rows.len(),
+                #[inline(always)]
+                |n| {
+                    let later = &later_rows[n];
+                    let entry = dot(&row.gain, row.span(), &later.gain);
+                    s.set((i + 1 + n) * m + i, entry);
+                    row.innovation -= entry * later.innovation;
+                    explained += later.variance * entry * entry;
+                },
+            );
+            let (span, noise) = (row.span(), row.variance);
+            let observed = factor.observe(&mut row.gain, span, noise, prior);
+            row.variance = observed.variance;
+            row.first_term = observed.first_term;
+            found.nis += row.innovation / row.variance * row.innovation;
+            // This is above Sᵢᵢ by a margin, so that S stays finite in whatever order it is summed.
+            found.overflow += (explained + explained + row.variance) * T::ZERO;
+        },
+    );
+    found
+}
 
+/// Whether [`conclude`] would have nothing to do but move the mean.
+#[inline(always)]
+fn is_usual<const N: usize, T: Real>(
+    factor: &Factor<N, T>,
+    options: &Options<N, T>,
+    found: Found<T>,
+) -> bool {
+    found.nis + found.overflow <= options.limit
+        && options.correlation.is_none()
+        && options.held.is_none()
+        && factor.has_valid_pivots()
+        && factor.is_far_from_overflow()
+}
+
+/// μ ← μ + Σ Kᵢνᵢ. False, with nothing changed, if that overflows.
+#[inline(always)]
+fn move_mean<const N: usize, T: Real>(
+    mean: &mut Mean<N, T>,
+    rows: &[Row<N, T>],
+    is_singular: bool,
+) -> bool {
+    let mut shift = [-T::ZERO; N];
+    each_row::<N>(
+        rows.len(),
+        #[inline(always)]
+        |i| each!(N, for k in 0..N => shift[k] += rows[i].gain[k] * rows[i].innovation),
+    );
+    let Some(moved) = mean.plus(&shift) else { return false };
+    if is_singular {
+        mean.widen_reach();
+    }
+    mean.assign(&moved);
+    true
+}
+
+/// Judges the reading, and finishes the update. It changes the mean only if the reading is accepted.
+#[inline(always)]
+fn conclude<const N: usize, T: Real>(
+    mean: &mut Mean<N, T>,
+    factor: &mut Factor<N, T>,
+    prior: Prior<N, T>,
+    (rows, s): (&mut [Row<N, T>], &mut [T]),
+    &Options { reading, correlation, limit, held, .. }: &Options<N, T>,
+    Found { nis, overflow }: Found<T>,
+) -> Result<Verdict<T>, Obstacle> {
     let is_singular = !factor.has_valid_pivots();
     if is_singular {
-        let context = (reading, held.is_none(), is_sharp);
-        if keep_constraints(mean, factor, prior, (rows, s, nis), context)? {
-            return Ok(nis);
-        }
+        check_exact_rows(prior, reading, rows, correlation.is_none() && held.is_none())?;
+    }
+    if !overflow.is_nil() {
+        return Err(Obstacle::Range);
+    } else if correlation.is_some_and(|r| !correlate(s, rows, r)) {
+        return Err(Obstacle::Singular);
+    } else if !(nis <= limit) {
+        rarely();
+        return if nis <= T::MAX { Ok((nis, false)) } else { overflown(reading) };
+    } else if is_singular
+        && keep_constraints(mean, factor, prior, (rows, s, nis), reading, held.is_none())?
+    {
+        return Ok((nis, true));
     }
     if let Some(held) = held {
         rarely();
         held.after_rows(factor, rows);
     }
-    let mut shift = [-T::ZERO; N];
-    for Row { innovation, gain, .. } in &*rows {
-        if m > 2 {
-            keep_rolled();
-        }
-        each!(N, for k in 0..N => shift[k] += gain[k] * *innovation);
-    }
-    let new_mean = mean.plus(&shift).ok_or(Obstacle::Range)?;
     factor.check_overflow().or(Err(Obstacle::Range))?;
-    if is_singular {
-        mean.widen_reach();
-    }
-    mean.assign(&new_mean);
-    Ok(nis)
+    if move_mean(mean, rows, is_singular) { Ok((nis, true)) } else { Err(Obstacle::Range) }
 }
 
 /// A reading may be so far off that its NIS overflows. A gate rejects it, as long as it is a number.
 #[cold]
 #[inline(never)]
-fn overflown<T: Real>(reading: &dyn AnyReading<T>) -> Result<T, Obstacle> {
+fn overflown<T: Real>(reading: &dyn AnyReading<T>) -> Result<Verdict<T>, Obstacle> {
     let reading = reading.view();
     let is_outlier = reading.is_judged() && reading.check_finite().is_ok();
-    if is_outlier { Ok(T::INFINITY) } else { Err(Obstacle::Range) }
+    if is_outlier { Ok((T::INFINITY, false)) } else { Err(Obstacle::Range) }
+}
+
+/// Fails unless each exact row has plainly told something new, and they `are_allowed`.
+///
+/// With r = 0, Bierman's update zeroes the first pivot that the row sees. That is right only if the pivot's share of the
+/// row's variance is far above rounding.
+#[cold]
+#[inline(never)]
+fn check_exact_rows<const N: usize, T: Real>(
+    prior: Prior<N, T>,
+    reading: &dyn AnyReading<T>,
+    rows: &[Row<N, T>],
+    are_allowed: bool,
+) -> Result<(), Obstacle> {
+    let (prior, reading) = (prior.view(), reading.view());
+    let is_plain = |j: usize| {
+        let mut spread = T::ZERO;
+        for k in counted(0, N) {
+            let entry = reading.h.at(j, k);
+            if !entry.is_nil() {
+                spread += prior.variance(k) * entry * entry;
+            }
+        }
+        tolerance::is_pivot(rows[j].first_term - tolerance::cancelled::<T>() * spread)
+    };
+    let may_be_exact = cfg!(feature = "singular") && are_allowed && prior.is_full_rank();
+    let are_plain =
+        counted(0, rows.len()).all(|j| !reading.is_exact(j) || may_be_exact && is_plain(j));
+    if are_plain { Ok(()) } else { Err(Obstacle::Singular) }
 }
 
 /// For an update that has left zero pivots. It is an obstacle if one has newly left the range, unless an exact row
@@ -199,20 +308,19 @@ fn overflown<T: Real>(reading: &dyn AnyReading<T>) -> Result<T, Obstacle> {
 fn keep_constraints<const N: usize, T: Real>(
     mean: &mut Mean<N, T>,
     factor: &mut Factor<N, T>,
-    prior: &Undo<N, T>,
+    prior: Prior<N, T>,
     (rows, s, nis): (&mut [Row<N, T>], &[T], T),
-    (reading, holds_none, is_sharp): (&dyn AnyReading<T>, bool, bool),
+    reading: &dyn AnyReading<T>,
+    holds_none: bool,
 ) -> Result<bool, Obstacle> {
-    let prior = &prior.view();
+    let (prior, reading) = (&prior.view(), &reading.view());
     let is_lost =
         |&j: &usize| !tolerance::is_pivot(factor.pivots()[j]) && !prior.d.at(j).is_positive_zero();
     let lost = counted(0, N).filter(is_lost).count();
     if lost > 0 {
-        // With r = 0, Bierman's update zeroes the first pivot that the row sees, and no other may be lost.
         #[cfg(feature = "singular")]
         {
             use super::exact::{ExactRows, finish};
-            let reading = &reading.view();
             // Each exact row has taken a pivot, so there are N at most.
             let mut finish = |scratch: &mut [T]| {
                 let (exact, _) = ExactRows::of(reading, N, scratch);
@@ -226,6 +334,9 @@ fn keep_constraints<const N: usize, T: Real>(
         }
         return Err(Obstacle::Singular);
     }
+    // Some row may have been far more precise than the state.
+    let is_sharp = counted(0, rows.len())
+        .any(|j| rows[j].variance > tolerance::inflation::<T>() * reading.r.d.at(j));
     // The row of a constant component stays zero by itself.
     let holds =
         !prior.has_constraints() || holds_none && factor.reimpose(&[], prior, is_sharp).is_ok();

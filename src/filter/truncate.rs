@@ -97,7 +97,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let mut moved = mean.plus(&step).ok_or(Error::Overflow)?;
         if h.at(first) == T::ONE && used().count() == 1 {
             // A single component starts from the bound itself, so that no rounding leaves it outside.
-            moved.move_row(first, false, Some(peak + sd * cut.mean), T::ZERO);
+            moved.set(first, peak + sd * cut.mean);
         }
         let noise = variance * (cut.variance / (T::ONE - cut.variance));
         if cut.variance < T::ONE && noise <= T::MAX {

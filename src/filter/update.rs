@@ -1,20 +1,19 @@
 //! The measurement update.
 
-use core::array;
-
+use heapless::Vec;
 use nalgebra::SVector;
 
 use super::Innovation;
-use super::hold::Held;
+use super::hold::{Held, Holding};
 use super::iterate::Search;
 use super::row::Row;
-use super::rows::{self, Terms};
+use super::rows::{self, Options};
 use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::factor::Factor;
 use crate::model::{Measurement, PlainSensor, Reading};
-use crate::number::hints::keep_rolled_unless_small;
-use crate::number::loops::each;
+use crate::number::hints::keep_rolled_if;
+use crate::number::loops::{TINY, each};
 use crate::number::{Real, Scalar};
 
 /// The kinds of [`Measurement`] that can read a state of type `S`. For a [`Gaussian`] that is its vector, and
@@ -142,14 +141,14 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         is_trial: bool,
         gains: Option<&mut [[T; N]; M]>,
     ) -> Result<Innovation<M, T>, Error> {
-        let held = measurement.held;
+        let indices: &dyn Held<N, T> = &{ measurement.held };
+        let held = (!measurement.held.is_empty()).then_some(&indices);
         measurement.reduce(
             self,
             is_trial,
             #[inline(always)]
             |state, reading| {
-                let mut report =
-                    state.take_reading(reading, (!held.is_empty()).then_some(&held), gains)?;
+                let mut report = state.take_reading(reading, held, gains)?;
                 if let Some(present) = measurement.present {
                     report.leave_out_absent(present);
                 }
@@ -158,36 +157,33 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         )
     }
 
-    /// Every update ends here. The reading is taken row by row, or at an obstacle by way of its joint with the state.
+    /// Only this part of an update has a copy for each size of reading, unless the state is tiny.
     #[inline(never)]
     fn take_reading<const M: usize>(
         &mut self,
         reading: &Reading<M, N, T>,
-        held: Option<&dyn Held<N, T>>,
+        held: Holding<N, T>,
         gains: Option<&mut [[T; N]; M]>,
     ) -> Result<Innovation<M, T>, Error> {
         let Reading { h, value, is_residual, r, .. } = *reading;
-        let mut rows: [Row<N, T>; M] = array::from_fn(
-            #[inline(always)]
-            |j| {
-                keep_rolled_unless_small::<N>();
-                let mut row = [T::ZERO; N];
-                each!(N, for k in 0..N => row[k] = h[k][j]);
-                Row::new(row, value[j], is_residual, r.pivots()[j], self.parts().0)
-            },
-        );
-        let (mut s, limit) = ([[T::ZERO; M]; M], reading.limit());
-        let terms = Terms { reading, is_correlated: !r.is_diagonal(), limit, held };
-        let (nis, is_accepted) = match rows::update(self, &mut rows, s.as_flattened_mut(), terms) {
-            Ok(nis) => (nis, nis <= limit),
+        let (mut rows, mut s) = (Vec::<Row<N, T>, M>::new(), [[T::ZERO; M]; M]);
+        for j in 0..M {
+            keep_rolled_if(N > TINY || M > 2);
+            let mut row = [T::ZERO; N];
+            each!(N, for k in 0..N => row[k] = h[k][j]);
+            rows.push(Row::new(row, value[j], r.pivots()[j])).ok();
+        }
+        let rows = rows.first_chunk_mut::<M>().ok_or(Error::Overflow)?;
+        let options = Options {
+            reading,
+            is_residual,
+            correlation: r.correlation(),
+            limit: reading.limit(),
+            held,
             #[cfg(feature = "singular")]
-            Err(_) => {
-                let lend = const { crate::factor::lender(super::joint::room(N, M)) };
-                super::joint::update(self, reading, held, (&mut rows, s.as_flattened_mut()), lend)?
-            }
-            #[cfg(not(feature = "singular"))]
-            Err(obstacle) => return Err(obstacle.explained(reading)),
+            lend: const { crate::factor::lender(super::joint::room(N, M)) },
         };
+        let (nis, is_accepted) = rows::update(self, rows, &mut s, options)?;
         if let Some(gains) = gains {
             each!(M, for j in rolled 0..M => gains[j] = rows[j].gain);
         }

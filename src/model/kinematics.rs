@@ -1,13 +1,13 @@
 //! The exact discrete form of a chain of integrators that white noise drives, and independent models side by side.
 
-use core::array;
-
 use nalgebra::SMatrix;
 
 use crate::distribution::Covariance;
 use crate::error::Error;
 use crate::factor::Factor;
-use crate::number::{Real, Scalar, check_overflow, check_time_step};
+use crate::number::hints::zeros;
+use crate::number::loops::each;
+use crate::number::{Real, Scalar, check_time_step};
 
 /// F = I and Q = `density`·dt·I, for N independent states that drift, such as biases.
 ///
@@ -37,8 +37,8 @@ pub fn stacked<const A: usize, const B: usize, const N: usize, T: Real>(
 ) -> (SMatrix<T, N, N>, Covariance<N, T>) {
     const { assert!(A + B == N, "the two models must add up to the whole") };
     let mut f = [[T::ZERO; N]; N];
-    (0..A).for_each(|j| (0..A).for_each(|i| f[j][i] = first.data.0[j][i]));
-    (0..B).for_each(|j| (0..B).for_each(|i| f[A + j][A + i] = second.data.0[j][i]));
+    each!(A, for j in 0..A => each!(A, for i in 0..A => f[j][i] = first.data.0[j][i]));
+    each!(B, for j in 0..B => each!(B, for i in 0..B => f[A + j][A + i] = second.data.0[j][i]));
     (f.into(), Covariance::of(Factor::stacked(first_q.factor(), second_q.factor())))
 }
 
@@ -95,29 +95,38 @@ fn chain<const ORDER: usize, const N: usize, T: Real>(
     const { assert!(N.is_multiple_of(ORDER), "each axis needs all its derivatives") };
     check_time_step(dt)?;
     let axes = N / ORDER;
-    // `diagonal`, and beside it the entries for the next two derivatives on the same axis.
-    let banded = |diagonal: T, first: T, second: T| {
-        let mut matrix = [[T::ZERO; N]; N];
-        for j in 0..N {
-            matrix[j][j] = diagonal;
-            if j >= axes {
-                matrix[j][j - axes] = first;
-            }
-            if j >= 2 * axes {
-                matrix[j][j - 2 * axes] = second;
-            }
-        }
-        matrix
-    };
     let square = dt * dt;
-    let d = array::from_fn(|j| match N - j {
+    let mut d = [T::ZERO; N];
+    each!(N, for j in 0..N => d[j] = match N - j {
         from_last if from_last <= axes => dt,
         from_last if from_last <= 2 * axes => dt * square / T::narrowed(12.0),
         _ => dt * square / T::narrowed(720.0) * square,
     });
     let (half, sixth) = (dt * T::narrowed(0.5), square / T::narrowed(6.0));
-    let mut q = Factor::measured(banded(T::ZERO, half, sixth), d);
+    let mut q = Factor::measured(banded::<ORDER, N, T>(T::ZERO, half, sixth), d);
     q.scale(density)?;
-    check_overflow(&[if ORDER > 2 { square } else { dt }])?;
-    Ok((banded(T::ONE, dt, square * T::narrowed(0.5)).into(), Covariance::of(q)))
+    if ORDER > 2 && square > T::MAX {
+        return Err(Error::Overflow);
+    }
+    Ok((banded::<ORDER, N, T>(T::ONE, dt, square * T::narrowed(0.5)).into(), Covariance::of(q)))
+}
+
+/// The matrix with this `diagonal`, and beside it the entries for the next two derivatives on the same axis.
+#[inline(always)]
+fn banded<const ORDER: usize, const N: usize, T: Real>(
+    diagonal: T,
+    first: T,
+    second: T,
+) -> [[T; N]; N] {
+    let (mut matrix, axes) = ([zeros(); N], N / ORDER);
+    each!(N, for j in 0..N => {
+        matrix[j][j] = diagonal;
+        if j >= axes {
+            matrix[j][j - axes] = first;
+        }
+        if j >= 2 * axes {
+            matrix[j][j - 2 * axes] = second;
+        }
+    });
+    matrix
 }

@@ -3,9 +3,7 @@
 use super::Gate;
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, MatrixRef};
-#[cfg(feature = "singular")]
-use crate::number::Entries;
-use crate::number::{Real, Scalar, check_rows};
+use crate::number::{Entries, Real, Scalar, check_rows};
 
 /// z = H x + noise, with `M` components.
 #[derive(Clone, Copy)]
@@ -57,21 +55,22 @@ impl<const M: usize, const N: usize, T: Real> AnyReading<T> for Reading<'_, M, N
 }
 
 impl<const M: usize, const N: usize, T: Real> Reading<'_, M, N, T> {
-    /// The largest NIS that passes, if each component that is present has a degree of freedom.
+    /// The largest NIS that passes, if each component that is present has a degree of freedom. It is finite.
     #[inline(always)]
     pub fn limit(&self) -> T {
-        let freedom = || self.present.iter().filter(|&&is_present| is_present).count();
+        let freedom =
+            || self.present.iter().fold(0, |count, &is_present| count + usize::from(is_present));
         self.gate.map_or(T::MAX, |gate| gate.limit(freedom()).at_most(T::MAX))
     }
 }
 
 impl<T: Real> ReadingRef<'_, T> {
     /// The number of components.
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.value.len()
     }
 
-    #[cfg(feature = "singular")]
     pub fn is_exact(&self, j: usize) -> bool {
         self.r.d.at(j).is_positive_zero()
     }

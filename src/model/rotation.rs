@@ -6,7 +6,7 @@
 use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 
 use crate::number::hints::rolled;
-use crate::number::{Number, Real, Scalar, add_compensated, entries, sin_cos, tolerance};
+use crate::number::{Number, Real, Scalar, add_compensated, are_nil, entries, sin_cos, tolerance};
 
 /// The rotation by |v| radians about v. Unlike `UnitQuaternion::from_scaled_axis` it takes no detour at zero,
 /// and in `f32` links no `f64`.
@@ -175,7 +175,7 @@ impl<T: Real> Twist<T> {
         let [a, b, c] = self.columns;
         for column in rolled(columns) {
             if let Some(x) = three_mut(column, first)
-                && !T::all_nil(x.iter().copied())
+                && !are_nil::<3, T>(0..3, |i| x[i])
             {
                 *x = core::array::from_fn(|i| a[i] * x[0] + b[i] * x[1] + c[i] * x[2]);
             }

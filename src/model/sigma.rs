@@ -99,7 +99,7 @@ pub fn linearise<'p, const M: usize, const N: usize, T: Real>(
     fit.drop_rounding(state);
     check_overflow(fit.slopes.as_flattened())?;
 
-    if !T::all_nil(fit.bends.as_flattened().iter().copied()) {
+    if !fit.bends.as_flattened().iter().all(|bend| bend.is_nil()) {
         let total = |m: usize| counted(0, N).fold(T::ZERO, |sum, k| sum + fit.bends[k][m]);
         fitted.bias = array::from_fn(|m| total(m) * (T::ONE / T::narrowed(3.0))).into();
         add_bends(fitted.noise.insert(*noise), &fit.bends)?;

@@ -26,10 +26,10 @@ pub fn keep_rolled() {
     }
 }
 
-/// [`keep_rolled`], in a loop that is worth unrolling only for a small state.
+/// [`keep_rolled`], under a condition that the compiler may know.
 #[inline(always)]
-pub fn keep_rolled_unless_small<const N: usize>() {
-    if const { !is_small(N) } {
+pub fn keep_rolled_if(is_long: bool) {
+    if is_long {
         keep_rolled();
     }
 }
@@ -58,16 +58,10 @@ pub fn zeros<const N: usize, T: Real>() -> [T; N] {
     [if IS_FIRMWARE && is_unrolled(N) && !is_small(N) { black_box(T::ZERO) } else { T::ZERO }; N]
 }
 
-/// The same for a matrix.
-#[inline(always)]
-pub fn zero_matrix<const N: usize, T: Real>() -> [[T; N]; N] {
-    [[if IS_FIRMWARE && is_unrolled(N) && N > 2 { black_box(T::ZERO) } else { T::ZERO }; N]; N]
-}
-
 /// In the same way, N loads and stores. Above 64 bytes a plain copy would be a call of `memcpy`.
 #[inline(always)]
 pub fn copied<const N: usize, T: Real>(vector: &[T; N]) -> [T; N] {
-    if const { !(IS_FIRMWARE && is_unrolled(N) && size_of::<[T; N]>() > 64) } {
+    if const { !(IS_FIRMWARE && (is_small(N) || is_unrolled(N) && size_of::<[T; N]>() > 64)) } {
         return *vector;
     }
     let mut copy = [T::ZERO; N];
@@ -86,3 +80,11 @@ pub fn copied<const N: usize, T: Real>(vector: &[T; N]) -> [T; N] {
 #[cold]
 #[inline(always)]
 pub fn rarely() {}
+
+/// The same, where the branch is rare only under a condition that the compiler knows.
+#[inline(always)]
+pub fn rarely_if(is_rare: bool) {
+    if is_rare {
+        rarely();
+    }
+}

@@ -35,15 +35,16 @@ pub const fn is_small(size: usize) -> bool {
     IS_OPTIMISED && size <= SMALL
 }
 
-/// Whether a step is compiled as one function, for its own number of rows.
+/// Whether an update is compiled as one function for each number of rows, which works on a local copy of the factor.
 pub const fn is_inlined(size: usize) -> bool {
-    IS_OPTIMISED && size <= TINY
+    IS_OPTIMISED && size <= TINY || cfg!(optimised_for = "speed") && size <= 6
 }
 
 /// `for i in range { … }`, for indices below N, unrolled if the state is [small](is_small).
 ///
 /// The compiler's own unrolling comes too late to keep arrays in registers, and at `"s"` it does not come at all.
-/// For a larger state the compiler decides, or with `rolled` it is made to keep the loop.
+/// For a larger state the compiler decides. A long body is marked `rolled`, and then stays a loop unless the state is
+/// tiny, or small in a build for speed.
 macro_rules! each {
     ($N:ident, for $i:ident in rolled $range:expr => $body:expr) => {
         $crate::number::loops::each_index::<$N, true>(
@@ -75,14 +76,16 @@ pub fn each_index<const N: usize, const STAYS_ROLLED: bool>(
             }
         )+}};
     }
-    if const { is_small(N) } {
+    if const { is_small(N) && (!STAYS_ROLLED || N <= TINY || cfg!(optimised_for = "speed")) } {
         return turns!(0 1 2 3 4 5 6 7);
     }
-    for i in range.start..range.end.min(N) {
+    let (mut i, end) = (range.start, range.end.min(N));
+    while i < end {
         if STAYS_ROLLED {
             keep_rolled();
         }
         body(i);
+        i += 1;
     }
 }
 
@@ -173,7 +176,9 @@ pub fn sweep<const N: usize, const IS_UPWARDS: bool>(kernel: &mut impl Sweep, mu
             |j| match kernel.column(j) {
                 Turn::NextColumn => true,
                 Turn::Finished => false,
-                Turn::Entries(coefficients) if is_unrolled(N) && !is_small(N) && j >= 5 => {
+                Turn::Entries(coefficients)
+                    if const { is_unrolled(N) && !is_small(N) } && j >= 5 =>
+                {
                     shared = Some((j, coefficients));
                     false
                 }
@@ -187,6 +192,9 @@ pub fn sweep<const N: usize, const IS_UPWARDS: bool>(kernel: &mut impl Sweep, mu
             ascend::<N>(start, turn)
         } else {
             descend::<N>(start, turn)
+        }
+        if const { is_small(N) || !is_unrolled(N) } {
+            return;
         }
         let Some((j, coefficients)) = shared.filter(|&(j, _)| j < N) else { return };
         each_below::<N>(

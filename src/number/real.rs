@@ -52,7 +52,7 @@ pub trait Format<T> {
     fn absolute(x: T) -> T;
     fn bits(x: T) -> u64;
     fn sine_and_cosine(x: T) -> (T, T);
-    fn all_nil(x: impl Iterator<Item = T>) -> bool;
+    fn is_nil(x: T) -> bool;
     fn is_positive_zero(x: T) -> bool;
     fn is_between(x: T, low: T, high: T) -> bool;
 }
@@ -80,7 +80,6 @@ pub trait Scalar: Real {
         Self::CondgaussFormat::widened(self)
     }
 
-    #[cfg(feature = "serde")]
     #[inline(always)]
     fn bits(self) -> u64 {
         Self::CondgaussFormat::bits(self)
@@ -100,13 +99,7 @@ pub trait Scalar: Real {
     /// Zero of either sign. Compares bits, which needs no call where floats are done in software.
     #[inline(always)]
     fn is_nil(self) -> bool {
-        Self::all_nil(core::iter::once(self))
-    }
-
-    /// The same for many, with one comparison.
-    #[inline(always)]
-    fn all_nil(x: impl Iterator<Item = Self>) -> bool {
-        Self::CondgaussFormat::all_nil(x)
+        Self::CondgaussFormat::is_nil(self)
     }
 
     /// The fastest test, which needs no floating-point unit. It suits pivots, which are never −0, and
@@ -184,8 +177,8 @@ macro_rules! real {
             }
 
             #[inline(always)]
-            fn all_nil(x: impl Iterator<Item = $type>) -> bool {
-                x.fold(0, |bits, x| bits | x.to_bits()) << 1 == 0
+            fn is_nil(x: $type) -> bool {
+                x.to_bits() << 1 == 0
             }
 
             #[inline(always)]

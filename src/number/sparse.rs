@@ -6,6 +6,14 @@ use super::hints::rarely;
 use super::loops::{SMALL, ascend, each, is_unrolled};
 use super::{Entries, Real, Scalar};
 
+/// Whether `entry` is zero, of either sign, for each index in the `range`. It takes one comparison of bits.
+#[inline(always)]
+pub fn are_nil<const N: usize, T: Real>(range: Range<usize>, entry: impl Fn(usize) -> T) -> bool {
+    let mut bits = 0;
+    each!(N, for i in range => bits |= entry(i).bits());
+    bits & !(-T::ZERO).bits() == 0
+}
+
 /// A span outside which `x` is zero. For a short vector it is the whole, since the search would cost more than it saves.
 #[inline(always)]
 pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
@@ -13,7 +21,7 @@ pub fn span_of<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
 }
 
 #[inline(never)]
-fn shortest_span<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
+pub fn shortest_span<const N: usize, T: Real>(x: &[T; N]) -> Range<usize> {
     let is_used = |&k: &usize| {
         !x.at(k).is_positive_zero() && {
             rarely();

@@ -4,7 +4,7 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::Mean;
 use crate::error::Error;
-use crate::factor::RowKind;
+use crate::factor::keeps;
 use crate::number::hints::{is_in_software, rolled};
 use crate::number::{Real, Scalar, check_finite, entries};
 
@@ -35,7 +35,7 @@ use crate::number::{Real, Scalar, check_finite, entries};
 #[must_use]
 pub struct ConstantGain<const N: usize, const M: usize, T: Real = f64> {
     mean: Mean<N, T>,
-    /// F, less 1 on the diagonal of each row that [adds](RowKind::Adds) to its component.
+    /// F, less 1 on the diagonal of each row that [keeps](keeps) its component.
     change: [[T; N]; N],
     keeps: [bool; N],
     h: [[T; M]; N],
@@ -54,8 +54,7 @@ impl<const N: usize, const M: usize, T: Real> ConstantGain<N, M, T> {
         gain: &SMatrix<T, N, M>,
     ) -> Result<Self, Error> {
         check_finite(&mean).and(check_finite(f)).and(check_finite(h)).and(check_finite(gain))?;
-        let (mut change, keeps) =
-            (f.data.0, core::array::from_fn(|i| RowKind::of(f.data.0[i][i]) == RowKind::Adds));
+        let (mut change, keeps) = (f.data.0, core::array::from_fn(|i| keeps(f.data.0[i][i])));
         (0..N).filter(|&i| keeps[i]).for_each(|i| change[i][i] -= T::ONE);
         Ok(Self {
             mean: Mean::new(mean.into(), None),
@@ -78,8 +77,10 @@ impl<const N: usize, const M: usize, T: Real> ConstantGain<N, M, T> {
     pub fn predict(&mut self) -> Result<(), Error> {
         let (step, mut moved) = (times(&self.change, self.mean.value()), self.mean.compensated());
         for i in 0..N {
-            if !(self.keeps[i] && step[i].is_nil()) {
-                moved.move_row(i, self.keeps[i], Some(step[i]), -T::ZERO);
+            if !self.keeps[i] {
+                moved.set(i, step[i]);
+            } else if !step[i].is_nil() {
+                moved.add_at(i, step[i]);
             }
         }
         has_finite_bits(moved.carry()).then(|| self.mean.assign(&moved)).ok_or(Error::Overflow)

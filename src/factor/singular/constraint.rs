@@ -22,26 +22,6 @@ impl<T: Real> FactorRef<'_, T> {
         Sum::dot(h, self.above(k)).plus(h.at(k))
     }
 
-    /// Whether an exact reading of hᵀx plainly tells something new, where this factor has come from `prior` by earlier
-    /// rows of the same update. The first coordinate that it sees loses its pivot, so its share must be far above
-    /// rounding.
-    #[inline(always)]
-    pub(super) fn is_informed_by(&self, h: &[T], prior: &Self) -> bool {
-        let (mut spread, mut first) = (T::ZERO, None);
-        for k in counted(0, h.len()) {
-            let (entry, d) = (h[k], self.d.at(k));
-            if !entry.is_nil() {
-                spread += prior.variance(k) * entry * entry;
-            }
-            if first.is_none() {
-                let f = self.column_dot(k, h).value;
-                first = Some(d * f).filter(|v| !v.is_nil()).map(|v| v * f);
-            }
-        }
-        let margin = first.unwrap_or(T::ZERO) - tolerance::cancelled::<T>() * spread;
-        tolerance::is_pivot(margin) && prior.is_full_rank()
-    }
-
     /// How many times ε the constraints were rounded at.
     #[inline]
     pub(super) fn coarseness(&self) -> T {

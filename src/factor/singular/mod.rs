@@ -18,7 +18,7 @@ mod support;
 #[cfg(feature = "singular")]
 pub use reimpose::correction;
 
-use super::{Factor, FactorMut, FactorRef, Image, Undo};
+use super::{Factor, FactorMut, FactorRef, Image};
 #[cfg(feature = "singular")]
 use super::{Lender, lend, lender};
 use crate::error::Error;
@@ -110,7 +110,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             settle(&mut view, image, upkeep, scratch).map(|any| has_changed = any)
         })?;
         if has_changed || view.as_ref().is_from_f32() {
-            self.is_from_f32 = view.tidy();
+            self.digits = view.tidy();
         } else {
             self.ceiling = ceiling;
         }
@@ -125,18 +125,11 @@ impl<const N: usize, T: Real> Factor<N, T> {
         image: &Image<T>,
         upkeep: Upkeep,
     ) -> Result<(), Error> {
-        self.is_from_f32 = image.source.is_from_f32() || image.noise.is_from_f32();
+        self.digits = image.source.digits.and(image.noise.digits);
         let (mut variances, mut n) = ([T::one(); K], [T::one(); N]);
         let variances = variances.get_mut(..image.source.len()).unwrap_or_default();
         let is_in_doubt = doubt::is_in_doubt(&self.view(), image, upkeep, [variances, &mut n]);
         if is_in_doubt { Err(Error::NeedsSingular) } else { Ok(()) }
-    }
-
-    /// Whether an exact reading of hᵀx plainly tells something new, after earlier rows have made this factor of `prior`.
-    #[cold]
-    #[inline(never)]
-    pub fn is_informed_by(&self, h: &[T; N], prior: &Undo<N, T>) -> bool {
-        self.view().is_informed_by(h, &prior.view())
     }
 
     /// Keeps the constraints of `prior`, from which this factor was updated, and those of the `exact` rows.

@@ -8,7 +8,7 @@ use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
 use crate::distribution::{Covariance, Gaussian, Lineage, Mean, Mvn};
-use crate::factor::{Factor, FactorRef, Renewal};
+use crate::factor::{Digits, Factor, FactorRef, Renewal};
 use crate::number::{Entries, Real, Scalar, all_finite, tolerance};
 
 pub type Checked<V> = Result<V, &'static str>;
@@ -166,7 +166,8 @@ impl<const N: usize, T: Real> Body for CovarianceBody<N, T> {
     type Extras = CovarianceExtras<N, T>;
 
     fn of(value: &Self::Value) -> (Self, Self::Extras) {
-        let (u, d, Renewal { columns: renewed, steps_left }, coarse) = value.factor().parts();
+        let (u, d, Renewal { steps_left, .. }, digits) = value.factor().parts();
+        let renewed: [_; N] = array::from_fn(|j| value.factor().stores_no_carries(j));
         let above: [_; N] = array::from_fn(|j| first(j, u[j]));
         let mut carry = Vec::from(array::from_fn::<_, N, _>(|j| {
             first(if renewed[j] { 0 } else { j + 1 }, array::from_fn(|i| u[i][j]))
@@ -175,7 +176,7 @@ impl<const N: usize, T: Real> Body for CovarianceBody<N, T> {
             carry.clear();
         }
         let body = Self { d: (*d).into(), u: above.into() };
-        (body, CovarianceExtras { carry, credit: *steps_left, coarse })
+        (body, CovarianceExtras { carry, credit: *steps_left, coarse: digits == Digits::F32 })
     }
 
     fn checked(&self, extras: &Self::Extras) -> Checked<Self::Value> {
@@ -187,12 +188,19 @@ impl<const N: usize, T: Real> Body for CovarianceBody<N, T> {
             column.iter_mut().zip(stored).for_each(|(entry, &stored)| *entry = stored);
         }
         require(carry.is_empty() || carry.is_full(), WRONG_SIZE)?;
-        for (j, (stored, renewed)) in carry.iter().zip(&mut renewal.columns).enumerate() {
-            *renewed = stored.is_empty();
-            require(*renewed || stored.len() == j + 1, WRONG_SIZE)?;
+        for (j, stored) in carry.iter().enumerate() {
+            if stored.is_empty() {
+                renewal.columns.insert(j);
+            }
+            require(stored.is_empty() || stored.len() == j + 1, WRONG_SIZE)?;
             u.iter_mut().zip(stored).for_each(|(mirror, &stored)| mirror.set(j, stored));
         }
-        let mut factor = Factor::from_parts(u, *whole(&self.d)?, renewal, coarse);
+        let mut factor = Factor::from_parts(
+            u,
+            *whole(&self.d)?,
+            renewal,
+            if coarse { Digits::F32 } else { Digits::OWN },
+        );
         check_factor(&factor.view())?;
         factor.check_overflow().or(Err(NOT_FINITE))?;
         require(factor.has_valid_carries(), WRONG_CARRY).map(|()| Covariance::of(factor))
