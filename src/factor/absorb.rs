@@ -7,8 +7,8 @@
 use super::rotation::{Rotation, rotate};
 use super::{Factor, FactorMut};
 use crate::number::hints::{keep_rolled, rarely, rarely_if, rolled};
-use crate::number::loops::{SMALL, Sweep, Turn, each, is_inlined, map_below, sweep};
-use crate::number::{Entries, Real, Scalar, add_compensated, tolerance};
+use crate::number::loops::{SMALL, Sweep, Turn, each_entry, is_inlined, map_below, sweep};
+use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Adds w g gᵀ.
@@ -25,10 +25,10 @@ impl<const N: usize, T: Real> Factor<N, T> {
         self.absorb_watched(w, column, (last, p), |_, _, _| ());
     }
 
-    /// Adds column j of `other` with the weight w. For up to three states, a call would cost as much as the arithmetic.
+    /// Adds column j of `other` with the weight w. For a tiny state, a call would cost as much as the arithmetic.
     #[inline(always)]
     pub(super) fn absorb_column_of(&mut self, w: T, other: &Self, j: usize) {
-        if const { is_inlined(N) && N <= 3 } {
+        if const { is_inlined(N) && (N <= 3 || cfg!(optimised_for = "speed")) } {
             self.absorb_watched(w, &other.u[j], (j, T::ONE), |_, _, _| ());
         } else {
             self.absorb_down_to(w, &other.u[j], j, T::ONE);
@@ -72,56 +72,91 @@ struct AgeeTurner<'a, const N: usize, T, Watch> {
     watch: Watch,
 }
 
-impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep for AgeeTurner<'_, N, T, Watch> {
-    /// p and β.
-    type Coefficients = (T, T);
+impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep<N> for AgeeTurner<'_, N, T, Watch> {
+    /// The entry of g in the row above the pivot.
+    type Start = T;
 
+    /// For a column that stays in its place, and keeps no carries.
     #[inline(always)]
-    fn column(&mut self, j: usize) -> Turn<(T, T)> {
-        let (keeps_carries, above) = (self.factor.keeps_carries(j), j.saturating_sub(1));
-        let Self { factor: Factor { u, d, .. }, g, w, watch, .. } = self;
-        let mut p = self.p;
-        let Some(Rotation { added, exchange, beta }) = Rotation::new(d[j], w, p) else {
-            self.p = g[above];
-            return Turn::NextColumn;
-        };
-        watch(j, d[j], added);
-        if let Some(scale) = exchange {
-            each!(N, for i in 0..j => (u[j][i], g[i], u[i][j]) = (g[i] * scale, u[j][i], T::ZERO));
-            // The pivot was zero, and has taken all the weight.
-            if w.is_positive_zero() {
-                d[j] += added;
-                return Turn::Finished;
-            }
-            p = T::ONE;
+    fn quick(&mut self, j: usize) -> Turn<T> {
+        let (p, above) = (self.p, j.saturating_sub(1));
+        if (self.w * p).is_nil() {
+            rarely();
+            self.p = self.g[above];
+            return Turn::Done;
         }
-        if keeps_carries {
+        if self.factor.keeps_carries(j) || Rotation::exchanges(self.factor.d[j], self.w, p) {
             rarely_if(N > SMALL);
-            d[j] = add_compensated(d[j], added, &mut u[j][j]);
-            self.p = rotate(u[j][above], g[above], p, beta).0;
-            return Turn::Entries((p, beta));
+            return Turn::General(self.g[above]);
         }
+        let Self { factor: Factor { u, d, .. }, g, w, watch, .. } = self;
+        let Rotation { added, beta, .. } = Rotation::in_place(d[j], w, p);
+        watch(j, d[j], added);
         d[j] += added;
         map_below(
             j,
             &mut u[j],
             #[inline(always)]
-            |i, u| {
-                let change;
-                (g[i], change) = rotate(u, g[i], p, beta);
-                u + change
-            },
+            |i, u| rotate_plainly(u, &mut g[i], p, beta),
         );
         self.p = g[above];
-        Turn::NextColumn
+        Turn::Done
     }
 
     #[inline(always)]
-    fn entry(&mut self, i: usize, j: usize, (p, beta): (T, T)) {
-        let change;
-        (self.g[i], change) = rotate(self.factor.u[j][i], self.g[i], p, beta);
-        self.factor.add_with_carry(i, j, change);
+    fn general<const IS_SHARED: bool>(&mut self, j: usize, mut g_above: T) -> bool {
+        let (mut p, above) = (self.p, j.saturating_sub(1));
+        let Self { factor, g, w, watch, .. } = self;
+        let Some(Rotation { added, exchange, beta }) = Rotation::new(factor.d[j], w, p) else {
+            self.p = g_above;
+            return true;
+        };
+        watch(j, factor.d[j], added);
+        if let Some(scale) = exchange {
+            let u = &mut factor.u;
+            (p, g_above) = (T::ONE, u[j][above]);
+            each_entry::<N, IS_SHARED>(
+                j,
+                #[inline(always)]
+                |i| (u[j][i], g[i], u[i][j]) = (g[i] * scale, u[j][i], T::ZERO),
+            );
+            // The pivot was zero, and has taken all the weight.
+            if w.is_positive_zero() {
+                factor.d[j] += added;
+                return false;
+            }
+        }
+        if !factor.keeps_carries(j) {
+            factor.d[j] += added;
+            self.p = rotate(factor.u[j][above], g_above, p, beta).0;
+            each_entry::<N, IS_SHARED>(
+                j,
+                #[inline(always)]
+                |i| factor.u[j][i] = rotate_plainly(factor.u[j][i], &mut g[i], p, beta),
+            );
+            return true;
+        }
+        factor.add_to_pivot(j, added);
+        self.p = rotate(factor.u[j][above], g_above, p, beta).0;
+        each_entry::<N, IS_SHARED>(
+            j,
+            #[inline(always)]
+            |i| {
+                let change;
+                (g[i], change) = rotate(factor.u[j][i], g[i], p, beta);
+                factor.add_with_carry(i, j, change);
+            },
+        );
+        true
     }
+}
+
+/// One row of a rotation without a carry. It moves g on, and returns the new u.
+#[inline(always)]
+fn rotate_plainly<T: Real>(u: T, g: &mut T, p: T, beta: T) -> T {
+    let change;
+    (*g, change) = rotate(u, *g, p, beta);
+    u + change
 }
 
 impl<T: Real> FactorMut<'_, T> {
@@ -135,6 +170,9 @@ impl<T: Real> FactorMut<'_, T> {
         while let Some((&mut mut p, above)) = g.split_last_mut() {
             g = above;
             let (j, d) = (g.len(), self.d.at(g.len()));
+            if (w * p).is_nil() {
+                continue;
+            }
             let Some(Rotation { added, exchange, beta }) = Rotation::new(d, &mut w, p) else {
                 continue;
             };

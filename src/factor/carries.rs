@@ -40,6 +40,20 @@ impl<const N: usize, T: Real> Factor<N, T> {
         self.u[j][i] = add_compensated(self.u[j][i], change, &mut self.u[i][j]);
     }
 
+    /// dⱼ ← dⱼ + `change`.
+    #[inline(always)]
+    pub(super) fn add_to_pivot(&mut self, j: usize, change: T) {
+        self.d[j] = add_compensated(self.d[j], change, &mut self.u[j][j]);
+    }
+
+    /// For a column that has been through the general form of a kernel, which always leaves carries.
+    #[inline(always)]
+    pub(super) fn drop_carries_if_renewed(&mut self, j: usize) {
+        if !self.keeps_carries(j) {
+            self.clear_carries(j);
+        }
+    }
+
     /// Runs `add_noise`, and notes which columns that has renewed.
     #[inline(always)]
     pub(super) fn renewed_by(&mut self, add_noise: impl FnOnce(&mut Self)) {
@@ -82,7 +96,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Zeroes the carries of column j and of its pivot.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn clear_carries(&mut self, j: usize) {
         for mirror in self.u.iter_mut().take(j + 1) {
             keep_rolled();

@@ -37,9 +37,7 @@ pub use decompose::proves_full_rank;
 pub use image::Image;
 pub use noise::Noise;
 pub use scatter::Scatter;
-#[cfg(feature = "singular")]
-pub use scratch::{Lender, lender};
-pub use scratch::{lend, split};
+pub use scratch::{Lender, lend, lender, split};
 pub use singular::Upkeep;
 pub use transform::{Transform, keeps};
 pub use undo::Prior;
@@ -47,7 +45,7 @@ pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};
 
 use crate::error::Error;
 use crate::number::hints::{counted, keep_rolled, zeros};
-use crate::number::loops::{each, is_unrolled};
+use crate::number::loops::{all, each, is_unrolled};
 use crate::number::{Entries, Real, Scalar, are_nil, copy, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ. It is the covariance of x = U w, where the wⱼ are independent and have the
@@ -184,17 +182,19 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     #[inline(always)]
     pub fn is_full_rank(&self) -> bool {
-        let mut is_full_rank = true;
-        each!(N, for j in 0..N => is_full_rank = is_full_rank && !self.d[j].is_positive_zero());
-        is_full_rank
+        all::<N>(
+            #[inline(always)]
+            |j| !self.d[j].is_positive_zero(),
+        )
     }
 
-    /// Whether every pivot is a positive normal number, given that all are finite. Their bits are in the same order as they.
+    /// Whether every pivot is positive, and has left the range at neither end.
     #[inline(always)]
     pub fn has_valid_pivots(&self) -> bool {
-        let mut are_valid = true;
-        each!(N, for j in 0..N => are_valid = are_valid && self.d[j].bits() >= T::MIN_POSITIVE.bits());
-        are_valid
+        all::<N>(
+            #[inline(always)]
+            |j| tolerance::is_pivot(self.d[j]),
+        )
     }
 
     #[inline(always)]
@@ -204,19 +204,17 @@ impl<const N: usize, T: Real> Factor<N, T> {
         is_diagonal
     }
 
-    /// U by columns, of which only the entries above the diagonal count. `None` if it is the identity.
-    #[inline(always)]
-    pub fn correlation(&self) -> Option<&[T]> {
-        (!self.is_diagonal()).then_some(self.u.as_flattened())
-    }
-
     /// A view whose columns are empty if the factor is diagonal, as most noise is.
     #[inline(always)]
     pub fn sparse_view(&self) -> FactorRef<'_, T> {
-        FactorRef::new(self.correlation().unwrap_or_default(), &self.d, self.digits)
+        FactorRef::new(
+            if self.is_diagonal() { &[] } else { self.u.as_flattened() },
+            &self.d,
+            self.digits,
+        )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn view(&self) -> FactorRef<'_, T> {
         FactorRef::new(self.u.as_flattened(), &self.d, self.digits)
     }

@@ -7,15 +7,20 @@
 //! α′ = α + dₖfₖ²      dₖ′ = dₖ α/α′      uₖ′ = uₖ − fₖ K      K′ = K α/α′ + (dₖfₖ/α′) uₖ
 //! ```
 //!
-//! No pivot can go negative. Bierman keeps αK in place of K, which overflows sooner.
+//! No pivot can go negative. Bierman keeps αK in place of K, which overflows sooner. Usually α/α′ is above ½, and the
+//! same step is then taken as small corrections, which lose nothing to rounding and save a product:
+//!
+//! ```text
+//! dₖ′ = dₖ − (dₖfₖ)²/α′      K′ = K + (dₖfₖ/α′) uₖ′
+//! ```
 
 use core::ops::Range;
 
 use super::{Factor, Prior};
 use crate::number::hints::{rarely, rarely_if};
 use crate::number::loops::{SMALL, Sweep, Turn, ascend, descend, each, is_inlined, is_unrolled};
-use crate::number::loops::{in_registers, map_below, sweep};
-use crate::number::{Entries, Real, Scalar, Sum, add_compensated, tolerance};
+use crate::number::loops::{each_entry, in_registers, map_below, sweep};
+use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
 /// What a reading has met.
 #[derive(Clone, Copy)]
@@ -156,74 +161,80 @@ struct Bierman<'a, const N: usize, T> {
     first_term: T,
 }
 
-/// The coefficients of the recurrence for column k.
-#[derive(Clone, Copy)]
-struct Coefficients<T> {
-    f: T,
-    /// dₖfₖ/α′, which is entry k of K′.
-    own_gain: T,
-    /// α/α′.
-    kept: T,
-    /// 1 if the column keeps carries, and otherwise 0.
-    carries: T,
-}
+impl<const N: usize, T: Real> Sweep<N> for Bierman<'_, N, T> {
+    /// fₖ, the α before it, and dₖfₖ/α′, which is entry k of K′.
+    type Start = (T, T, T);
 
-impl<const N: usize, T: Real> Sweep for Bierman<'_, N, T> {
-    type Coefficients = Coefficients<T>;
-
+    /// For a pivot that shrinks by less than half, in a column that keeps no carries.
     #[inline(always)]
-    fn column(&mut self, k: usize) -> Turn<Coefficients<T>> {
+    fn quick(&mut self, k: usize) -> Turn<(T, T, T)> {
         let keeps_carries = self.factor.keeps_carries(k);
-        let Self { factor: Factor { u, d, .. }, gain, alpha, first_term } = self;
+        let Self { factor: Factor { u, d, .. }, gain, alpha, .. } = self;
         let (f, before) = (gain[k], *alpha);
         let v = d[k] * f;
         if v.is_nil() {
             rarely();
             gain[k] = v;
-            return Turn::NextColumn;
+            return Turn::Done;
         }
-        let added = v * f;
-        *alpha += added;
+        *alpha += v * f;
         let own_gain = v / *alpha;
         gain[k] = own_gain;
-        // The pivot and the gain so far both shrink to the share α/α′. Where that is above ½ it is applied as a small
-        // correction, and elsewhere as a product, so that neither form cancels.
-        let kept = if !(added < before) {
-            rarely();
-            if before.is_positive_zero() {
-                *first_term = added;
-            }
-            // For the vaguest priors both α/α′ and 1/α′ underflow, so the pivot is divided first.
-            (d[k], u[k][k]) = (d[k] / *alpha * before, T::ZERO);
-            before / *alpha
-        } else if keeps_carries {
+        if keeps_carries || !(v * f < before) {
             rarely_if(N > SMALL);
-            d[k] = add_compensated(d[k], -own_gain * v, &mut u[k][k]);
-            T::ONE - own_gain * f
-        } else {
-            d[k] -= own_gain * v;
-            // Since α/α′ = 1 − fₖ·dₖfₖ/α′, the gain is also K′ = K + (dₖfₖ/α′) uₖ′, which saves a product.
-            map_below(
-                k,
-                &mut u[k],
-                #[inline(always)]
-                |i, u| {
-                    let u = u - f * gain[i];
-                    gain[i] += own_gain * u;
-                    u
-                },
-            );
-            return Turn::NextColumn;
-        };
-        let carries = if keeps_carries { T::ONE } else { T::ZERO };
-        Turn::Entries(Coefficients { f, own_gain, kept, carries })
+            return Turn::General((f, before, own_gain));
+        }
+        d[k] -= own_gain * v;
+        map_below(
+            k,
+            &mut u[k],
+            #[inline(always)]
+            |i, u| {
+                let u = u - f * gain[i];
+                gain[i] += own_gain * u;
+                u
+            },
+        );
+        Turn::Done
     }
 
     #[inline(always)]
-    fn entry(&mut self, i: usize, k: usize, column: Coefficients<T>) {
-        let (old, gain) = (self.factor.u[k][i], self.gain[i]);
-        self.factor.add_with_carry(i, k, -column.f * gain);
-        self.factor.u[i][k] *= column.carries;
-        self.gain[i] = gain * column.kept + column.own_gain * old;
+    fn general<const IS_SHARED: bool>(
+        &mut self,
+        k: usize,
+        (f, before, own_gain): (T, T, T),
+    ) -> bool {
+        let Self { factor, gain, alpha, first_term } = self;
+        let v = factor.d[k] * f;
+        if v * f < before {
+            factor.add_to_pivot(k, -own_gain * v);
+            each_entry::<N, IS_SHARED>(
+                k,
+                #[inline(always)]
+                |i| {
+                    factor.add_with_carry(i, k, -f * gain[i]);
+                    gain[i] += own_gain * factor.u[k][i];
+                },
+            );
+            return true;
+        }
+        // The pivot shrinks by half or more, so the corrections above would cancel. Here α/α′ is a factor instead. For
+        // the vaguest priors both it and 1/α′ underflow, so the pivot is divided first.
+        rarely();
+        if before.is_positive_zero() {
+            *first_term = *alpha;
+        }
+        let (Factor { u, d, .. }, kept) = (&mut **factor, before / *alpha);
+        (d[k], u[k][k]) = (d[k] / *alpha * before, T::ZERO);
+        each_entry::<N, IS_SHARED>(
+            k,
+            #[inline(always)]
+            |i| {
+                let old = u[k][i];
+                (u[k][i], u[i][k]) = (old + (u[i][k] - f * gain[i]), T::ZERO);
+                gain[i] = gain[i] * kept + own_gain * old;
+            },
+        );
+        true
     }
 }

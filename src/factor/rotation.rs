@@ -22,31 +22,36 @@ pub struct Rotation<T> {
 }
 
 impl<T: Real> Rotation<T> {
-    /// The rotation for the pivot `d`, with `w` replaced by w′. There is none if p is zero, or so small that the new
-    /// pivot would underflow.
+    /// The rotation for the pivot `d`, with `w` replaced by w′. There is none if the new pivot would underflow.
     #[inline(always)]
     pub fn new(d: T, w: &mut T, p: T) -> Option<Self> {
-        let v = *w * p;
-        if v.is_nil() {
-            rarely();
+        if !Self::exchanges(d, *w, p) {
+            return Some(Self::in_place(d, w, p));
+        }
+        rarely();
+        let added = *w * p * p;
+        if tolerance::underflows(d + added) {
             return None;
         }
-        let added = v * p;
-        let pivot = d + added;
-        if added < d {
-            let beta = v / pivot;
-            *w -= beta * v;
-            Some(Self { added, exchange: None, beta })
-        } else {
-            rarely();
-            if tolerance::underflows(pivot) {
-                return None;
-            }
-            // A zero pivot is common enough that it pays to skip the division.
-            let beta = if d.is_positive_zero() { d } else { d / pivot };
-            *w = d - beta * d;
-            Some(Self { added, exchange: Some(T::ONE / p), beta })
-        }
+        // A zero pivot is common enough that it pays to skip the division.
+        let beta = if d.is_positive_zero() { d } else { d / (d + added) };
+        *w = d - beta * d;
+        Some(Self { added, exchange: Some(T::ONE / p), beta })
+    }
+
+    /// Whether the two columns change places.
+    #[inline(always)]
+    pub fn exchanges(d: T, w: T, p: T) -> bool {
+        !(w * p * p < d)
+    }
+
+    /// The rotation where they do not.
+    #[inline(always)]
+    pub fn in_place(d: T, w: &mut T, p: T) -> Self {
+        let v = *w * p;
+        let (added, beta) = (v * p, v / (d + v * p));
+        *w -= beta * v;
+        Self { added, exchange: None, beta }
     }
 }
 

@@ -66,17 +66,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
 /// (Levy–Desplanques). Their rows and columns are those of the `mixed` columns, and the next after each.
 #[inline(never)]
 pub fn blocks_are_dominant<const N: usize, T: Real>(f: &[[T; N]; N], mixed: Indices<N>) -> bool {
-    let (blocks, mut are_dominant) = (mixed.and_next(), true);
-    blocks.for_each(
-        #[inline(always)]
-        |i| {
-            let mut size = -T::ZERO;
-            blocks.for_each(
-                #[inline(always)]
-                |j| size += f[j][i].absolute(),
-            );
-            are_dominant &= size < T::narrowed(1.75) * f[i][i].absolute();
-        },
-    );
-    are_dominant
+    let blocks = mixed.and_next();
+    blocks.iter().all(|i| {
+        let size = blocks.iter().fold(T::ZERO, |size, j| size + f[j][i].absolute());
+        size < T::narrowed(1.75) * f[i][i].absolute()
+    })
 }

@@ -12,9 +12,7 @@ use super::step_rank::blocks_are_dominant;
 use super::{Factor, Noise};
 use crate::number::hints::{counted, keep_rolled, rarely, rarely_if, zeros};
 use crate::number::loops::{SMALL, TINY, ascend, each, is_inlined, is_unrolled};
-use crate::number::{
-    Entries, Indices, Real, Scalar, add_compensated, are_nil, is_carry_of, tolerance,
-};
+use crate::number::{Entries, Indices, Real, Scalar, are_nil, is_carry_of, tolerance};
 
 /// Whether Jᵢᵢ = 1, in the split of F as J + E for a diagonal J of zeros and ones.
 ///
@@ -27,12 +25,14 @@ pub fn keeps<T: Real>(diagonal: T) -> bool {
 
 /// What F does to a factor. Working it out changes nothing yet.
 pub struct Transform<'a, const N: usize, T> {
-    /// The rows of E·U. Those in which F is the identity are left out, unless the state is tiny.
+    /// The rows of E·U. Those in which F is the identity are left out, or for a small state have the index N.
     rows: &'a mut Vec<Row<N, T>, N>,
     /// The columns of F·U that have entries below the diagonal.
     mixed: Indices<N>,
     /// Whether J is the identity.
     keeps_all: bool,
+    /// Whether the absolute values in E add up to so little that I + E is diagonally dominant.
+    is_near_identity: bool,
     /// The factor's ceiling after the step. It is not finite unless F is.
     ceiling: T,
 }
@@ -62,6 +62,7 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
             rows: &mut Vec::new(),
             mixed: Indices::NONE,
             keeps_all: true,
+            is_near_identity: true,
             ceiling: T::INFINITY,
         })
     }
@@ -81,16 +82,28 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
     ) {
         // This becomes at least the largest sum of absolute values in a row of F.
         let mut norm = T::ONE;
-        let starts = if N <= TINY { [0; N] } else { first_changes(f) };
-        each!(N, for i in rolled 0..N => if usize::from(starts[i]) < N {
-                   let (entries, keeps) = (f.as_flattened().after(i), keeps(f[i][i]));
-        let kept = if keeps { T::ONE } else { T::ZERO };
-                   let own = f[i][i] - kept;
+        let starts = first_changes(f);
+        each!(N, for i in rolled 0..N => {
+                   let (mut start, entries) = (usize::from(starts[i]), f.as_flattened().after(i));
+                   if start >= N {
+                       if N <= SMALL {
+                           self.rows.push(Row { index: N as u8, kept: T::ONE, change: [T::ZERO; N] }).ok();
+                       }
+                       return;
+                   }
+                   if start < i {
+                       let mut first = i;
+                       each!(N, for j in rolled 0..i => if first == i && !entries.at(j * N).is_nil() { first = j });
+                       self.mixed.insert_range(first..i);
+        start = first;
+                   }
+                   let keeps = keeps(f[i][i]);
+                   let kept = if keeps { T::ONE } else { T::ZERO };
                    // A sum that starts from −0 needs no first addition.
                    let zero = if N <= TINY { -T::ZERO } else { T::ZERO };
-                   let (mut change, mut products) = ([zero; N], [zero; 2]);
+                   let (own, mut change, mut products) = (f[i][i] - kept, [zero; N], [zero; 2]);
                    ascend::<N>(
-                       starts[i].into(),
+                       if N <= SMALL { 0 } else { start },
                        #[inline(always)]
                        |j| {
                            if N <= TINY || !entries.at(j * N).is_positive_zero() {
@@ -108,31 +121,8 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
                    self.keeps_all &= keeps;
                    self.rows.push(Row { index: i as u8, kept, change }).ok();
                });
+        self.is_near_identity = norm < T::narrowed(1.75);
         self.ceiling = factor.ceiling_after_step(norm, noise.ceiling());
-        let mut is_triangular = true;
-        each!(N, for i in 1..N => is_triangular &= if N <= TINY {
-            are_nil::<N, T>(0..i, |j| f[j][i])
-        } else {
-            starts[i] > 0
-        });
-        if !is_triangular {
-            let mut mixed = Indices::NONE;
-            self.each_row(
-                #[inline(always)]
-                |i, _| {
-                    if starts[i] == 0 {
-                        let mut is_reached = false;
-                        each!(N, for k in rolled 0..i => {
-                            is_reached = is_reached || !f[k][i].is_nil();
-                            if is_reached {
-                                mixed.insert(k);
-                            }
-                        });
-                    }
-                },
-            );
-            self.mixed = mixed;
-        }
     }
 
     /// Whether F Σ Fᵀ + Q is sure to have full rank, and to be far from overflow.
@@ -140,7 +130,7 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
     pub fn is_safe(&self, factor: &Factor<N, T>, f: &[[T; N]; N], noise: Noise<N, T>) -> bool {
         tolerance::is_far_from_overflow(self.ceiling)
             && factor.is_full_rank()
-            && (self.mixed.is_empty() && self.keeps_all
+            && (self.keeps_all && (self.mixed.is_empty() || self.is_near_identity)
                 || noise.is_full_rank()
                 || self.keeps_rank(factor, f))
     }
@@ -182,7 +172,7 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
             },
         );
         if !moves.is_empty() {
-            if const { is_inlined(N) && N <= TINY } {
+            if const { is_inlined(N) } {
                 self.absorb_moved(factor, moves)
             } else {
                 self.absorb_moved_apart(factor, moves)
@@ -193,8 +183,8 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
 
     #[inline(always)]
     fn each_row(&self, mut visit: impl FnMut(usize, &Row<N, T>)) {
-        if N <= TINY {
-            return each!(N, for i in 0..self.rows.len() => visit(i, &self.rows[i]));
+        if N <= SMALL {
+            return each!(N, for i in rolled 0..self.rows.len() => if usize::from(self.rows[i].index) < N { visit(i, &self.rows[i]) });
         }
         for row in self.rows.iter() {
             keep_rolled();
@@ -319,11 +309,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
             return false;
         }
         let shrink = -delta / (T::ONE + delta);
-        self.d[k] = add_compensated(self.d[k], growth, &mut self.u[k][k]);
+        self.add_to_pivot(k, growth);
         each!(N, for i in rolled 0..k => self.add_with_carry(i, k, self.u[k][i] * shrink));
-        if !self.keeps_carries(k) {
-            self.clear_carries(k);
-        }
+        self.drop_carries_if_renewed(k);
         true
     }
 }

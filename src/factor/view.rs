@@ -5,6 +5,7 @@
 use super::{Digits, split};
 use crate::error::Error;
 use crate::number::hints::{counted, rolled};
+use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, check_overflow, copy, is_carry_of};
 
 /// A matrix that is stored column by column, `stride` entries apart.
@@ -24,6 +25,12 @@ impl<'a, T: Real> MatrixRef<'a, T> {
     #[inline(always)]
     pub fn of<const R: usize, const C: usize>(columns: &'a [[T; R]; C]) -> Self {
         Self::new(columns.as_flattened(), R)
+    }
+
+    /// Row i, given that there are `N` columns.
+    #[inline(always)]
+    pub fn copy_row<const N: usize>(&self, i: usize, row: &mut [T; N]) {
+        each!(N, for k in 0..N => row[k] = self.entries.at(k * self.stride + i));
     }
 
     /// All its entries, if the columns lie back to back.
@@ -109,6 +116,12 @@ impl<'a, T: Real> FactorRef<'a, T> {
     #[inline]
     pub fn has_columns(&self) -> bool {
         !self.u.is_empty()
+    }
+
+    /// U by columns, of which only the entries above the diagonal count. `None` where it is known to be the identity.
+    #[inline(always)]
+    pub fn correlation(&self) -> Option<&'a [T]> {
+        self.has_columns().then_some(self.u)
     }
 
     /// The entries of column j above the diagonal.

@@ -16,16 +16,10 @@ use super::hold::Holding;
 use super::row::Row;
 use crate::distribution::Gaussian;
 use crate::error::Error;
-use crate::factor::singular::room_to_settle;
 use crate::factor::{FactorMut, FactorRef, Image, Lender, MatrixRef, split};
 use crate::model::ReadingRef;
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, copy};
-
-/// The scratch of [`update`], for `n` states and `m` readings.
-pub const fn room(n: usize, m: usize) -> usize {
-    (n + m) * (n + m + 1) + 2 * m * n + 9 * m + 2 * n * (n + 1) + room_to_settle(n + m, n)
-}
 
 /// Takes a finite reading, or leaves the state unchanged. Returns the NIS, and whether the reading was accepted.
 ///
@@ -91,8 +85,7 @@ fn condition<const N: usize, T: Real>(
 
     let support = check_range(w).and_then(|()| s.check_support(w, residual, terms, true, n));
     let nis = if support.is_ok() { s.squared_length_of_coordinates(w) } else { T::INFINITY };
-    let limit = reading.limits.get(usize::wrapping_sub(freedom, 1));
-    let is_accepted = nis <= T::MAX && limit.is_none_or(|&limit| nis <= limit);
+    let is_accepted = nis <= reading.limit(|| freedom);
     if reading.is_trial || reading.is_judged() && !is_accepted {
         return Ok((nis, is_accepted));
     }

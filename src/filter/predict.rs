@@ -74,7 +74,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         has_copy: bool,
     ) -> bool {
         let (mean, factor, lineage) = self.parts_mut();
-        let (noise, mut moved) = (Noise { columns, largest_variance }, mean.compensated());
+        let noise = Noise { columns, largest_variance };
+        let mut moved = if let NewMean::Kept = new_mean { None } else { Some(mean.compensated()) };
         let is_linear = matches!(new_mean, NewMean::Linear | NewMean::Pushed(_));
         Transform::with_identity(
             #[inline(always)]
@@ -87,23 +88,29 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
                     [mean.value(), mean.carry()],
                     #[inline(always)]
                     |i, kept, [of_value, of_carry]| {
-                        let of_value = is_linear.then_some(of_value);
-                        moved.move_row(i, kept, of_value, of_carry);
+                        if let Some(moved) = &mut moved {
+                            moved.move_row(i, kept, is_linear.then_some(of_value), of_carry);
+                        }
                     },
                 );
-                match new_mean {
-                    NewMean::Changed(change) | NewMean::Pushed(change) => _ = moved.add(change),
-                    NewMean::Given(given) | NewMean::Rounded([given, _]) => moved.replace(given),
-                    NewMean::Linear | NewMean::Kept => {}
+                match (&mut moved, new_mean) {
+                    (Some(moved), NewMean::Changed(change) | NewMean::Pushed(change)) => {
+                        _ = moved.add(change)
+                    }
+                    (Some(moved), NewMean::Given(given) | NewMean::Rounded([given, _])) => {
+                        moved.replace(given)
+                    }
+                    _ => {}
                 }
-                let keeps_mean = matches!(new_mean, NewMean::Kept);
-                if !(has_copy
-                    || (keeps_mean || moved.is_finite()) && transform.is_safe(factor, f, noise))
-                {
+                let is_finite = moved.as_ref().is_none_or(
+                    #[inline(always)]
+                    |moved| moved.is_finite(),
+                );
+                if !(has_copy || is_finite && transform.is_safe(factor, f, noise)) {
                     return false;
                 }
-                if !keeps_mean {
-                    mean.assign(&moved);
+                if let Some(moved) = &moved {
+                    mean.assign(moved);
                 }
                 mean.set_reach(None);
                 lineage.count_change();

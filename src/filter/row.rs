@@ -2,10 +2,13 @@
 
 use core::ops::Range;
 
+use heapless::VecView;
+
 use crate::distribution::Mean;
+use crate::model::ReadingRef;
 use crate::number::hints::keep_rolled;
 use crate::number::loops::{SMALL, TINY, each, is_inlined};
-use crate::number::{Real, dot, span_of};
+use crate::number::{Entries, Real, dot, span_of};
 
 #[derive(Clone, Copy)]
 pub struct Row<const N: usize, T> {
@@ -23,22 +26,41 @@ pub struct Row<const N: usize, T> {
 }
 
 impl<const N: usize, T: Real> Row<N, T> {
-    /// For the row `h` of H, with the variance `noise`. Its residual is the `value` until it is [compared](Self::compare).
+    /// Adds each component of the `reading` to the `rows`, with its residual for this `mean`.
     #[inline(always)]
-    pub fn new(h: [T; N], value: T, noise: T) -> Self {
-        Self {
-            gain: h,
-            residual: value,
-            innovation: value,
-            variance: noise,
-            first_term: noise,
-            span: [0; 2],
-        }
+    pub fn load<'r>(
+        rows: &'r mut VecView<Self>,
+        reading: &ReadingRef<T>,
+        mean: &Mean<N, T>,
+    ) -> &'r mut [Self] {
+        let (m, mut gain) = (reading.len(), *mean.value());
+        each_row::<N>(
+            m,
+            #[inline(always)]
+            |from_last| {
+                let j = m - 1 - from_last;
+                reading.h.copy_row(j, &mut gain);
+                let (value, noise) = (reading.value.at(j), reading.r.d.at(j));
+                let row = Self {
+                    gain,
+                    residual: value,
+                    innovation: value,
+                    variance: noise,
+                    first_term: noise,
+                    span: [0; 2],
+                };
+                rows.push(row).ok();
+                if let Some(row) = rows.last_mut() {
+                    row.compare(reading.is_residual, mean);
+                }
+            },
+        );
+        rows.get_mut(..m).unwrap_or_default()
     }
 
-    /// Finds the residual. The value is z, or z − Hμ if it `is_residual`.
+    /// Finds the residual, which starts as the value that was read. That is z, or z − Hμ if it `is_residual`.
     #[inline(always)]
-    pub fn compare(&mut self, is_residual: bool, mean: &Mean<N, T>) {
+    fn compare(&mut self, is_residual: bool, mean: &Mean<N, T>) {
         let (h, span) = (&self.gain, span_of(&self.gain));
         if !is_residual {
             self.residual -= dot(h, span.clone(), mean.value());

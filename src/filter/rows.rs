@@ -10,16 +10,17 @@
 //!
 //! Dₛ[i] is the variance of νᵢ. The mean moves by Σ Kᵢνᵢ once all rows are in, and only if the gate agrees.
 
+use heapless::{Vec, VecView};
+
 use super::correlated::{correlate, decorrelate};
 use super::hold::Holding;
 use super::row::{Row, each_row};
 use crate::distribution::{Gaussian, Mean};
 use crate::error::Error;
-#[cfg(feature = "singular")]
-use crate::factor::Lender;
-use crate::factor::{Factor, Prior};
-use crate::model::AnyReading;
-use crate::number::hints::{counted, rarely};
+use crate::factor::singular::room_to_settle;
+use crate::factor::{Factor, Lender, Prior, lender};
+use crate::model::{AnyReading, Reading, ReadingRef};
+use crate::number::hints::{counted, rarely, rolled};
 use crate::number::loops::{each, is_inlined};
 use crate::number::{Entries, Real, Scalar, dot, tolerance};
 
@@ -34,40 +35,55 @@ enum Obstacle {
 
 /// What an update needs to know of a reading, beside its rows.
 #[derive(Clone, Copy)]
-pub struct Options<'a, const N: usize, T> {
-    pub reading: &'a dyn AnyReading<T>,
-    pub is_residual: bool,
+struct Options<'a, const N: usize, T> {
+    reading: &'a dyn AnyReading<T>,
     /// The U of R by columns, unless that is the identity.
-    pub correlation: Option<&'a [T]>,
+    correlation: Option<&'a [T]>,
     /// The largest NIS that is accepted. It is finite.
-    pub limit: T,
-    pub held: Holding<'a, N, T>,
+    limit: T,
+    held: Holding<'a, N, T>,
     /// The scratch of an update by the joint.
-    #[cfg(feature = "singular")]
-    pub lend: Lender<T>,
+    #[cfg_attr(not(feature = "singular"), expect(dead_code))]
+    lend: Lender<T>,
+}
+
+impl<'a, const N: usize, T: Real> Options<'a, N, T> {
+    #[inline(always)]
+    fn new(
+        view: &ReadingRef<'a, T>,
+        reading: &'a dyn AnyReading<T>,
+        held: Holding<'a, N, T>,
+        lend: Lender<T>,
+    ) -> Self {
+        let freedom = || rolled(view.present).filter(|&&is_present| is_present).count();
+        Self { reading, correlation: view.r.correlation(), limit: view.limit(freedom), held, lend }
+    }
 }
 
 /// The NIS of a reading, and whether the gate has let it pass.
 pub type Verdict<T> = (T, bool);
 
-/// Takes the `rows` of a reading, and writes Uₛ into `s`, which starts as zeros. If the reading does not pass the gate,
-/// or on an error, the state is unchanged.
+/// Takes a reading into the `rows`, which start empty, and writes Uₛ into `s`, which starts as zeros. If the reading does
+/// not pass the gate, or on an error, the state is unchanged.
 ///
 /// A tiny state is updated in a local copy, which can live in registers, and is checked once at the end.
 #[inline(always)]
 pub fn update<const M: usize, const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
-    rows: &mut [Row<N, T>; M],
-    s: &mut [[T; M]; M],
-    options: Options<N, T>,
+    reading: &Reading<M, N, T>,
+    held: Holding<N, T>,
+    (rows, s): (&mut Vec<Row<N, T>, M>, &mut [[T; M]; M]),
 ) -> Result<Verdict<T>, Error> {
+    let (view, lend) = (&reading.view(), const { lender(room_for_joint(N, M)) });
     if const { !is_inlined(N) } {
-        return update_in_place(state, rows, s.as_flattened_mut(), &options);
+        return update_in_place(state, view, held, (rows, s.as_flattened_mut()), lend);
     }
+    let rows =
+        Row::load(rows, view, state.parts().0).first_chunk_mut::<M>().ok_or(Error::Overflow)?;
+    let options = Options::new(view, reading, held, lend);
     let (mean, prior, _) = state.parts_mut();
     let mut factor = prior.duplicate();
-    let found =
-        condition(mean, &mut factor, prior.as_prior(), rows, s.as_flattened_mut(), &options);
+    let found = condition(&mut factor, prior.as_prior(), rows, s.as_flattened_mut(), &options);
     if is_usual(&factor, &options, found) && move_mean(mean, rows, false) {
         prior.assign(&factor);
         return Ok((found.nis, true));
@@ -80,20 +96,28 @@ pub fn update<const M: usize, const N: usize, T: Real>(
     verdict
 }
 
+/// The scratch of an update by the joint, for `n` states and `m` readings.
+const fn room_for_joint(n: usize, m: usize) -> usize {
+    (n + m) * (n + m + 1) + 2 * m * n + 9 * m + 2 * n * (n + 1) + room_to_settle(n + m, n)
+}
+
 /// Any other state has one copy of the code, however many sizes its readings have.
 #[inline(never)]
 fn update_in_place<const N: usize, T: Real>(
     state: &mut Gaussian<N, T>,
-    rows: &mut [Row<N, T>],
-    s: &mut [T],
-    options: &Options<N, T>,
+    reading: &ReadingRef<T>,
+    held: Holding<N, T>,
+    (rows, s): (&mut VecView<Row<N, T>>, &mut [T]),
+    lend: Lender<T>,
 ) -> Result<Verdict<T>, Error> {
     let (mean, factor, _) = state.parts_mut();
+    let (rows, options) =
+        (Row::load(rows, reading, mean), &Options::new(reading, reading, held, lend));
     let result = factor.all_or_nothing(
         rows.len(),
         #[inline(always)]
         |factor, prior| {
-            let found = condition(mean, factor, prior, rows, s, options);
+            let found = condition(factor, prior, rows, s, options);
             let result = conclude(mean, factor, prior, (rows, s), options, found);
             (result, matches!(result, Ok((_, true))))
         },
@@ -147,18 +171,12 @@ struct Found<T> {
 /// Conditions the `factor` on each row in turn, and leaves the row's gain and innovation in it.
 #[inline(always)]
 fn condition<const N: usize, T: Real>(
-    mean: &Mean<N, T>,
     factor: &mut Factor<N, T>,
     prior: Prior<N, T>,
     rows: &mut [Row<N, T>],
     s: &mut [T],
     options: &Options<N, T>,
 ) -> Found<T> {
-    each_row::<N>(
-        rows.len(),
-        #[inline(always)]
-        |i| rows[i].compare(options.is_residual, mean),
-    );
     if let Some(r) = options.correlation {
         rarely();
         decorrelate(rows, r);

@@ -7,13 +7,13 @@ use super::Innovation;
 use super::hold::{Held, Holding};
 use super::iterate::Search;
 use super::row::Row;
-use super::rows::{self, Options};
+use super::rows;
 use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::factor::Factor;
 use crate::model::{Measurement, PlainSensor, Reading};
-use crate::number::hints::keep_rolled_if;
-use crate::number::loops::{TINY, each};
+use crate::number::hints::zero_matrix;
+use crate::number::loops::{each, is_inlined};
 use crate::number::{Real, Scalar};
 
 /// The kinds of [`Measurement`] that can read a state of type `S`. For a [`Gaussian`] that is its vector, and
@@ -148,7 +148,11 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             is_trial,
             #[inline(always)]
             |state, reading| {
-                let mut report = state.take_reading(reading, held, gains)?;
+                let mut report = if const { is_inlined(N) } {
+                    state.take_reading_apart(reading, held, gains)?
+                } else {
+                    state.take_reading(reading, held, gains)?
+                };
                 if let Some(present) = measurement.present {
                     report.leave_out_absent(present);
                 }
@@ -157,33 +161,27 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         )
     }
 
-    /// Only this part of an update has a copy for each size of reading, unless the state is tiny.
+    /// For a tiny state the whole update is inlined, so all readings of one size share this copy.
     #[inline(never)]
+    fn take_reading_apart<const M: usize>(
+        &mut self,
+        reading: &Reading<M, N, T>,
+        held: Holding<N, T>,
+        gains: Option<&mut [[T; N]; M]>,
+    ) -> Result<Innovation<M, T>, Error> {
+        self.take_reading(reading, held, gains)
+    }
+
+    #[inline(always)]
     fn take_reading<const M: usize>(
         &mut self,
         reading: &Reading<M, N, T>,
         held: Holding<N, T>,
         gains: Option<&mut [[T; N]; M]>,
     ) -> Result<Innovation<M, T>, Error> {
-        let Reading { h, value, is_residual, r, .. } = *reading;
-        let (mut rows, mut s) = (Vec::<Row<N, T>, M>::new(), [[T::ZERO; M]; M]);
-        for j in 0..M {
-            keep_rolled_if(N > TINY || M > 2);
-            let mut row = [T::ZERO; N];
-            each!(N, for k in 0..N => row[k] = h[k][j]);
-            rows.push(Row::new(row, value[j], r.pivots()[j])).ok();
-        }
-        let rows = rows.first_chunk_mut::<M>().ok_or(Error::Overflow)?;
-        let options = Options {
-            reading,
-            is_residual,
-            correlation: r.correlation(),
-            limit: reading.limit(),
-            held,
-            #[cfg(feature = "singular")]
-            lend: const { crate::factor::lender(super::joint::room(N, M)) },
-        };
-        let (nis, is_accepted) = rows::update(self, rows, &mut s, options)?;
+        let (mut rows, mut s) = (Vec::<Row<N, T>, M>::new(), zero_matrix());
+        let (nis, is_accepted) = rows::update(self, reading, held, (&mut rows, &mut s))?;
+        let rows = rows.first_chunk::<M>().ok_or(Error::Overflow)?;
         if let Some(gains) = gains {
             each!(M, for j in rolled 0..M => gains[j] = rows[j].gain);
         }

@@ -11,7 +11,7 @@ use super::reading::Reading;
 use super::sigma::linearise;
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::number::hints::{counted, rolled};
+use crate::number::hints::{counted, rolled, zero_matrix};
 use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries, product};
 
@@ -226,7 +226,7 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
             }
             Model::Components(indices) => {
                 check_indices(indices, N)?;
-                let picks = picks.insert([[T::ZERO; M]; N]);
+                let picks = picks.insert(zero_matrix());
                 each!(M, for j in 0..M => picks.as_flattened_mut().set(indices[j] * M + j, T::ONE));
                 let picked = || indices.map(|index| entries(state.mean()).at(index)).into();
                 (&*picks, self.r, self.difference.map(|_| self.minus(&picked())))

@@ -31,7 +31,5 @@ pub use kinematics::{constant_acceleration, constant_velocity, random_walk, stac
 pub use manifold::{Angle, Manifold, Part};
 pub use measurement::{Measurement, Model as PlainSensor};
 pub use motion::{Dynamics, Motion, NewMean, Step};
-#[cfg(feature = "singular")]
-pub use reading::ReadingRef;
-pub use reading::{AnyReading, Reading};
+pub use reading::{AnyReading, Reading, ReadingRef};
 pub use rotation::{rotation_exp, rotation_log};

@@ -23,7 +23,6 @@ pub struct Reading<'a, const M: usize, const N: usize, T: Real> {
 
 /// The same with any number of components, for the code that is too seldom run to have a copy for each.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "singular"), expect(dead_code))]
 pub struct ReadingRef<'a, T> {
     pub h: MatrixRef<'a, T>,
     pub value: &'a [T],
@@ -41,12 +40,13 @@ pub trait AnyReading<T> {
 }
 
 impl<const M: usize, const N: usize, T: Real> AnyReading<T> for Reading<'_, M, N, T> {
+    #[inline(always)]
     fn view(&self) -> ReadingRef<'_, T> {
         ReadingRef {
             h: MatrixRef::of(self.h),
             value: &self.value,
             is_residual: self.is_residual,
-            r: self.r.view(),
+            r: self.r.sparse_view(),
             present: &self.present,
             limits: self.gate.map_or(&[], |gate| &gate.limits),
             is_trial: self.is_trial,
@@ -54,13 +54,9 @@ impl<const M: usize, const N: usize, T: Real> AnyReading<T> for Reading<'_, M, N
     }
 }
 
-impl<const M: usize, const N: usize, T: Real> Reading<'_, M, N, T> {
-    /// The largest NIS that passes, if each component that is present has a degree of freedom. It is finite.
-    #[inline(always)]
-    pub fn limit(&self) -> T {
-        let freedom =
-            || self.present.iter().fold(0, |count, &is_present| count + usize::from(is_present));
-        self.gate.map_or(T::MAX, |gate| gate.limit(freedom()).at_most(T::MAX))
+impl<T: Copy> AnyReading<T> for ReadingRef<'_, T> {
+    fn view(&self) -> ReadingRef<'_, T> {
+        *self
     }
 }
 
@@ -73,6 +69,14 @@ impl<T: Real> ReadingRef<'_, T> {
 
     pub fn is_exact(&self, j: usize) -> bool {
         self.r.d.at(j).is_positive_zero()
+    }
+
+    /// The largest NIS that passes, for so many degrees of freedom. It is finite.
+    #[inline(always)]
+    pub fn limit(&self, freedom: impl FnOnce() -> usize) -> T {
+        let limit =
+            if self.limits.is_empty() { None } else { self.limits.get(freedom().wrapping_sub(1)) };
+        limit.map_or(T::MAX, |limit| limit.at_most(T::MAX))
     }
 
     /// Names the first component whose value is not finite, or else the first whose row of H is not.

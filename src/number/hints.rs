@@ -26,14 +26,6 @@ pub fn keep_rolled() {
     }
 }
 
-/// [`keep_rolled`], under a condition that the compiler may know.
-#[inline(always)]
-pub fn keep_rolled_if(is_long: bool) {
-    if is_long {
-        keep_rolled();
-    }
-}
-
 /// The same items, for a loop whose length is known only at run time.
 #[inline(always)]
 pub fn rolled<I: IntoIterator>(items: I) -> impl Iterator<Item = I::Item> {
@@ -56,6 +48,16 @@ pub fn counted(mut first: usize, end: usize) -> impl Iterator<Item = usize> {
 #[inline(always)]
 pub fn zeros<const N: usize, T: Real>() -> [T; N] {
     [if IS_FIRMWARE && is_unrolled(N) && !is_small(N) { black_box(T::ZERO) } else { T::ZERO }; N]
+}
+
+/// The same for a matrix of a few rows and columns.
+#[inline(always)]
+pub fn zero_matrix<const R: usize, const C: usize, T: Real>() -> [[T; R]; C] {
+    if const { IS_FIRMWARE && is_unrolled(R * C) && R * C > 4 } {
+        [[black_box(T::ZERO); R]; C]
+    } else {
+        [[T::ZERO; R]; C]
+    }
 }
 
 /// In the same way, N loads and stores. Above 64 bytes a plain copy would be a call of `memcpy`.

@@ -1,7 +1,10 @@
 //! A set of components, as one bit for each.
 
+use core::iter;
+use core::ops::Range;
+
 use super::hints::keep_rolled;
-use super::loops::{TINY, each};
+use super::loops::{each, is_inlined};
 
 /// Indices below N ≤ 64. Up to 32 of them, only one word is ever computed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +34,16 @@ impl<const N: usize> Indices<N> {
         self.0[word] |= bit;
     }
 
+    /// For a range that ends below N.
+    #[inline(always)]
+    pub fn insert_range(&mut self, range: Range<usize>) {
+        if N <= 32 {
+            self.0[0] |= Self::place(range.end).1.wrapping_sub(Self::place(range.start).1);
+        } else {
+            range.for_each(|i| self.insert(i));
+        }
+    }
+
     #[inline(always)]
     pub fn contains(self, i: usize) -> bool {
         let (word, bit) = Self::place(i);
@@ -56,19 +69,28 @@ impl<const N: usize> Indices<N> {
 
     /// In ascending order.
     #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        let Self([mut low, mut high]) = self;
+        iter::from_fn(
+            #[inline(always)]
+            move || {
+                keep_rolled();
+                let (word, first) =
+                    if N <= 32 || low != 0 { (&mut low, 0) } else { (&mut high, 32) };
+                let i = first + word.trailing_zeros() as usize;
+                *word &= word.wrapping_sub(1);
+                (i < N).then_some(i)
+            },
+        )
+    }
+
+    /// The same, written out for a tiny state.
+    #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(usize)) {
-        if N <= TINY {
+        if const { is_inlined(N) } {
             return each!(N, for i in 0..N => if self.contains(i) { visit(i) });
         }
-        let Self([mut low, mut high]) = self;
-        loop {
-            keep_rolled();
-            let (word, first) = if N <= 32 || low != 0 { (&mut low, 0) } else { (&mut high, 32) };
-            let i = first + word.trailing_zeros() as usize;
-            if i >= N {
-                return;
-            }
-            *word &= word.wrapping_sub(1);
+        for i in self.iter() {
             visit(i);
         }
     }

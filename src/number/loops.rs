@@ -142,50 +142,56 @@ pub fn ascend<const N: usize>(first: usize, mut body: impl FnMut(usize) -> bool)
     }
 }
 
-/// A recurrence that takes the columns of U in turn. Each column has a quick form, which `column` runs itself, and a
-/// general form, which it leaves to `entry`.
-pub trait Sweep {
-    /// The coefficients of the general form for one column.
-    type Coefficients: Copy;
-
-    /// Updates pivot j, and the entries of its column if the quick form will do.
-    fn column(&mut self, j: usize) -> Turn<Self::Coefficients>;
-
-    /// Updates Uᵢⱼ in the general form. The entries of a column may come in any order.
-    fn entry(&mut self, i: usize, j: usize, coefficients: Self::Coefficients);
+/// Whether `holds` is true of every index below N.
+#[inline(always)]
+pub fn all<const N: usize>(holds: impl Fn(usize) -> bool) -> bool {
+    let mut is_true = true;
+    descend::<N>(
+        N,
+        #[inline(always)]
+        |i| {
+            is_true = holds(i);
+            is_true
+        },
+    );
+    is_true
 }
 
-/// What is left to do after [`Sweep::column`].
-pub enum Turn<C> {
-    NextColumn,
-    /// Each entry of this column, and then the next column.
-    Entries(C),
-    Finished,
+/// A recurrence that takes the columns of U in turn. A column has a quick form, and a general one for the other cases.
+pub trait Sweep<const N: usize> {
+    /// What the general form needs from the vector in registers.
+    type Start: Copy;
+
+    /// Does column j in the quick form, if that applies.
+    fn quick(&mut self, j: usize) -> Turn<Self::Start>;
+
+    /// Does column j in the general form, and tells whether to go on. It must reach the vector through [`each_entry`].
+    fn general<const IS_SHARED: bool>(&mut self, j: usize, start: Self::Start) -> bool;
+}
+
+/// What is left to do after [`Sweep::quick`].
+pub enum Turn<S> {
+    Done,
+    General(S),
 }
 
 /// Runs a [`Sweep`] upwards from column `start`, or downwards from the column before it.
 ///
-/// Unrolling the general form for every long column would double the size of a kernel. So those columns step out of the
-/// unrolled code, share one copy of the inner loop, and step back in.
+/// Unrolling the general form for every column would double the size of a large kernel. So those columns step out of
+/// the unrolled code, share one copy of it, and step back in.
 #[inline(always)]
-pub fn sweep<const N: usize, const IS_UPWARDS: bool>(kernel: &mut impl Sweep, mut start: usize) {
+pub fn sweep<const N: usize, const IS_UPWARDS: bool>(kernel: &mut impl Sweep<N>, mut start: usize) {
     loop {
         let mut shared = None;
         let turn = {
             #[inline(always)]
-            |j| match kernel.column(j) {
-                Turn::NextColumn => true,
-                Turn::Finished => false,
-                Turn::Entries(coefficients)
-                    if const { is_unrolled(N) && !is_small(N) } && j >= 5 =>
-                {
-                    shared = Some((j, coefficients));
+            |j| match kernel.quick(j) {
+                Turn::Done => true,
+                Turn::General(start) if const { is_unrolled(N) && !is_small(N) } && j >= 3 => {
+                    shared = Some((j, start));
                     false
                 }
-                Turn::Entries(coefficients) => {
-                    each!(N, for i in 0..j => kernel.entry(i, j, coefficients));
-                    true
-                }
+                Turn::General(start) => kernel.general::<false>(j, start),
             }
         };
         if IS_UPWARDS {
@@ -196,14 +202,19 @@ pub fn sweep<const N: usize, const IS_UPWARDS: bool>(kernel: &mut impl Sweep, mu
         if const { is_small(N) || !is_unrolled(N) } {
             return;
         }
-        let Some((j, coefficients)) = shared.filter(|&(j, _)| j < N) else { return };
-        each_below::<N>(
-            j,
-            #[inline(always)]
-            |i| kernel.entry(i, j, coefficients),
-        );
-        start = j + usize::from(IS_UPWARDS);
+        match shared {
+            Some((j, first)) if j < N && kernel.general::<true>(j, first) => {
+                start = j + usize::from(IS_UPWARDS)
+            }
+            _ => return,
+        }
     }
+}
+
+/// Each row above the diagonal of column j, in any order, for [`Sweep::general`].
+#[inline(always)]
+pub fn each_entry<const N: usize, const IS_SHARED: bool>(j: usize, mut body: impl FnMut(usize)) {
+    if IS_SHARED { each_below::<N>(j, body) } else { each!(N, for i in 0..j => body(i)) }
 }
 
 /// Each index below `len` < N, in any order, as one unrolled run that is entered part-way.
