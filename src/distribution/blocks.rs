@@ -9,7 +9,7 @@ use super::{Covariance, Gaussian, Mean, Mvn};
 use crate::error::Error;
 use crate::factor::singular::{room_to_settle, settle};
 use crate::factor::{
-    Factor, FactorMut, FactorRef, Image, MatrixRef, Upkeep, lend, proves_full_rank, split,
+    Factor, FactorMut, FactorRef, Image, MatrixRef, lend, proves_full_rank, split,
 };
 use crate::number::hints::{counted, keep_rolled, rolled};
 use crate::number::{
@@ -130,7 +130,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             let (mut joint, scratch) = FactorMut::zero_in(scratch, D1 + D2);
             joint.add_image(&image, true, scratch);
             if !next.is_full_rank() {
-                settle(&mut joint, &image, Upkeep::Step, scratch)?;
+                settle(&mut joint, &image, D1, scratch)?;
             }
             let is_far_from_overflow =
                 state.factor().is_far_from_overflow() && next.is_far_from_overflow();

@@ -4,7 +4,7 @@
 //! pivots, and so is any multiple or sum of these. Each can be [absorbed](super::absorb) column by column, so none has to
 //! be built as an N×N value first.
 
-use super::{Factor, FactorRef, Image, MatrixRef, Upkeep};
+use super::{Factor, FactorRef, Image, MatrixRef};
 use crate::error::Error;
 use crate::number::hints::{rarely, rolled, zeros};
 use crate::number::loops::each;
@@ -91,7 +91,7 @@ pub struct Through<'a, const N: usize, T> {
     source: FactorRef<'a, T>,
     scale: T,
     /// [`Factor::settle`] for K components, whose scratch depends on K.
-    settle: fn(&mut Factor<N, T>, &Image<T>, Upkeep) -> Result<(), Error>,
+    settle: fn(&mut Factor<N, T>, &Image<T>) -> Result<(), Error>,
 }
 
 impl<'a, const N: usize, T: Real> Through<'a, N, T> {
@@ -161,7 +161,7 @@ impl<'a, const N: usize, T: Real> Through<'a, N, T> {
             check_rows(self.g.as_flattened(), N)?;
             factor.check_overflow()?;
             let image = Image::new(MatrixRef::new(self.g.as_flattened(), N), self.source);
-            (self.settle)(factor, &image, Upkeep::Noise)?;
+            (self.settle)(factor, &image)?;
         }
         Ok(())
     }
@@ -261,6 +261,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
             return Ok(());
         }
         let none = Image::new(MatrixRef::new(&[], 0), second.view());
-        self.settle::<N>(&Image { copies: N, noise: first.view(), ..none }, Upkeep::Noise)
+        self.settle::<N>(&Image { copies: N, noise: first.view(), ..none })
     }
 }

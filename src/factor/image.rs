@@ -1,6 +1,6 @@
 //! The covariance of A x + noise. Marginals, reordering and joints are all this operation.
 
-use super::singular::{Upkeep, settle};
+use super::singular::settle;
 use super::{FactorMut, FactorRef, MatrixRef, split};
 use crate::error::Error;
 use crate::number::hints::{counted, rarely, rolled};
@@ -50,15 +50,21 @@ impl<'a, T: Real> Image<'a, T> {
         Sum::dot(n.after(self.copies), self.a.column(k)).plus(copied)
     }
 
-    /// The *spread* of component i: the variance that it would have if nothing cancelled, given those
-    /// of x and of its noise. Rounding errors are in proportion to it.
+    /// The *spread* of each component: the variance that it would have if nothing cancelled, given the variances of x
+    /// and of the noise. Rounding errors are in proportion to it.
     #[inline(never)]
-    pub(super) fn spread(&self, i: usize, of_source: &[T], of_noise: T) -> T {
-        let Some(i) = i.checked_sub(self.copies) else { return of_noise + of_source.at(i) };
-        counted(0, of_source.len()).fold(of_noise, |sum, k| {
-            let a = self.a.at(i, k);
-            sum + of_source[k] * a * a
-        })
+    pub(super) fn spreads(&self, of_source: &[T], of_noise: &[T], spreads: &mut [T]) {
+        for i in counted(0, spreads.len()) {
+            spreads[i] = of_noise.at(i.wrapping_sub(self.first_noisy()));
+            let Some(row) = i.checked_sub(self.copies) else {
+                spreads[i] += of_source.at(i);
+                continue;
+            };
+            for k in counted(0, of_source.len()) {
+                let a = self.a.at(row, k);
+                spreads[i] += of_source[k] * a * a;
+            }
+        }
     }
 }
 
@@ -73,7 +79,7 @@ impl<T: Real> FactorMut<'_, T> {
     ) -> Result<(), Error> {
         self.add_image(image, cleans, scratch);
         self.check_overflow()?;
-        if settle(self, image, Upkeep::State, scratch)? { self.check_overflow() } else { Ok(()) }
+        if settle(self, image, 0, scratch)? { self.check_overflow() } else { Ok(()) }
     }
 
     /// Absorbs the columns of A·U into the noise. `scratch` holds two vectors.

@@ -2,7 +2,7 @@
 
 use super::{Factor, FactorMut};
 #[cfg(feature = "singular")]
-use super::{FactorRef, Image, MatrixRef, Upkeep, lend, singular, split};
+use super::{FactorRef, Image, MatrixRef, lend, singular, split};
 use crate::error::Error;
 use crate::number::hints::counted;
 use crate::number::{Entries, Real, Scalar};
@@ -55,6 +55,6 @@ impl<T: Real> FactorMut<'_, T> {
         }
         let kept = Image::new(MatrixRef::new(keep, n), *whole);
         let image = Image { noise: FactorRef::diagonal(filler), ..kept };
-        singular::settle(self, &image, Upkeep::State, scratch).map(drop)
+        singular::settle(self, &image, 0, scratch).map(drop)
     }
 }

@@ -4,7 +4,7 @@
 //! That reveals the rank. The columns found are then absorbed, to bring them into triangular order.
 
 use super::singular::{room_to_settle, settle};
-use super::{FactorMut, FactorRef, Image, MatrixRef, Upkeep, split};
+use super::{FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::error::Error;
 use crate::number::{Entries, Real, Scalar, Sum, all_finite, copy, tolerance};
 
@@ -35,7 +35,7 @@ impl<T: Real> FactorMut<'_, T> {
         if found.source.is_full_rank() {
             return Ok(());
         }
-        settle(self, &found, Upkeep::State, scratch).map(drop)
+        settle(self, &found, 0, scratch).map(drop)
     }
 }
 

@@ -4,7 +4,7 @@
 //! multiplied by Fⱼⱼ², and one that noise reaches is at least the pivot of Q. Neither can be mere rounding. Only where a
 //! pivot is in doubt does the rank have to be [settled](Factor::settle) from the numbers.
 
-use super::{Factor, Image, MatrixRef, Noise, Upkeep};
+use super::{Factor, Image, MatrixRef, Noise};
 use crate::error::Error;
 use crate::number::hints::counted;
 use crate::number::{Indices, Real, Scalar, tolerance};
@@ -49,7 +49,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 return Ok(());
             }
             let image = Image { noise: q.view(), ..Image::new(MatrixRef::of(f), before.view()) };
-            self.settle::<N>(&image, Upkeep::State)
+            self.settle::<N>(&image)
         })
     }
 

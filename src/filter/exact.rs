@@ -79,7 +79,7 @@ pub fn finish<const N: usize, T: Real>(
     check_range(new.value())?;
     check_range(new.carry())?;
     if !are_obeyed {
-        factor.reimpose(exact.h, prior, true)?;
+        factor.reimpose(exact.h, prior)?;
     }
     factor.check_overflow()?;
     *mean = new;

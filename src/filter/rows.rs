@@ -352,11 +352,12 @@ fn keep_constraints<const N: usize, T: Real>(
         }
         return Err(Obstacle::Singular);
     }
-    // Some row may have been far more precise than the state.
+    // The constraints hold to the rounding of the prior. That is enough unless some row has shrunk a standard deviation
+    // by much.
     let is_sharp = counted(0, rows.len())
         .any(|j| rows[j].variance > tolerance::inflation::<T>() * reading.r.d.at(j));
     // The row of a constant component stays zero by itself.
-    let holds =
-        !prior.has_constraints() || holds_none && factor.reimpose(&[], prior, is_sharp).is_ok();
+    let holds = !prior.has_constraints()
+        || holds_none && (!is_sharp || factor.reimpose(&[], prior).is_ok());
     if holds { Ok(false) } else { Err(Obstacle::Singular) }
 }

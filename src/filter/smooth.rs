@@ -8,7 +8,7 @@ use nalgebra::SVector;
 
 use crate::distribution::{Gaussian, Mvn};
 use crate::error::Error;
-use crate::factor::{Factor, FactorRef, Image, Through, Upkeep, lend};
+use crate::factor::{Factor, FactorRef, Image, Through, lend};
 use crate::model::{Dynamics, Motion, Step};
 use crate::number::hints::rolled;
 use crate::number::{Real, Scalar, built_in_place};
@@ -200,7 +200,7 @@ impl<const N: usize, T: Real> Pass<N, T> {
         } else {
             let unsettled = *earlier;
             let image = Image { noise: conditional, ..Image::new(u12, spread) };
-            earlier.parts_mut().1.settle::<N>(&image, Upkeep::State)?;
+            earlier.parts_mut().1.settle::<N>(&image)?;
             self.later = unsettled;
         }
         let (mean, factor, _) = earlier.parts_mut();

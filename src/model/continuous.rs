@@ -24,7 +24,7 @@ use nalgebra::SMatrix;
 use super::doubling::Doubling;
 use crate::distribution::Covariance;
 use crate::error::Error;
-use crate::factor::{Factor, FactorRef, Image, MatrixRef, Through, Upkeep};
+use crate::factor::{Factor, FactorRef, Image, MatrixRef, Through};
 use crate::number::hints::{counted, rolled};
 use crate::number::{Real, Scalar, check_finite, check_overflow, check_time_step, tolerance};
 
@@ -178,5 +178,5 @@ fn integrate<const N: usize, T: Real>(
     q.add_without_carries(&Through::new::<TERMS>(terms, source));
     q.edit(|_| Ok(()))?;
     let image = Image::new(MatrixRef::new(terms.as_flattened(), N), source);
-    q.settle::<TERMS>(&Image { noise: before.view(), ..image }, Upkeep::Noise)
+    q.settle::<TERMS>(&Image { noise: before.view(), ..image })
 }

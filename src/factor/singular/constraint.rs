@@ -1,7 +1,7 @@
 //! Reading the constraints off a factor.
 
 use crate::factor::FactorRef;
-use crate::number::hints::counted;
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
 impl<T: Real> FactorRef<'_, T> {
@@ -16,6 +16,26 @@ impl<T: Real> FactorRef<'_, T> {
         }
     }
 
+    /// The same, without the coefficients whose terms are below the `share` of all the terms, given the components'
+    /// `spread`. Returns the variance that nᵀx would have if nothing cancelled, and whether any was left out.
+    #[inline(never)]
+    pub(super) fn constraint_without_rounding(
+        &self,
+        j: usize,
+        spread: &[T],
+        share: T,
+        n: &mut [T],
+    ) -> (T, bool) {
+        self.constraint(j, n);
+        let (total, mut has_dropped) = (weighted_square(n, spread), false);
+        for i in counted(j + 1, n.len()) {
+            if !n[i].is_nil() && spread.at(i) * n[i] * n[i] < share * share * total {
+                (n[i], has_dropped) = (T::ZERO, true);
+            }
+        }
+        (total, has_dropped)
+    }
+
     /// Entry k of Uᵀh.
     #[inline(never)]
     pub(super) fn column_dot(&self, k: usize, h: &[T]) -> Sum<T> {
@@ -27,4 +47,10 @@ impl<T: Real> FactorRef<'_, T> {
     pub(super) fn coarseness(&self) -> T {
         if self.is_from_f32() { tolerance::single::<T>() / T::EPSILON } else { T::ONE }
     }
+}
+
+/// What the variance of nᵀx would be if nothing cancelled.
+#[inline(never)]
+pub fn weighted_square<T: Real>(n: &[T], spread: &[T]) -> T {
+    rolled(n.iter().zip(spread)).fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n)
 }

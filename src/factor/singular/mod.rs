@@ -1,13 +1,13 @@
-//! Rank, constraints and their upkeep, for every size at once.
+//! The rank of a factor, and its constraints.
 //!
-//! Each zero pivot is a *constraint*: a combination nᵀx of the components that is known exactly.
-//! Rounding leaves a tiny pivot where a zero belongs, and a constraint that holds only nearly. Deciding
-//! the first and mending the second is what the feature `singular` adds.
+//! Each zero pivot is a *constraint*: a combination nᵀx of the components that is known exactly. Rounding can leave a
+//! tiny pivot where a zero belongs, and after a precise reading a constraint may hold only nearly. Every build finds
+//! such cases by the same test. With the feature `singular` it then decides the rank or mends the constraint, and
+//! without it the step fails. So where both builds succeed, they give the same bits.
 
 mod constraint;
 #[cfg(feature = "singular")]
 mod derived;
-#[cfg(not(feature = "singular"))]
 mod doubt;
 #[cfg(feature = "singular")]
 mod rank;
@@ -18,138 +18,86 @@ mod support;
 #[cfg(feature = "singular")]
 pub use reimpose::correction;
 
-use super::{Factor, FactorMut, FactorRef, Image};
-#[cfg(feature = "singular")]
-use super::{Lender, lend, lender};
+use super::{Factor, FactorMut, FactorRef, Image, Lender, lender, split};
 use crate::error::Error;
-use crate::number::Real;
+use crate::number::hints::counted;
+use crate::number::{Real, copy};
 
-/// How much care the constraints of a sum get.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Upkeep {
-    /// Only where rounding has visibly got into one. Noise is often made anew in each step.
-    Noise,
-    /// Always, since an exact reading may follow.
-    State,
-    /// As for a state, but the copied components keep whatever pivots they have, however thin.
-    Step,
-}
-
-/// For an image of `n` components from a source of `k`.
+/// The scratch of [`settle`], for an image of `n` components from a source of `k`.
 pub const fn room_to_settle(n: usize, k: usize) -> usize {
-    if cfg!(feature = "singular") { 8 * if n > k { n } else { k } } else { 2 * n + k }
+    (if cfg!(feature = "singular") { 8 } else { 4 }) * if n > k { n } else { k }
 }
 
-#[cfg(feature = "singular")]
-const fn room_to_reimpose(n: usize) -> usize {
-    4 * n * n + 3 * n + room_to_settle(n, n)
-}
-
-/// Finishes a factor that holds `image`: zeroes the pivots that are only rounding, and tidies the
-/// constraints. Tells whether there was anything to look into.
+/// Finishes a `sum` that holds `image`: zeroes those of its pivots from `first` on that are only rounding. Tells whether
+/// there was any to look into.
 #[inline(never)]
 pub fn settle<T: Real>(
-    factor: &mut FactorMut<T>,
+    sum: &mut FactorMut<T>,
     image: &Image<T>,
-    upkeep: Upkeep,
+    first: usize,
     scratch: &mut [T],
 ) -> Result<bool, Error> {
-    factor.inherit_cast(&image.source);
-    factor.inherit_cast(&image.noise);
-    // x has full rank, and so has the rest given x.
     let Image { source, noise, .. } = image;
-    if image.copies == source.len()
+    sum.inherit_cast(source);
+    sum.inherit_cast(noise);
+    // If x has full rank and so has the rest given x, there is nothing to decide.
+    let is_regular_joint = image.copies == source.len()
         && noise.len() == image.a.rows
         && source.is_full_rank()
-        && noise.is_full_rank()
-    {
+        && noise.is_full_rank();
+    if is_regular_joint || counted(first, sum.len()).all(|j| image.explains(&sum.as_ref(), j)) {
+        return Ok(false);
+    }
+    let ([of_source], scratch) = split(scratch, source.len());
+    let ([of_noise, spread, n], _scratch) = split(scratch, sum.len().max(source.len()));
+    match image.rounded_at {
+        Some(variances) => copy(of_source, variances),
+        None => source.variances(of_source),
+    }
+    noise.variances(of_noise);
+    image.spreads(of_source, of_noise, spread.get_mut(..sum.len()).unwrap_or_default());
+    if !counted(first, sum.len()).any(|j| doubt::is_in_doubt(&sum.as_ref(), image, j, spread, n)) {
         return Ok(false);
     }
     #[cfg(feature = "singular")]
-    return Ok(rank::settle(factor, image, upkeep, scratch));
-    #[cfg(not(feature = "singular"))]
     {
-        let ([variances], scratch) = super::split(scratch, source.len());
-        let ([n], _) = super::split(scratch, factor.len());
-        let is_in_doubt = doubt::is_in_doubt(&factor.as_ref(), image, upkeep, [variances, n]);
-        if is_in_doubt { Err(Error::NeedsSingular) } else { Ok(false) }
+        rank::decide(sum, image, first, [of_source, of_noise, spread, n], _scratch);
+        Ok(true)
     }
-}
-
-impl Upkeep {
-    /// The first component to look at.
-    fn first<T>(self, image: &Image<T>) -> usize {
-        if self == Self::Step { image.copies } else { 0 }
-    }
+    #[cfg(not(feature = "singular"))]
+    Err(Error::NeedsSingular)
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// [`settle`], for a source of `K` components. After a failure the factor is spoilt.
-    #[cfg(feature = "singular")]
+    /// [`settle`], for a source of `K` components. After a failure the factor is not valid.
     #[inline(always)]
-    pub fn settle<const K: usize>(
-        &mut self,
-        image: &Image<T>,
-        upkeep: Upkeep,
-    ) -> Result<(), Error> {
-        self.settle_with(const { lender(room_to_settle(N, K)) }, image, upkeep)
+    pub fn settle<const K: usize>(&mut self, image: &Image<T>) -> Result<(), Error> {
+        self.settle_with(const { lender(room_to_settle(N, K)) }, image)
     }
 
-    #[cfg(feature = "singular")]
     #[cold]
     #[inline(never)]
-    fn settle_with(
-        &mut self,
-        lend: Lender<T>,
-        image: &Image<T>,
-        upkeep: Upkeep,
-    ) -> Result<(), Error> {
-        let (ceiling, mut has_changed) = (self.ceiling, false);
-        let mut view = self.view_mut();
-        lend(&mut |scratch| {
-            settle(&mut view, image, upkeep, scratch).map(|any| has_changed = any)
-        })?;
-        if has_changed || view.as_ref().is_from_f32() {
-            self.digits = view.tidy();
-        } else {
-            self.ceiling = ceiling;
-        }
-        self.check_overflow()
+    fn settle_with(&mut self, lend: Lender<T>, image: &Image<T>) -> Result<(), Error> {
+        let (mut view, mut has_changed) =
+            (FactorMut::new(self.u.as_flattened_mut(), &mut self.d, self.digits), false);
+        lend(&mut |scratch| settle(&mut view, image, 0, scratch).map(|any| has_changed = any))?;
+        self.digits = view.as_ref().digits_of_constraints();
+        if cfg!(feature = "singular") && has_changed { self.edit(|_| Ok(())) } else { Ok(()) }
     }
 
-    /// Without the means to settle a doubt, all that is left is to find one.
-    #[cfg(not(feature = "singular"))]
-    #[inline(always)]
-    pub fn settle<const K: usize>(
-        &mut self,
-        image: &Image<T>,
-        upkeep: Upkeep,
-    ) -> Result<(), Error> {
-        self.digits = image.source.digits.and(image.noise.digits);
-        let (mut variances, mut n) = ([T::one(); K], [T::one(); N]);
-        let variances = variances.get_mut(..image.source.len()).unwrap_or_default();
-        let is_in_doubt = doubt::is_in_doubt(&self.view(), image, upkeep, [variances, &mut n]);
-        if is_in_doubt { Err(Error::NeedsSingular) } else { Ok(()) }
-    }
-
-    /// Keeps the constraints of `prior`, from which this factor was updated, and those of the `exact` rows.
+    /// Makes the constraints of `prior`, from which this factor was updated, and those of the `exact` rows hold again.
     #[cfg(feature = "singular")]
     #[inline(never)]
-    pub fn reimpose(
-        &mut self,
-        exact: &[T],
-        prior: &FactorRef<T>,
-        _is_sharp: bool,
-    ) -> Result<(), Error> {
+    pub fn reimpose(&mut self, exact: &[T], prior: &FactorRef<T>) -> Result<(), Error> {
         self.edit(|factor| {
-            lend(room_to_reimpose(N), |scratch| factor.reimpose(exact, prior, scratch))
+            let room = 4 * N * N + 3 * N + room_to_settle(N, N);
+            super::lend(room, |scratch| factor.reimpose(exact, prior, scratch))
         })
     }
 
-    /// The constraints hold to the rounding of the prior. That is enough unless a reading `is_sharp`, and
-    /// has shrunk a standard deviation by much.
+    /// This takes the feature `singular`.
     #[cfg(not(feature = "singular"))]
-    pub fn reimpose(&mut self, _: &[T], _: &FactorRef<T>, is_sharp: bool) -> Result<(), Error> {
-        if is_sharp { Err(Error::NeedsSingular) } else { Ok(()) }
+    pub fn reimpose(&mut self, _: &[T], _: &FactorRef<T>) -> Result<(), Error> {
+        Err(Error::NeedsSingular)
     }
 }

@@ -3,78 +3,56 @@
 //! The sum is first formed without any decision. Each small pivot then proposes a constraint nᵀx = 0,
 //! and is zero only if every column that went into the sum obeys it.
 
-use super::Upkeep;
+use super::constraint::weighted_square;
+use super::doubt::is_in_doubt;
 use crate::factor::{FactorMut, FactorRef, Image, split};
 use crate::number::hints::{counted, rolled};
-use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
+use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
-/// Zeroes the pivots that hold only rounding, given that `sum` holds `image`. Tells whether it has looked into any.
+/// Zeroes the pivots from `first` on that hold only rounding, given that `sum` holds `image`.
+///
+/// The lists are the variances of the source and of the noise, the image's `own` spread, and room for a constraint.
 #[inline(always)]
-pub fn settle<T: Real>(
+pub fn decide<T: Real>(
     sum: &mut FactorMut<T>,
     image: &Image<T>,
-    upkeep: Upkeep,
+    first: usize,
+    [of_source, of_noise, own, n]: [&mut [T]; 4],
     scratch: &mut [T],
-) -> bool {
-    let (len, longest) = (sum.len(), sum.len().max(image.source.len()));
-    if counted(upkeep.first(image), len).all(|j| image.explains(&sum.as_ref(), j)) {
-        return false;
-    }
-    let ([of_source], scratch) = split(scratch, image.source.len());
-    let ([of_noise, spread, own, n, h, terms, spare], _) = split(scratch, longest);
-    let spreads = |spread: &mut [T], of_source: &[T], of_noise: &[T]| {
-        for i in counted(0, len) {
-            let of_noise = of_noise.at(i.wrapping_sub(image.first_noisy()));
-            spread.set(i, image.spread(i, of_source, of_noise));
-        }
-    };
-    match image.rounded_at {
-        Some(variances) => copy(of_source, variances),
-        None => image.source.variances(of_source),
-    }
-    image.noise.variances(of_noise);
+) {
+    let (len, coarseness) = (sum.len(), sum.as_ref().coarseness());
+    let ([spread, h, terms, spare], _) = split(scratch, n.len());
     // What may be dropped is judged by each component's own spread, and what may be rounding by a wider one.
-    spreads(own, of_source, of_noise);
     if image.rounded_at.is_none() {
         widen(&image.source, of_source, spare);
     }
     widen(&image.noise, of_noise, spare);
-    spreads(spread, of_source, of_noise);
+    image.spreads(of_source, of_noise, spread.get_mut(..len).unwrap_or_default());
 
-    let (coarseness, mut has_looked) = (sum.as_ref().coarseness(), false);
     // A given matrix has been through one elimination, and any other sum through a chain of steps.
     let share = if image.rounded_at.is_some() {
         tolerance::residue::<T>()
     } else {
         tolerance::accumulated()
     };
-    for j in (upkeep.first(image)..len).rev() {
+    for j in (first..len).rev() {
         // Zeroing the pivot of a reading only leaves that reading out, whereas keeping one that is rounding would
-        // make a repeat pass for news.
+        // make a repeat of a constraint pass for new information.
         let is_reading = (1..=j).contains(&image.copies);
         // No more is dropped than the rounding of a variance.
         let (view, most) = (sum.as_ref(), tolerance::residue::<T>() * coarseness * own.at(j));
-        if view.d.at(j) > most
-            || image.explains(&view, j)
-            || upkeep == Upkeep::Noise && is_tidy(&view, j, most)
+        if !is_in_doubt(&view, image, j, own, n)
             || !is_reading && holds_covariance(&view, j, own, share * coarseness)
         {
             continue;
         }
-        has_looked = true;
         // Coefficients at the level of rounding are usually zeros, so try without them first.
         let mut floor = Some(tolerance::accumulated::<T>() * coarseness);
         while let Some(least) = floor.take() {
-            sum.as_ref().constraint(j, n);
-            let limit = Limit { total: weighted_square(n, spread), most, coarseness };
-            for i in counted(0, n.len()) {
-                if i != j
-                    && !n[i].is_nil()
-                    && spread.at(i) * n[i] * n[i] < least * least * limit.total
-                {
-                    (n[i], floor) = (T::ZERO, Some(T::ZERO));
-                }
-            }
+            let (total, has_dropped) =
+                sum.as_ref().constraint_without_rounding(j, spread, least, n);
+            floor = has_dropped.then_some(T::ZERO);
+            let limit = Limit { total, most, coarseness };
             // The combination of x that nᵀ(sum) comes to, and then that of the noise.
             for k in counted(0, h.len()) {
                 let entry = image.pulled_back(n, k);
@@ -91,7 +69,6 @@ pub fn settle<T: Real>(
             }
         }
     }
-    has_looked
 }
 
 /// Whether zeroing pivot j would change some covariance by more than this `share` of the standard deviations.
@@ -105,22 +82,6 @@ fn holds_covariance<T: Real>(sum: &FactorRef<T>, j: usize, spread: &[T], share: 
     let d = sum.d.at(j);
     rolled(sum.above(j).iter().zip(spread))
         .any(|(&u, &spread)| (d * u).absolute() > allowed * spread.sqrt())
-}
-
-/// Whether pivot j is zero already, and no rounding has visibly got into its row.
-#[inline(always)]
-fn is_tidy<T: Real>(sum: &FactorRef<T>, j: usize, rounding: T) -> bool {
-    let is_clear = |k: usize| {
-        let u = sum.above_diagonal(j, k);
-        u.is_nil() || sum.d.at(k) * u * u >= tolerance::dominance::<T>() * rounding
-    };
-    sum.d.at(j).is_nil() && counted(j + 1, sum.len()).all(is_clear)
-}
-
-/// What the variance of nᵀx would be if nothing cancelled.
-#[inline(never)]
-fn weighted_square<T: Real>(n: &[T], spread: &[T]) -> T {
-    rolled(n.iter().zip(spread)).fold(T::ZERO, |sum, (&n, &spread)| sum + spread * n * n)
 }
 
 /// Raises the variances of `factor` to those at which its components were rounded.
