@@ -56,7 +56,12 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
             4 => Motion::incremental_sigma_points(&curved, &self.q),
             _ => Motion::sigma_points(&curved, &self.q).difference(&wrapped),
         };
-        let is_corrupt = kind < 4 && !f.iter().all(T::is_finite);
+        let (g, dt) = (rig.matrix::<N, M>(), rig.number());
+        let motion =
+            if kind == 0 && rig.flag() { Motion::linear(&f, &self.r).through(&g) } else { motion };
+        let is_density = rig.below(4) == 3;
+        let motion = if is_density { motion.over(dt) } else { motion };
+        let is_corrupt = kind < 4 && !is_density && !f.iter().all(T::is_finite);
         let is_refused = matches!({ self.state }.advance(&motion), Err(Error::NotFinite { .. }));
         rig.expect("an F that is not finite is refused", !is_corrupt || is_refused);
         rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(3) {

@@ -40,6 +40,7 @@ pub trait Rig<T: Real>: Sized {
     #[inline(never)]
     fn finite<const R: usize, const C: usize>(&mut self, what: &'static str, x: &SMatrix<T, R, C>) {
         self.expect(what, x.as_slice().iter().all(T::is_finite));
+        self.see(x);
     }
 
     /// For a result that may overflow: it only has to be computed.
