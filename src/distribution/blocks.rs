@@ -55,8 +55,8 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         built_in_place(|_| Self::ZERO, (), |joint, ()| build(joint))
     }
 
-    /// Makes a zero joint that of these means and blocks, if they are finite and plainly positive definite:
-    /// U₁₂ = Σ₁₂U₂₂⁻ᵀD₂⁻¹, and the conditional has Σ₁₁ − U₁₂D₂U₁₂ᵀ. Otherwise false, and it is spoilt.
+    /// Fills a zero joint with these means and blocks, if they are finite and plainly positive definite:
+    /// U₁₂ = Σ₁₂U₂₂⁻ᵀD₂⁻¹, and the conditional has Σ₁₁ − U₁₂D₂U₁₂ᵀ. Otherwise false, and it is not valid.
     #[inline(always)]
     pub(super) fn decompose(
         &mut self,
@@ -92,7 +92,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         proves_full_rank(shares.fold(T::ONE, |product, share| product * share), D1 + D2)
     }
 
-    /// Makes a zero joint that of x₁ ~ `prior` and x₂ = H x₁ + b + noise, for finite H and b.
+    /// Fills a zero joint with x₁ ~ `prior` and x₂ = H x₁ + b + noise, for finite H and b.
     pub(super) fn observe(
         &mut self,
         prior: &Gaussian<D1, T>,
@@ -105,7 +105,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         lend(Normal::<T>::room_to_map(D1 + D2, D1), |scratch| {
             prior.normal().map(&map, scratch).map(|normal| self.fill(&normal))
         })?;
-        // Conditioning this joint is an update, so it hands on what the prior knew of itself.
+        // Conditioning this joint is an update, so the result must keep the prior's carries and its count of changes.
         let reach = self.conditional.mean.reach().copied();
         (self.conditional.mean, self.conditional.lineage) = (prior.mean, prior.lineage);
         self.conditional.mean.set_reach(reach);
@@ -113,8 +113,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         Ok(())
     }
 
-    /// Makes a zero joint that of a state and the next, which `advance` makes of it by F and Q. Returns
-    /// that next state.
+    /// Fills a zero joint with a state and the next one, which `advance` predicts by F and Q. Returns the next state.
     #[inline(always)]
     pub(crate) fn record(
         &mut self,
@@ -141,9 +140,9 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             self.conditional.covariance.factor.fill(&first);
             counted(0, D2).for_each(|j| copy(&mut self.u12[j], u12.column(j)));
             self.is_full_rank = joint.as_ref().is_full_rank();
-            // The smoother takes any difference between the step and the state for a reading. So where
-            // rounding has given the two different pivots, as along a thin direction, the step's stand.
-            // So they do where only they are known not to overflow.
+            // The smoother takes any difference between the joint's second block and the state for the effect of a
+            // reading. So if rounding has given the two different pivots, the state takes the joint's factor. Near
+            // overflow it does so too, since only that factor was checked.
             let agree = |(&a, &b): (&T, &T)| (a - b).absolute() <= tolerance::cancelled::<T>() * a;
             if largest + largest > T::MAX || !rolled(next.pivots().iter().zip(second.d)).all(agree)
             {

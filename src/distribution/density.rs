@@ -58,7 +58,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 
     #[inline(always)]
     fn mahalanobis_squared(&self, x: &SVector<T, N>) -> T {
-        // All that needs care, a zero pivot included, makes the plain formula infinite or NaN.
+        // Any case that needs care, such as a zero pivot, makes the plain formula infinite or NaN.
         let squared = self.factor().squared_length((x - self.mean()).into());
         if squared <= T::MAX { squared } else { self.mahalanobis_squared_with_care(x) }
     }

@@ -113,7 +113,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// The same distribution in another scalar type, with the same rank.
     ///
     /// Points that were on the support stay on it. A constraint that is cast to `f64` remembers that it
-    /// has seven digits, so an exact reading that repeats it to those is no news.
+    /// has seven digits, so an exact reading that repeats it to those tells nothing new.
     ///
     /// # Errors
     /// [`Error::Overflow`] or [`Error::Underflow`] where `f32` cannot hold the mean or a variance.

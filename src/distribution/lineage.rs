@@ -1,4 +1,4 @@
-//! What lets a smoother tell whether its steps lead to a state.
+//! The count of changes by which a smoother checks that its recorded steps lead to a state.
 
 use crate::number::{Real, Scalar, all_finite};
 

@@ -1,4 +1,4 @@
-//! A mean, and what it knows of its own rounding.
+//! The mean of a distribution, with a record of its rounding.
 
 use core::array;
 

@@ -122,9 +122,9 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
 }
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
-    /// Makes a copy of the mode `own` the collapse of all the `modes`. After a failure it is spoilt.
+    /// Turns a copy of the mode `own` into the collapse of all the `modes`. After a failure it is not valid.
     ///
-    /// They go in one at a time. With shares a + b = 1 and the means d apart, two make the mean μ₁ + b·d and
+    /// The other modes go in one at a time. With shares a + b = 1 and the means d apart, two make the mean μ₁ + b·d and
     /// the covariance a·Σ₁ + b·Σ₂ + a·b·d dᵀ, in which nothing is subtracted.
     #[inline(never)]
     pub(crate) fn blend(&mut self, own: usize, modes: &[Self], weights: &[T]) -> Result<(), Error> {

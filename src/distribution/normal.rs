@@ -8,11 +8,11 @@ use crate::factor::{Digits, FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::number::hints::rolled;
 use crate::number::{Entries, Real, Scalar, Sum, check_overflow, check_rows, copy, tolerance};
 
-/// A view of either type.
+/// A view of a `Gaussian`, or of an `Mvn` as one distribution.
 #[derive(Clone, Copy)]
 pub struct Normal<'a, T> {
     pub mean: &'a [T],
-    /// See `Mean`.
+    /// The largest magnitude that has gone into each component of the mean, if the covariance is singular.
     pub reach: Option<&'a [T]>,
     pub factor: FactorRef<'a, T>,
 }
@@ -37,7 +37,11 @@ impl<'a, T: Real> Map<'a, T> {
 impl<T: Real> Normal<'_, T> {
     /// The size at which component i of the mean has been rounded.
     fn magnitude(&self, i: usize) -> T {
-        self.reach.unwrap_or_default().at(i).at_most(T::MAX).at_least(self.mean.at(i).absolute())
+        self.reach
+            .unwrap_or_default()
+            .at_or_zero(i)
+            .at_most(T::MAX)
+            .at_least(self.mean.at(i).absolute())
     }
 
     /// For a result of `n` components from `k`.
@@ -115,7 +119,7 @@ impl<T: Real> Normal<'_, T> {
             for (i, ((entry, variance), &row)) in
                 rolled(column.iter_mut().zip(&mut *variances).zip(&rows).enumerate())
             {
-                *entry = if usize::from(row) == k { T::ONE } else { above.at(row.into()) };
+                *entry = if usize::from(row) == k { T::ONE } else { above.at_or_zero(row.into()) };
                 if usize::from(row) <= k {
                     (*variance, end) = (*variance + weight * *entry * *entry, i + 1);
                 }

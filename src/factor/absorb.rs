@@ -59,7 +59,7 @@ fn last_entry<const N: usize, T: Real>(column: &[T; N]) -> (usize, T) {
         keep_rolled();
         last -= 1;
     }
-    (last, column.at(last))
+    (last, column.at_or_zero(last))
 }
 
 /// A column g of weight w on its way through a factor.
@@ -209,5 +209,47 @@ impl<T: Real> FactorMut<'_, T> {
         }
         self.d.set(j, T::ZERO);
         self.absorb(w, column, cleans);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::*;
+    use super::*;
+
+    #[test]
+    fn a_column_adds_its_outer_product() {
+        fn check<const N: usize>() {
+            for (w, is_renewed) in [(0.01, false), (0.01, true), (100.0, false), (100.0, true)] {
+                let (mut factor, g) = (dense::<N>(1), irregular::<N, 1>(2));
+                let right = matrix_of(&factor) + g * g.transpose() * w;
+                let mut by_view = factor;
+                if is_renewed {
+                    factor.without_carries(|factor| factor.add_column(w, &g.into()));
+                } else {
+                    factor.add_column(w, &g.into());
+                }
+                assert_is(&factor, right);
+                by_view.view_mut().absorb(w, &mut <[f64; N]>::from(g), false);
+                assert_is(&by_view, right);
+            }
+        }
+        at_each_size!(check);
+    }
+
+    #[test]
+    fn k_columns_make_rank_k() {
+        let mut factor = Factor::<5, f64>::zero();
+        for (k, g) in irregular::<5, 3>(3).data.0.iter().enumerate() {
+            factor.add_column(2.0, g);
+            assert_eq!(factor.view().rank(), k + 1);
+        }
+    }
+
+    #[test]
+    fn additions_below_the_last_digit_add_up() {
+        let mut factor = Factor::diagonal([1.0_f32], 1.0);
+        (0..100_000).for_each(|_| factor.add_column(1e-8, &[1.0]));
+        approx::assert_relative_eq!(factor.d[0], 1.001, max_relative = f32::EPSILON);
     }
 }

@@ -7,7 +7,7 @@
 //! rounding. Going back, that direction grows wide again, and the rounding with it. But readings of the
 //! wide directions tell next to nothing about a thin one. So a component of x₂ whose wⱼ has kept less than
 //! half its digits, and shows no sign of having been read, is left out: of the step, and of what is known
-//! of x₂. At that width rounding and news are equal, so the result keeps half the digits.
+//! of x₂. At that width the rounding is as large as what a reading could tell, so the result keeps half the digits.
 
 use super::{Factor, FactorMut};
 use crate::number::hints::{keep_rolled, rolled};

@@ -7,7 +7,7 @@ use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Σ ← a·Σ + b·`other` + a·b·g gᵀ, for shares a + b = 1. False, with nothing changed, unless a·Σ has full
-    /// rank, so that there is no rank to decide. After a failure the factor is spoilt.
+    /// rank, so that there is no rank to decide. After a failure the factor is not valid.
     #[inline(always)]
     pub fn blend(&mut self, a: T, b: T, other: &Self, g: &[T; N]) -> Result<bool, Error> {
         if (0..N).any(|j| tolerance::underflows(a * self.d[j])) {

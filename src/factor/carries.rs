@@ -119,3 +119,26 @@ impl<const N: usize, T: Real> Factor<N, T> {
         valid
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_large_factor_drops_carries_and_only_while_noise_renews_a_column() {
+        fn after_noise<const N: usize>() -> Factor<N, f32> {
+            let mut factor = Factor::diagonal([1.0; N], 1.0);
+            factor.renewed_by(|factor| {
+                [1e-2, 1e-6].iter().enumerate().for_each(|(j, &q)| factor.add_to_pivot(j, q))
+            });
+            factor
+        }
+        assert!(after_noise::<SMALL>().keeps_carries(0));
+        let mut factor = after_noise::<{ SMALL + 1 }>();
+        assert!(!factor.keeps_carries(0) && factor.u[0][0] == 0.0 && factor.keeps_carries(1));
+        factor.count_steps_without_noise(usize::from(STEPS_WITHOUT_NOISE) - 1);
+        assert!(!factor.keeps_carries(0));
+        factor.count_steps_without_noise(1);
+        assert!(factor.keeps_carries(0));
+    }
+}

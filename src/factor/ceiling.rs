@@ -28,12 +28,20 @@ impl<const N: usize, T: Real> Factor<N, T> {
         self.ceiling *= scale;
     }
 
-    /// For Σ ← F Σ Fᵀ + Q, where no row of F has absolute values that add up to more than `norm`, and Q has no variance
-    /// above `noise`. Tells whether the step is then sure not to overflow, which it is not unless `norm` is finite.
+    /// The ceiling of F Σ Fᵀ + Q, where no row of F has absolute values that add up to more than `norm`, and Q has no
+    /// variance above `noise`. It is not finite unless both are.
     #[inline(always)]
     pub(super) fn ceiling_after_step(&self, norm: T, noise: T) -> T {
         // With the 1, the bound also covers F·U where the variances are tiny.
         norm * norm * self.ceiling.at_least(T::ONE) + noise
+    }
+
+    /// Brings the ceiling down before a step, if it has come so near its limit that the step might take it beyond.
+    #[inline(always)]
+    pub fn make_headroom(&mut self) {
+        if !self.ceiling.is_between(T::ZERO, T::SQRT_MAX * T::narrowed(1e-6)) {
+            self.lower_ceiling();
+        }
     }
 
     /// Whether the variances are known to be [far from overflow](tolerance::is_far_from_overflow).

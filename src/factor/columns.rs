@@ -129,7 +129,7 @@ impl<'a, const N: usize, T: Real> Through<'a, N, T> {
         }
     }
 
-    /// Makes a zero factor G Σ Gᵀ, with its rank settled. After a failure the factor is not valid.
+    /// Fills a zero factor with G Σ Gᵀ, and settles its rank. After a failure the factor is not valid.
     #[inline(always)]
     pub fn build(&self, factor: &mut Factor<N, T>) -> Result<(), Error> {
         // This becomes the variance that each component would have if nothing cancelled.
@@ -250,7 +250,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         self.absorb(w, g);
     }
 
-    /// Makes a copy of `first` the sum of the two, with its rank settled. After a failure the factor is not valid.
+    /// Turns a copy of `first` into the sum of the two, and settles its rank. After a failure the factor is not valid.
     #[inline(always)]
     pub fn set_to_sum(&mut self, first: &Self, second: &Self) -> Result<(), Error> {
         self.add(second);
@@ -262,5 +262,37 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
         let none = Image::new(MatrixRef::new(&[], 0), second.view());
         self.settle::<N>(&Image { copies: N, noise: first.view(), ..none })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::*;
+    use super::*;
+
+    #[test]
+    fn each_kind_adds_the_matrix_that_it_stands_for() {
+        fn adds<const N: usize>(columns: &impl Columns<N, f64>, matrix: Square<N>) {
+            let mut factor = dense::<N>(1);
+            let right = matrix_of(&factor) + matrix;
+            factor.add(columns);
+            assert_is(&factor, right);
+            let mut look = |built: &Factor<N, f64>| {
+                assert_is(built, matrix);
+                Ok(())
+            };
+            assert_eq!(columns.as_factor(&mut look), Ok(()));
+        }
+        fn check<const N: usize>() {
+            let (q, source, g) = (dense::<N>(2), dense::<3>(3), irregular::<N, 3>(4));
+            let scaled = Scaled { factor: &q, scale: 0.25 };
+            let through = Through::new::<3>(&g.data.0, source.view()).scaled(2.0);
+            let image = g * matrix_of(&source) * g.transpose() * 2.0;
+            adds(&q, matrix_of(&q));
+            adds(&scaled, matrix_of(&q) * 0.25);
+            adds(&through, image);
+            adds(&(&through, &scaled), image + matrix_of(&q) * 0.25);
+        }
+        at_each_size!(check);
     }
 }

@@ -15,13 +15,13 @@ use crate::number::loops::descend;
 use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Makes a zero factor that of `matrix`.
+    /// Fills a zero factor with the factor of `matrix`.
     #[inline]
     pub fn set_to_matrix(&mut self, matrix: &[[T; N]; N]) -> Result<(), Error> {
         if self.decompose(matrix) { Ok(()) } else { self.decompose_with_care(matrix) }
     }
 
-    /// False, with the factor spoilt, unless the matrix is symmetric and far from singular.
+    /// False unless the matrix is symmetric and far from singular, and the factor is then not valid.
     #[inline(always)]
     pub fn decompose(&mut self, matrix: &[[T; N]; N]) -> bool {
         let (mut determinant, mut trace) = (T::ONE, T::ZERO);
@@ -85,4 +85,26 @@ fn symmetric_entry<const N: usize, T: Real>(matrix: &[[T; N]; N], i: usize, j: u
 #[inline(always)]
 pub fn proves_full_rank<T: Real>(determinant: T, n: usize) -> bool {
     determinant > tolerance::accumulated::<T>() * T::narrowed(n as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::*;
+    use super::*;
+
+    #[test]
+    fn a_matrix_gives_back_the_factor_that_made_it() {
+        let (made, mut found) = (dense::<6>(1), Factor::zero());
+        assert!(found.decompose(&made.matrix()));
+        approx::assert_relative_eq!(found.d[..], made.d[..], max_relative = 1e-14);
+        assert_is(&found, matrix_of(&made));
+    }
+
+    #[test]
+    fn a_singular_matrix_is_left_to_the_pivoted_elimination() {
+        let (matrix, mut found) = ([[1.0, 2.0], [2.0, 4.0]], Factor::<2, f64>::zero());
+        assert!(!Factor::zero().decompose(&matrix));
+        assert_eq!(found.set_to_matrix(&matrix), Ok(()));
+        assert_eq!((found.d, found.matrix()), ([0.0, 4.0], matrix));
+    }
 }

@@ -6,7 +6,7 @@ use crate::error::Error;
 use crate::number::hints::{counted, rarely, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, copy, tolerance};
 
-/// A sum of columns as it was asked for: the first `copies` components of x, then A·x, with the noise
+/// The *image* of x under a linear map with noise: the first `copies` components of x, then A·x, with the noise
 /// added to the last components. Deciding its rank needs these inputs, and not only the result.
 #[derive(Clone, Copy)]
 pub struct Image<'a, T> {
@@ -40,7 +40,7 @@ impl<'a, T: Real> Image<'a, T> {
     /// Whether pivot j of the `sum` needs no look: the noise alone makes it positive, or the component is constant.
     #[inline(never)]
     pub(super) fn explains(&self, sum: &FactorRef<T>, j: usize) -> bool {
-        !self.noise.d.at(j.wrapping_sub(self.first_noisy())).is_nil() || sum.is_constant(j)
+        !self.noise.d.at_or_zero(j.wrapping_sub(self.first_noisy())).is_nil() || sum.is_constant(j)
     }
 
     /// How much the combination nᵀ(image) takes of xₖ.
@@ -55,7 +55,7 @@ impl<'a, T: Real> Image<'a, T> {
     #[inline(never)]
     pub(super) fn spreads(&self, of_source: &[T], of_noise: &[T], spreads: &mut [T]) {
         for i in counted(0, spreads.len()) {
-            spreads[i] = of_noise.at(i.wrapping_sub(self.first_noisy()));
+            spreads[i] = of_noise.at_or_zero(i.wrapping_sub(self.first_noisy()));
             let Some(row) = i.checked_sub(self.copies) else {
                 spreads[i] += of_source.at(i);
                 continue;
@@ -69,7 +69,7 @@ impl<'a, T: Real> Image<'a, T> {
 }
 
 impl<T: Real> FactorMut<'_, T> {
-    /// Makes a zero factor the image, with its rank settled. `cleans` is that of [`absorb`](Self::absorb).
+    /// Fills a zero factor with the image, and settles its rank. `cleans` is that of [`absorb`](Self::absorb).
     #[inline(never)]
     pub fn set_to_image(
         &mut self,
@@ -96,9 +96,11 @@ impl<T: Real> FactorMut<'_, T> {
             let Some((copied, mapped)) = g.split_at_mut_checked(image.copies) else { return };
             let above = image.source.above(k);
             copy(copied, above);
-            copied.set(k, T::ONE);
+            if k < copied.len() {
+                copied.set(k, T::ONE);
+            }
             for j in rolled((0..k + 1).rev()) {
-                let u = if j == k { T::ONE } else { above.at(j) };
+                let u = if j == k { T::ONE } else { above.at_or_zero(j) };
                 if u.is_positive_zero() {
                     continue;
                 }

@@ -1,7 +1,8 @@
 //! Kernels on Σ = U D Uᵀ. They know nothing of distributions, or of nalgebra.
 //!
-//! The hot ones are methods of [`Factor`], with a copy for each size N. The rest work on the views of
-//! `view.rs`, and have one copy for all sizes.
+//! A filter's step takes three of them: `transform.rs` multiplies by F, `absorb.rs` adds the columns of Q, and
+//! `observe.rs` conditions on one row of H. Those are methods of [`Factor`], with a copy for each size N. The code for
+//! rarer cases works on the views of `view.rs`, and has one copy for all sizes.
 
 mod absorb;
 mod backward;
@@ -18,6 +19,8 @@ mod noise;
 mod observe;
 mod pivoted;
 mod rotation;
+#[cfg(test)]
+mod samples;
 mod scale;
 mod scatter;
 mod scratch;

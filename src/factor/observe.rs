@@ -64,7 +64,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     #[inline(always)]
     fn run_bierman(&mut self, h: &mut [T; N], span: Range<usize>, r: T) -> Observed<T> {
-        let first = h.at(span.start);
+        let first = h.at_or_zero(span.start);
         in_registers(
             h,
             #[inline(always)]
@@ -236,5 +236,44 @@ impl<const N: usize, T: Real> Sweep<N> for Bierman<'_, N, T> {
             },
         );
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::*;
+    use super::*;
+
+    #[test]
+    fn a_row_gives_the_textbook_gain_and_covariance() {
+        fn check<const N: usize>() {
+            // The last reading is so precise that every form of the recurrence is taken.
+            for (r, is_renewed) in [(50.0, false), (50.0, true), (0.02, false), (0.02, true)] {
+                let (prior, h) = (dense::<N>(4), irregular::<N, 1>(5));
+                let (p, mut factor, mut gain) = (matrix_of(&prior), prior, h.into());
+                let (variance, mut found) = (h.dot(&(p * h)) + r, 0.0);
+                let mut update = |factor: &mut Factor<N, f64>| {
+                    found = factor.observe(&mut gain, 0..N, r, prior.as_prior()).variance;
+                };
+                if is_renewed {
+                    factor.without_carries(update)
+                } else {
+                    update(&mut factor)
+                }
+                approx::assert_relative_eq!(found, variance, max_relative = 1e-14);
+                approx::assert_abs_diff_eq!(p * h / variance, gain.into(), epsilon = 1e-14);
+                assert_is(&factor, p - p * h * (p * h).transpose() / variance);
+            }
+        }
+        at_each_size!(check);
+    }
+
+    #[test]
+    fn an_exact_row_zeroes_the_first_pivot_that_it_sees() {
+        let prior = dense::<4>(6);
+        let mut factor = prior;
+        let observed = factor.observe(&mut [0.0, 2.0, 0.0, 1.0], 1..4, 0.0, prior.as_prior());
+        assert_eq!(factor.d.map(|d| d == 0.0), [false, true, false, false]);
+        assert_eq!(observed.first_term, 4.0 * prior.d[1]);
     }
 }

@@ -13,7 +13,7 @@ impl<T: Real> FactorMut<'_, T> {
         n * n + 5 * n + room_to_settle(n, n)
     }
 
-    /// Makes a zero factor that of `matrix`.
+    /// Fills a zero factor with the factor of `matrix`.
     #[inline(never)]
     pub fn decompose(&mut self, matrix: &MatrixRef<T>, scratch: &mut [T]) -> Result<(), Error> {
         let n = self.len();

@@ -61,3 +61,34 @@ pub fn rotate<T: Real>(u: T, g: T, p: T, beta: T) -> (T, T) {
     let left = g - p * u;
     (left, beta * left)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// d·u uᵀ + w·g gᵀ, for u = (u₀, 1) and g = (g₀, p), as its three different entries.
+    fn sum(d: f64, u: f64, w: f64, g: f64, p: f64) -> [f64; 3] {
+        [d * u * u + w * g * g, d * u + w * g * p, d + w * p * p]
+    }
+
+    #[test]
+    fn the_sum_of_the_two_columns_stays_whichever_is_the_heavier() {
+        for d in [0.0, 0.01, 5.0, 100.0] {
+            let (mut u, mut w, mut g, mut p) = (0.75, 1.25, -3.0, 2.0);
+            let before = sum(d, u, w, g, p);
+            let Rotation { added, exchange, beta } = Rotation::new(d, &mut w, p).unwrap();
+            assert_eq!(exchange.is_some(), d <= 5.0);
+            if let Some(scale) = exchange {
+                (u, g, p) = (g * scale, u, 1.0);
+            }
+            let (left, change) = rotate(u, g, p, beta);
+            let after = sum(d + added, u + change, w, left, 0.0);
+            approx::assert_relative_eq!(after[..], before[..], max_relative = 1e-15);
+        }
+    }
+
+    #[test]
+    fn a_pivot_that_would_underflow_is_not_made() {
+        assert!(Rotation::new(0.0, &mut 1e-30_f32, 1e-5).is_none());
+    }
+}

@@ -7,7 +7,7 @@ use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    /// Σ ← `scale`·Σ, unless that is negative or not finite. After a failure the factor is spoilt.
+    /// Σ ← `scale`·Σ, unless that is negative or not finite. After a failure the factor is not valid.
     #[inline(always)]
     pub fn scale(&mut self, scale: T) -> Result<(), Error> {
         if !(scale >= T::ZERO && scale <= T::MAX) {

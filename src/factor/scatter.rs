@@ -27,7 +27,7 @@ impl<const N: usize, T: Real> Scatter<N, T> {
         self.factor.absorb_watched(
             w,
             g,
-            (N.saturating_sub(1), g.at(N.wrapping_sub(1))),
+            (N.saturating_sub(1), g.at_or_zero(N.wrapping_sub(1))),
             |j, d, added| {
                 let peak = self.peak.at(j);
                 self.peak.set(j, peak.at_least(share * added));

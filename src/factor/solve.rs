@@ -1,10 +1,17 @@
 //! Solving U w = x, by back substitution.
 
-use super::view::add_scaled;
 use super::{Factor, FactorRef};
 use crate::number::hints::{keep_rolled, rolled};
 use crate::number::loops::descend;
 use crate::number::{Real, Scalar};
+
+/// One step of back substitution. Once wⱼ is known, its `column` of U is taken off the entries `above` it.
+#[inline(always)]
+pub(super) fn substitute<T: Real>(above: &mut [T], w: T, column: &[T]) {
+    for (x, &u) in above.iter_mut().zip(column) {
+        *x -= u * w;
+    }
+}
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// U⁻¹x.
@@ -15,9 +22,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             #[inline(always)]
             |j| {
                 let w = x[j];
-                for i in 0..j {
-                    x[i] -= self.u[j][i] * w;
-                }
+                substitute(&mut x[..j], w, &self.u[j]);
                 true
             },
         );
@@ -49,7 +54,7 @@ impl<T: Real> FactorRef<'_, T> {
     /// x ← U⁻¹x.
     pub fn solve(&self, mut x: &mut [T]) {
         while let Some((&mut w, above)) = x.split_last_mut() {
-            add_scaled(above, -w, self.above(above.len()));
+            substitute(above, w, self.above(above.len()));
             x = above;
         }
     }
@@ -58,5 +63,29 @@ impl<T: Real> FactorRef<'_, T> {
     pub fn squared_length_of_coordinates(&self, w: &[T]) -> T {
         let terms = rolled(w.iter().zip(self.d)).filter(|(_, d)| !d.is_nil());
         terms.fold(T::ZERO, |sum, (&w, &d)| sum + w / d * w)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::*;
+
+    #[test]
+    fn each_solution_gives_back_its_right_side() {
+        fn check<const N: usize>() {
+            let (factor, x) = (dense::<N>(1), irregular::<N, 1>(2));
+            let u = Square::from(core::array::from_fn(|j| factor.column(j)));
+            let (w, mut by_view) = (factor.solve(x.into()), <[f64; N]>::from(x));
+            approx::assert_abs_diff_eq!(u * nalgebra::SVector::from(w), x, epsilon = 1e-14);
+            factor.view().solve(&mut by_view);
+            assert_eq!(by_view, w);
+            let a = irregular::<2, N>(3);
+            approx::assert_abs_diff_eq!(
+                nalgebra::SMatrix::<f64, 2, N>::from(factor.divide(a.into())) * u,
+                a,
+                epsilon = 1e-14
+            );
+        }
+        at_each_size!(check);
     }
 }

@@ -27,29 +27,34 @@ impl<const N: usize, T: Real> Factor<N, T> {
     ) -> Result<(), Error> {
         // A column without weight has been multiplied by F like the others.
         self.drop_empty_columns();
-        let result = self.check_overflow();
-        noise.as_factor(|q| {
-            result?;
-            // The columns so far reach down to just above this row, by entries of F below its diagonal.
-            let (mut reach, mut mixed, mut survive, mut is_clear) = (0, Indices::NONE, true, true);
-            for j in counted(0, N) {
-                let is_reached = reach > j;
-                counted(j + 1, N)
-                    .filter(|&i| !f[j][i].is_nil())
-                    .for_each(|i| reach = reach.max(i + 1));
-                if reach > j + 1 {
-                    mixed.insert(j);
-                }
-                let survives = before.survives(f, j);
-                survive &= survives;
-                let is_only_scaled = !is_reached && reach <= j && survives;
-                is_clear &= is_only_scaled || !q.d[j].is_positive_zero();
+        let in_range = self.check_overflow();
+        // The columns so far reach down to just above this row, by entries of F below its diagonal.
+        let (mut reach, mut mixed, mut all_survive, mut only_scaled) =
+            (0, Indices::NONE, true, Indices::<N>::NONE);
+        for j in counted(0, N) {
+            let (is_reached, survives) = (reach > j, before.survives(f, j));
+            counted(j + 1, N).filter(|&i| !f[j][i].is_nil()).for_each(|i| reach = reach.max(i + 1));
+            if reach > j + 1 {
+                mixed.insert(j);
+            } else if survives && !is_reached {
+                only_scaled.insert(j);
             }
-            if is_clear || survive && blocks_are_dominant(f, mixed) {
+            all_survive &= survives;
+        }
+        if in_range.is_ok()
+            && (noise.is_full_rank() || all_survive && blocks_are_dominant(f, mixed))
+        {
+            return Ok(());
+        }
+        noise.as_factor(|q| {
+            in_range?;
+            if counted(0, N).all(|j| only_scaled.contains(j) || !q.d[j].is_positive_zero()) {
                 return Ok(());
             }
-            let image = Image { noise: q.view(), ..Image::new(MatrixRef::of(f), before.view()) };
-            self.settle::<N>(&image)
+            self.settle::<N>(&Image {
+                noise: q.view(),
+                ..Image::new(MatrixRef::of(f), before.view())
+            })
         })
     }
 

@@ -315,3 +315,52 @@ impl<const N: usize, T: Real> Factor<N, T> {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::*;
+    use super::*;
+
+    /// The result, and whether it was known to be safe.
+    fn step<const N: usize>(
+        mut factor: Factor<N, f64>,
+        f: &Square<N>,
+        noise: Noise<N, f64>,
+    ) -> (Factor<N, f64>, bool) {
+        let is_safe = Transform::with_identity(|mut transform| {
+            transform.work_out(&f.data.0, &factor, noise, [&[0.0; N]; 2], |_, _, _| ());
+            let is_safe = transform.is_safe(&factor, &f.data.0, noise);
+            transform.apply(&mut factor, noise);
+            is_safe
+        });
+        (factor, is_safe)
+    }
+
+    #[test]
+    fn any_f_gives_the_textbook_covariance() {
+        fn check<const N: usize>() {
+            let (prior, q, mixing) = (dense::<N>(7), dense::<N>(8), irregular::<N, N>(9));
+            let near = Square::identity() + mixing * 0.01;
+            for f in
+                [Square::identity(), near.upper_triangle(), near, mixing.upper_triangle(), mixing]
+            {
+                let moved = f * matrix_of(&prior) * f.transpose();
+                assert_is(&step(prior, &f, Noise::NONE).0, moved);
+                let (result, is_safe) = step(prior, &f, Noise::new(&q));
+                assert_is(&result, moved + matrix_of(&q));
+                assert!(is_safe);
+            }
+        }
+        at_each_size!(check);
+    }
+
+    #[test]
+    fn a_step_that_may_lose_rank_or_overflow_is_not_safe() {
+        let is_safe = |f: Square<3>| step(Factor::diagonal([1.0; 3], 1.0), &f, Noise::NONE).1;
+        assert!(is_safe(nalgebra::matrix![1.0, 50.0, 9.0; 0.0, 1.0, 0.3; 0.0, -0.3, 1.0]));
+        assert!(!is_safe(nalgebra::matrix![1.0, 0.0, 1.0; 0.0, 1.0, 0.0; 1.0, 0.0, 1.0]));
+        assert!(!is_safe(nalgebra::matrix![1.0, 0.0, 0.0; 0.0, 0.0, 1.0; 0.0, 0.0, 1.0]));
+        assert!(!is_safe(Square::identity() * 1e100));
+        assert!(!is_safe(Square::identity() * f64::NAN));
+    }
+}

@@ -1,6 +1,7 @@
 //! Matrices and factors whose size is known only at run time.
 //!
-//! Like the lists of `Entries`, they read as zero beyond their ends, so nothing here can panic.
+//! Like the lists of `Entries`, they cannot panic in a release build, and a read beyond their ends fails a debug
+//! assertion.
 
 use super::{Digits, split};
 use crate::error::Error;
@@ -45,7 +46,8 @@ impl<'a, T: Real> MatrixRef<'a, T> {
 
     #[inline(never)]
     pub fn at(&self, i: usize, j: usize) -> T {
-        if i < self.rows { self.entries.at(j * self.stride + i) } else { T::ZERO }
+        debug_assert!(i < self.rows, "row {i} of {} is read", self.rows);
+        self.entries.at(j * self.stride + i)
     }
 
     /// Raises each of `largest` to the largest term in its row of A·x, the size at which that row
@@ -139,7 +141,9 @@ impl<'a, T: Real> FactorRef<'a, T> {
     /// Uᵢⱼ, for i < j.
     #[cfg_attr(optimised_for = "size", inline(never))]
     pub fn above_diagonal(&self, i: usize, j: usize) -> T {
-        self.u.at(j * self.stride + i)
+        debug_assert!(i < j && j < self.len(), "U has no entry ({i}, {j}) above its diagonal");
+        // A diagonal factor has no columns.
+        self.u.at_or_zero(j * self.stride + i)
     }
 
     #[inline]
@@ -160,7 +164,7 @@ impl<'a, T: Real> FactorRef<'a, T> {
         let mut column = j * self.stride;
         for &d in self.d.after(j + 1) {
             column += self.stride;
-            sum += d * self.u.at(column + i) * self.u.at(column + j);
+            sum += d * self.u.at_or_zero(column + i) * self.u.at_or_zero(column + j);
         }
         sum
     }
@@ -179,7 +183,7 @@ impl<'a, T: Real> FactorRef<'a, T> {
 
     #[inline]
     pub fn variances(&self, variances: &mut [T]) {
-        counted(0, variances.len()).for_each(|i| variances[i] = self.variance(i));
+        counted(0, self.len()).for_each(|i| variances.set(i, self.variance(i)));
     }
 
     /// Infinite unless all are finite.

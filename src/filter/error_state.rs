@@ -16,7 +16,7 @@ use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::model::fields::{NOT_A_COMPONENT, combined, picked};
 use crate::model::point::{Point, each_angle, each_rotation, flat, named, set_three, three};
-use crate::model::rotation::{Twist, normalised, turned};
+use crate::model::rotation::{TurnJacobian, normalised, turned};
 use crate::model::{Dynamics, Manifold, Measurement, Motion, wrap_angle};
 use crate::number::{Entries, Real, Scalar, check_rows, entries};
 
@@ -197,7 +197,7 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         let mut jacobian = SMatrix::from(scaling::<N, T>(|_| T::ONE));
         each_rotation::<S>(|i| {
             let turn = new.rotation(i) * old.rotation(i).inverse();
-            Twist::of_rotation(&turn).apply(&mut jacobian.data.0, i);
+            TurnJacobian::of_rotation(&turn).apply(&mut jacobian.data.0, i);
         });
         gaussian.reset(&jacobian)?;
         gaussian.set_mean(mean.into())?;

@@ -127,7 +127,7 @@ impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> History<State, Even
         Ok(outcome)
     }
 
-    /// That before the last `CAPACITY` events, and the present.
+    /// The time before the last `CAPACITY` events, and the present time.
     fn times(&self) -> Result<(i64, i64), Error> {
         let (checkpoints, present) = self.states.as_ref().ok_or(Error::NotStarted)?;
         let [oldest, _] = by_age(checkpoints.each_ref(), self.is_first_newer);
@@ -137,7 +137,7 @@ impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> History<State, Even
     }
 }
 
-/// The older first.
+/// The events of both runs, those of the older run first.
 #[inline(always)]
 fn by_age<V>([first, second]: [V; 2], is_first_newer: bool) -> [V; 2] {
     if is_first_newer { [second, first] } else { [first, second] }

@@ -121,13 +121,13 @@ impl<const M: usize, const N: usize, T: Real> Iterate<M, N, T> {
     }
 }
 
-/// Takes an offset and a step from there.
+/// Linearises h at an offset from the prior's mean plus a step.
 type StepFrom<'a, const M: usize, const N: usize, T> =
     &'a dyn Fn(&[T; N], &[T; N]) -> Iterate<M, N, T>;
 
 struct Problem<'a, const M: usize, const N: usize, T: Real> {
     prior: &'a Gaussian<N, T>,
-    /// Only its noise and its mask count.
+    /// Only the noise and the mask of this measurement are used.
     options: &'a Measurement<'a, M, N, T>,
     /// The size at which each component of the state is rounded.
     sizes: [T; N],
@@ -135,7 +135,7 @@ struct Problem<'a, const M: usize, const N: usize, T: Real> {
 }
 
 impl<const M: usize, const N: usize, T: Real> Problem<'_, M, N, T> {
-    /// The model for the last round. It is one that `update` has taken, unless that refuses the first.
+    /// The linear model for the last round. `update` has accepted it already, unless it refused the very first.
     #[inline(never)]
     fn solve(&self, mut here: Iterate<M, N, T>, rounds: usize) -> (Iterate<M, N, T>, Search<N, T>) {
         let mut last = (here, Search { correction: [T::ZERO; N], has_converged: false });

@@ -49,7 +49,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     #[inline(always)]
     pub(super) fn propagate(&mut self, step: Step<N, T>) -> Result<(), Error> {
         let Step { mean: new_mean, f, noise: Noise { columns, largest_variance } } = step;
-        // Apart, the arguments go in registers.
+        // Passed one by one, these stay in registers.
         if !self.take_step(new_mean, f, columns, largest_variance, false) {
             self.take_step_with_care(new_mean, f, columns)?;
         }
@@ -74,6 +74,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         has_copy: bool,
     ) -> bool {
         let (mean, factor, lineage) = self.parts_mut();
+        factor.make_headroom();
         let noise = Noise { columns, largest_variance };
         let mut moved = if let NewMean::Kept = new_mean { None } else { Some(mean.compensated()) };
         let is_linear = matches!(new_mean, NewMean::Linear | NewMean::Pushed(_));

@@ -45,7 +45,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             *next = *self;
             next.propagate(step)
         })?;
-        // The step may have found another rank than the prediction did.
+        // The joint may have found another rank than the prediction did, and only a singular state keeps a reach.
         let (mean, factor, _) = next.parts_mut();
         if factor.is_full_rank() == mean.reach().is_some() {
             mean.set_reach((!factor.is_full_rank()).then(|| self.parts().0.reach_after(f)));
@@ -113,8 +113,8 @@ pub fn backwards<Pass, Steps: IntoIterator<IntoIter: DoubleEndedIterator>, State
 
 /// The backward pass.
 pub struct Pass<const N: usize, T: Real> {
-    /// The earliest state so far. Its rank is left unsettled, since a pivot that is rounding here can be
-    /// all that remains of an earlier variance.
+    /// The earliest state so far. Its tiny pivots are kept as they are, since one that is only rounding here can be all
+    /// that remains of an earlier variance.
     pub later: Gaussian<N, T>,
     /// Whether that state has a lineage that the step before it must match.
     is_traced: bool,

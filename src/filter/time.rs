@@ -84,7 +84,7 @@ pub struct Timed<V> {
 }
 
 impl<V> Timed<V> {
-    /// Takes this state on to the event. After a failure it is spoilt.
+    /// Takes this state on to the event. After a failure it is not valid.
     pub fn apply<Event, Time: Tick, R>(
         &mut self,
         event: &Timed<Event>,

@@ -7,7 +7,7 @@ use nalgebra::{SVector, UnitQuaternion, Vector3};
 use super::jacobian::{differentiate, differentiate_with_rounding};
 use super::motion::{Model, Step};
 use super::point::{Point, each_rotation, set_three, three};
-use super::rotation::{Twist, normalised, three_mut, turned};
+use super::rotation::{TurnJacobian, normalised, three_mut, turned};
 use super::{Dynamics, Manifold, Motion, NewMean};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
@@ -233,7 +233,7 @@ fn turn_slopes<const N: usize, T: Real>(
             *entry = if (*entry + cross).absolute() < least { T::ZERO } else { *entry + cross };
         }
     }
-    let twist = Twist::of_exp(change);
-    twist.apply(f, first);
-    twist.apply(g, first);
+    let jacobian = TurnJacobian::of_exp(change);
+    jacobian.apply(f, first);
+    jacobian.apply(g, first);
 }

@@ -25,7 +25,7 @@ impl<const N: usize, T: Real> Doubling<N, T> {
         Self { f, q, change }
     }
 
-    /// After a failure it is spoilt.
+    /// After a failure it is not valid.
     #[inline(never)]
     pub fn double(&mut self) -> Result<(), Error> {
         self.q = self.q.through(&self.f)?.sum(&self.q)?;

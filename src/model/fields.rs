@@ -35,7 +35,7 @@ pub fn picked<S: Manifold<Scalar = T>, const N: usize, const K: usize, T: Real>(
     let other = |number: T| T::narrowed(FAR) / (number + T::pi()) - T::narrowed(FAR);
     let others = numbers.map(other);
     let mut alone = [T::NAN; N];
-    indices.iter().for_each(|&i| alone.set(i, -others.at(i)));
+    indices.iter().filter(|&&i| i < N).for_each(|&i| alone.set(i, -others.at(i)));
     let expected = found.map(other);
     let is_picked =
         !indices.contains(&N) && of(others) == expected && of(alone) == expected.map(|x| -x);

@@ -133,12 +133,12 @@ pub fn product<T: Real>(a: &Quaternion<T>, b: &Quaternion<T>) -> Quaternion<T> {
 
 /// The linear map x ↦ x + a·v×x + b·v×(v×x), of which all the derivatives of a rotation are.
 #[derive(Clone, Copy)]
-pub struct Twist<T> {
+pub struct TurnJacobian<T> {
     /// Its matrix, by columns.
     columns: [Vector3<T>; 3],
 }
 
-impl<T: Real> Twist<T> {
+impl<T: Real> TurnJacobian<T> {
     /// The left Jacobian J of the exponential: exp(v + x) ≈ exp(J x)·exp(v).
     #[inline(never)]
     pub fn of_exp(v: &Vector3<T>) -> Self {

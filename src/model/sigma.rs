@@ -188,7 +188,7 @@ impl<const M: usize, const N: usize, T: Real> Fit<'_, M, N, T> {
     ///
     /// A bend that small would pass for noise on an exact reading. And an output that a constraint
     /// holds fixed has slopes that cancel along every column of U, but for their rounding, which would
-    /// pass for news. Those are made to cancel exactly.
+    /// pass for new information. Those are made to cancel exactly.
     fn drop_rounding(&mut self, state: &Gaussian<N, T>) {
         let rounding = self.sizes.map(|size| tolerance::rounding::<T>() * size);
         for bends in &mut self.bends {

@@ -1,15 +1,18 @@
 //! Lists of numbers whose length is known only at run time.
 //!
 //! Indexing a slice can panic, and the compiler seldom sees that an index is in range. So code that
-//! serves every size goes through these, for which a list is followed by zeros that stay zero.
+//! serves every size goes through these. An index beyond the end is a bug, which fails a debug assertion, unless the
+//! caller asks for the zeros that it takes to follow the list.
 
 use nalgebra::{SMatrix, SVector};
 
 use super::{Real, Scalar};
 
 pub trait Entries<T> {
-    /// Entry i, or zero.
+    /// Entry i.
     fn at(&self, i: usize) -> T;
+    /// Entry i, or zero beyond the end.
+    fn at_or_zero(&self, i: usize) -> T;
     fn set(&mut self, i: usize, value: T);
     /// All but the first `count` entries.
     fn after(&self, count: usize) -> &Self;
@@ -19,11 +22,18 @@ pub trait Entries<T> {
 impl<T: Real> Entries<T> for [T] {
     #[inline(always)]
     fn at(&self, i: usize) -> T {
+        debug_assert!(i < self.len(), "entry {i} of {} is read", self.len());
+        self.at_or_zero(i)
+    }
+
+    #[inline(always)]
+    fn at_or_zero(&self, i: usize) -> T {
         if i < self.len() { self[i] } else { T::ZERO }
     }
 
     #[inline(always)]
     fn set(&mut self, i: usize, value: T) {
+        debug_assert!(i < self.len(), "entry {i} of {} is written", self.len());
         if i < self.len() {
             self[i] = value;
         }
@@ -67,4 +77,16 @@ pub fn product<const R: usize, const K: usize, const C: usize, T: Real>(
         }
     }
     product.into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[cfg(debug_assertions)]
+    #[should_panic = "entry 2 of 2 is read"]
+    fn a_read_beyond_the_end_is_a_bug_unless_it_asks_for_a_zero() {
+        use super::Entries;
+        assert_eq!([1.0, 2.0].at_or_zero(2), 0.0);
+        [1.0, 2.0].at(2);
+    }
 }

@@ -95,3 +95,20 @@ impl<const N: usize> Indices<N> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_set_holds_what_went_in_on_both_sides_of_a_word() {
+        let mut set = Indices::<64>::NONE;
+        set.insert_range(30..32);
+        set.insert(62);
+        assert!(set.iter().eq([30, 31, 62]));
+        assert!(set.and_next().without(set).iter().eq([32, 63]));
+        let mut short = Indices::<32>::NONE;
+        short.insert_range(29..31);
+        assert!(short.and_next().iter().eq([29, 30, 31]) && !short.contains(31));
+    }
+}

@@ -280,3 +280,21 @@ pub fn in_registers<const N: usize, T: Copy, R>(
     *vector = copy;
     result
 }
+
+#[cfg(test)]
+mod tests {
+    use heapless::Vec;
+
+    use super::*;
+
+    #[test]
+    fn the_unrolled_run_starts_and_stops_where_a_loop_would() {
+        for len in 0..=30 {
+            for last in [0, 3, 26] {
+                let mut seen = Vec::<usize, 30>::new();
+                unrolled_from::<30>(len, |i| seen.push(i).is_ok() && i > last);
+                assert!(seen.iter().copied().eq((last.min(len.max(1) - 1)..len).rev()), "{seen:?}");
+            }
+        }
+    }
+}

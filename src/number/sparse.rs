@@ -42,7 +42,7 @@ pub fn dot<const N: usize, T: Real>(h: &[T; N], span: Range<usize>, x: &[T; N]) 
     sum
 }
 
-/// The sum starts from +0, so that it has the same bits however many zeros are skipped.
+/// The sum starts from +0, so it has the same bits whether or not the build skips its zeros.
 #[cfg_attr(optimised_for = "speed", inline(never))]
 fn long_dot<const N: usize, T: Real>(h: &[T; N], span: Range<usize>, x: &[T; N]) -> T {
     let mut sum = T::ZERO;

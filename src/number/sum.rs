@@ -71,3 +71,24 @@ pub fn long_product<T: Real>(factors: impl Iterator<Item = T>) -> T {
     }
     T::narrowed(libm::ldexp(fraction, exponent))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_below_the_last_digit_add_up() {
+        let (mut sum, mut carry) = (5000.0_f32, 0.0);
+        for _ in 0..10_000 {
+            sum = add_compensated(sum, 2e-4, &mut carry);
+            assert!(is_carry_of(sum, carry));
+        }
+        assert_eq!(sum, 5002.0);
+    }
+
+    #[test]
+    fn only_a_sum_that_has_cancelled_is_cleaned() {
+        assert_eq!(Sum::from(0.1).plus(0.2).plus(-0.3).cleaned(), 0.0);
+        assert_eq!(Sum::from(1e-20).plus(0.0).cleaned(), 1e-20);
+    }
+}

@@ -61,7 +61,7 @@ pub fn decide<T: Real>(
             }
             if limit.is_met(&image.source, of_source, h, terms, spare) {
                 let h = n.after(image.first_noisy());
-                counted(0, terms.len()).for_each(|k| terms[k] = h.at(k).absolute());
+                counted(0, terms.len()).for_each(|k| terms[k] = h.at_or_zero(k).absolute());
                 if limit.is_met(&image.noise, of_noise, h, terms, spare) {
                     impose(sum, j, n, spread.at(j), spare);
                     break;
@@ -158,7 +158,7 @@ impl<T: Real> Limit<T> {
 }
 
 /// Makes component j the function of the later ones that the constraint `n` states, as far as that
-/// changes it by no more than the rounding of the variance `spread`. Spoils `n`.
+/// changes it by no more than the rounding of the variance `spread`. It overwrites `n`.
 fn impose<T: Real>(sum: &mut FactorMut<T>, j: usize, n: &mut [T], spread: T, scratch: &mut [T]) {
     sum.fold_pivot(j, sum.d.at(j), scratch, true);
     n.set(j, T::ZERO);

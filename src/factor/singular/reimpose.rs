@@ -1,7 +1,7 @@
 //! Making known constraints hold again after an update.
 //!
 //! An update rounds each row of U at the size of the prior. A row that has shrunk to nearly nothing
-//! then misses its constraint by as much as it holds, and a repeat of the constraint passes for news.
+//! then misses its constraint by as much as it holds, and a repeat of the constraint passes for new information.
 
 use crate::error::Error;
 use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};

@@ -49,7 +49,7 @@ impl<T: Real> FactorRef<'_, T> {
             let mut is_met =
                 miss.absolute() <= allowed + (tolerance::cancelled::<T>() * travel).at_most(tilt);
             if is_evidence {
-                // Steepness may cost half the digits of this component, and no more.
+                // A steep constraint may cost half the digits of this component, and no more.
                 let half_the_digits = tolerance::cancelled::<T>() * self.variance(j).sqrt();
                 let share = half_the_digits / (tolerance::accumulated::<T>() * spread);
                 is_met &= w.at(j).absolute() <= half_the_digits + allowed * T::ONE.at_most(share);

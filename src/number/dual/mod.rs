@@ -63,7 +63,7 @@ impl<const N: usize, T: Real> Dual<N, T> {
     pub(crate) fn seed<const K: usize>(&mut self, trace: Trace, first: usize, slopes: &[T; K]) {
         self.trace = trace;
         for i in 0..N {
-            self.partials[i] = slopes.at(i.wrapping_sub(first));
+            self.partials[i] = slopes.at_or_zero(i.wrapping_sub(first));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Filters that run through each branch of the prediction and of the update.
 
-use condgauss::nalgebra::{self, SMatrix, SVector, UnitQuaternion, Vector3, convert, vector};
+use condgauss::nalgebra::{self, SMatrix, UnitQuaternion, Vector3, convert, vector};
 use condgauss::{
     Covariance, Dual, ErrorState, Gate, Gaussian, Innovation, Measurement, Motion, Real,
 };
@@ -77,7 +77,7 @@ pub fn linear<const N: usize, const M: usize, T: Real + Serialize>(recorder: &mu
 #[cfg(feature = "singular")]
 pub fn exact<const N: usize, T: Real + Serialize>(recorder: &mut Recorder) {
     let mut state =
-        Gaussian::from_covariance(SVector::zeros(), spread::<N, T>(recorder, 1.0)).unwrap();
+        Gaussian::from_covariance(SMatrix::zeros(), spread::<N, T>(recorder, 1.0)).unwrap();
     let (q, r) = (
         spread::<N, T>(recorder, 0.1),
         Covariance::from_variances(vector![T::zero(), T::one()]).unwrap(),
