@@ -1,4 +1,7 @@
-#![doc = include_str!(concat!(env!("OUT_DIR"), "/README.md"))]
+#![cfg_attr(doc, doc = include_str!("guide/links.md"))]
+#![doc = include_str!("../README.md")]
+#![cfg_attr(doc, doc = concat!("\n<figure id='navigator.svg'>\n", include_str!("../docs/figures/navigator.svg"), "</figure>"))]
+#![cfg_attr(doc, doc = include_str!("guide/figures.html"))]
 #![no_std]
 
 // From the bottom up: each folder imports only from those before it. docs/architecture.md is the map.

@@ -24,7 +24,7 @@ pub fn step(filter: &mut Filter, dt: f64, sample: &Sample, noise: &Noise) -> Res
         let position = vector![cos, sin] * ((x.speed + speed / 2.0) * dt);
         Step { position, heading, speed, pitch, ..Step::default() }
     };
-    filter.advance(&Motion::incremental_automatic(change, &drift(&sample.imu)?.scaled(dt)?))?;
+    filter.advance(&Motion::incremental_automatic(change, &drift(&sample.imu)?).over(dt))?;
     if let Some(z) = sample.wheel_speed {
         let h = |x: &Car<Dual<8>>| x.wheel_scale * x.speed.abs();
         filter.update(&Measurement::automatic(h, z.abs(), &noise.wheel).gate(&noise.wheel_gate))?;

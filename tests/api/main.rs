@@ -42,6 +42,7 @@ mod kernels;
 mod long_runs;
 mod measurements;
 mod mixtures;
+mod noise;
 mod noise_fits;
 #[path = "../operations/mod.rs"]
 mod operations;

@@ -72,8 +72,8 @@ impl Attitude {
             attitude: x.attitude * (gyro.cast() - x.gyro_bias) * Dual::from(dt),
             ..Step::default()
         };
-        let q = Covariance::from_std_devs(DRIFT_SD.into())?.scaled(dt)?;
-        self.0.advance(&Motion::incremental_automatic(change, &q))?;
+        let drift = Covariance::from_std_devs(DRIFT_SD.into())?;
+        self.0.advance(&Motion::incremental_automatic(change, &drift).over(dt))?;
         if dt > 0.0 {
             let r = Covariance::<2, _>::isotropic(VELOCITY_SD * VELOCITY_SD / dt)?;
             self.0.update(&Measurement::automatic(|x: &X| x.velocity, Vector2::zeros(), &r))?;

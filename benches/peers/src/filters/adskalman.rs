@@ -62,7 +62,7 @@ where
     const NAME: &str = if JOSEPH { "adskalman Joseph" } else { "adskalman optimal" };
 
     fn new(workload @ &Workload { f, h, .. }: &Workload<N, M, T>) -> Self {
-        let (x, p) = (SVector::<T, N>::zeros(), SMatrix::<T, N, N>::identity());
+        let (x, p) = (SVector::<T, N>::zeros(), workload.prior());
         let (q, r) = (workload.q(), workload.r());
         let model = Model { f, ft: f.transpose(), q, h, ht: h.transpose(), r };
         Self { state: StateAndCovariance::<T, Const<N>>::new(x, p), model }
@@ -77,13 +77,6 @@ where
         let posterior =
             ObservationModel::<T, Const<N>, Const<M>>::update(&self.model, &prior, z, form);
         self.state = posterior.unwrap();
-    }
-
-    #[inline(never)]
-    fn step_with_variances(&mut self, z: &SVector<T, M>, q: &SVector<T, N>, r: &SVector<T, M>) {
-        (self.model.q, self.model.r) =
-            (SMatrix::<T, N, N>::from_diagonal(q), SMatrix::<T, M, M>::from_diagonal(r));
-        self.step(z);
     }
 
     fn moments(&self) -> Moments<N, T> {

@@ -22,11 +22,11 @@ impl<const N: usize, const M: usize, T: Scalar, const EXACT: bool> Filter<N, M, 
 {
     const NAME: &str = if EXACT { "condgauss exact" } else { "condgauss" };
 
-    fn new(&Workload { f, h, q_root, mut r_root, .. }: &Workload<N, M, T>) -> Self {
+    fn new(workload @ &Workload { f, h, q_root, mut r_root, .. }: &Workload<N, M, T>) -> Self {
         if EXACT {
             r_root.row_mut(0).fill(T::zero());
         }
-        let state = Gaussian::new(SVector::zeros(), SMatrix::identity()).unwrap();
+        let state = Gaussian::new(SVector::zeros(), workload.prior()).unwrap();
         let (q, r) = (Covariance::from_factor(q_root), Covariance::from_factor(r_root));
         Self { state, f, q: q.unwrap(), h, r: r.unwrap() }
     }
@@ -37,13 +37,6 @@ impl<const N: usize, const M: usize, T: Scalar, const EXACT: bool> Filter<N, M, 
         // The report is kept, so the compiler cannot drop the work that goes into it.
         let report = self.state.update(&Measurement::linear(&self.h, *z, &self.r));
         assert!(black_box(&report).is_ok());
-    }
-
-    #[inline(never)]
-    fn step_with_variances(&mut self, z: &SVector<T, M>, q: &SVector<T, N>, r: &SVector<T, M>) {
-        self.q = Covariance::from_variances(*q).unwrap();
-        self.r = Covariance::from_variances(*r).unwrap();
-        self.step(z);
     }
 
     fn moments(&self) -> Moments<N, T> {

@@ -37,12 +37,6 @@ impl<const N: usize, const M: usize, T: Scalar> Filter<N, M, T> for Eigen<N, M, 
         unsafe { step(ptr::from_mut(&mut self.0).cast(), ptr::from_ref(z).cast()) }
     }
 
-    #[inline(never)]
-    fn step_with_variances(&mut self, z: &SVector<T, M>, q: &SVector<T, N>, r: &SVector<T, M>) {
-        self.0.model.set_diagonals(q, r);
-        self.step(z);
-    }
-
     fn moments(&self) -> Moments<N, T> {
         self.0.moments()
     }

@@ -1,6 +1,6 @@
 //! kfilter is on another release of nalgebra, so its matrices cross as arrays.
 
-use condgauss::nalgebra::{SMatrix, SVector};
+use condgauss::nalgebra::SVector;
 use kfilter::kalman::{KalmanFilter, KalmanLinearNoInput, KalmanPredict, KalmanUpdate};
 use kfilter::measurement::LinearMeasurement;
 use simba::scalar::RealField;
@@ -17,8 +17,7 @@ impl<const N: usize, const M: usize, T: Scalar + RealField> Filter<N, M, T> for 
     const NAME: &str = "kfilter";
 
     fn new(workload: &Workload<N, M, T>) -> Self {
-        let (f, q, p) =
-            (workload.f.data.0, workload.q().data.0, SMatrix::<T, N, N>::identity().data.0);
+        let (f, q, p) = (workload.f.data.0, workload.q().data.0, workload.prior().data.0);
         let (h, r, z) = (workload.h.data.0, workload.r().data.0, [T::zero(); M]);
         Self {
             filter: KalmanLinearNoInput::new(f.into(), q.into(), [T::zero(); N].into(), p.into()),
@@ -31,13 +30,6 @@ impl<const N: usize, const M: usize, T: Scalar + RealField> Filter<N, M, T> for 
         self.filter.predict().unwrap();
         self.measurement.z = z.data.0.into();
         self.filter.update(&self.measurement).unwrap();
-    }
-
-    #[inline(never)]
-    fn step_with_variances(&mut self, z: &SVector<T, M>, q: &SVector<T, N>, r: &SVector<T, M>) {
-        *self.filter.system.covariance_mut() = SMatrix::from_diagonal(q).data.0.into();
-        self.measurement.R = SMatrix::from_diagonal(r).data.0.into();
-        self.step(z);
     }
 
     fn moments(&self) -> Moments<N, T> {

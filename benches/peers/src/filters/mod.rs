@@ -5,6 +5,7 @@ mod condgauss;
 #[cfg(feature = "eigen")]
 mod eigen;
 mod kfilter;
+mod minikalman;
 mod steady;
 mod textbook;
 mod typed;
@@ -14,6 +15,7 @@ use ::condgauss::nalgebra::{SMatrix, SVector};
 pub use self::adskalman::Adskalman;
 pub use self::condgauss::{Condgauss, Exact};
 pub use self::kfilter::Kfilter;
+pub use self::minikalman::Minikalman;
 use crate::workloads::Workload;
 #[cfg(feature = "eigen")]
 pub use eigen::Eigen;
@@ -29,7 +31,5 @@ pub trait Filter<const N: usize, const M: usize, T> {
     fn new(workload: &Workload<N, M, T>) -> Self;
     /// One prediction and one update.
     fn step(&mut self, z: &SVector<T, M>);
-    /// The same, with Q and R made from these variances.
-    fn step_with_variances(&mut self, z: &SVector<T, M>, q: &SVector<T, N>, r: &SVector<T, M>);
     fn moments(&self) -> Moments<N, T>;
 }

@@ -26,10 +26,6 @@ impl<const N: usize, const M: usize, T: Scalar> Filter<N, M, T> for Steady<N, M,
         self.0.predict().and(self.0.update(z)).unwrap();
     }
 
-    fn step_with_variances(&mut self, _: &SVector<T, M>, _: &SVector<T, N>, _: &SVector<T, M>) {
-        unreachable!("the gain is for one Q and R")
-    }
-
     fn moments(&self) -> Moments<N, T> {
         (*self.0.mean(), self.1.matrix())
     }

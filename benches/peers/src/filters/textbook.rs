@@ -25,17 +25,13 @@ impl<const N: usize, const M: usize, T: Scalar> Model<N, M, T> {
     pub fn new(workload: &Workload<N, M, T>) -> Self {
         Self { f: workload.f, q: workload.q(), h: workload.h, r: workload.r() }
     }
-
-    pub fn set_diagonals(&mut self, q: &SVector<T, N>, r: &SVector<T, M>) {
-        (self.q, self.r) = (SMatrix::from_diagonal(q), SMatrix::from_diagonal(r));
-    }
 }
 
 impl<const N: usize, const M: usize, T: Scalar> Filter<N, M, T> for Textbook<N, M, T> {
     const NAME: &str = "unchecked nalgebra";
 
     fn new(workload: &Workload<N, M, T>) -> Self {
-        Self { x: SVector::zeros(), p: SMatrix::identity(), model: Model::new(workload) }
+        Self { x: SVector::zeros(), p: workload.prior(), model: Model::new(workload) }
     }
 
     #[inline(never)]
@@ -45,12 +41,6 @@ impl<const N: usize, const M: usize, T: Scalar> Filter<N, M, T> for Textbook<N, 
         let pht = p * h.transpose();
         let k = pht * (h * pht + r).try_inverse().unwrap();
         (self.x, self.p) = (x + k * (z - h * x), p - k * (h * p));
-    }
-
-    #[inline(never)]
-    fn step_with_variances(&mut self, z: &SVector<T, M>, q: &SVector<T, N>, r: &SVector<T, M>) {
-        self.model.set_diagonals(q, r);
-        self.step(z);
     }
 
     fn moments(&self) -> Moments<N, T> {

@@ -1,6 +1,6 @@
 use core::hint::black_box;
 
-use condgauss::nalgebra::{SMatrix, SVector};
+use condgauss::nalgebra::SVector;
 use typed_kalman::{LinearKf, SqrtKf};
 
 use super::textbook::Model;
@@ -13,7 +13,7 @@ impl<const N: usize, const M: usize, T: Scalar> Filter<N, M, T> for Typed<N, M, 
     const NAME: &str = "typed-kalman linear";
 
     fn new(workload: &Workload<N, M, T>) -> Self {
-        Self(LinearKf::new(SVector::zeros(), SMatrix::identity()), Model::new(workload))
+        Self(LinearKf::new(SVector::zeros(), workload.prior()), Model::new(workload))
     }
 
     #[inline(never)]
@@ -21,12 +21,6 @@ impl<const N: usize, const M: usize, T: Scalar> Filter<N, M, T> for Typed<N, M, 
         let Self(filter, Model { f, q, h, r }) = self;
         filter.predict(f, q);
         black_box(filter.update(h, z, r).unwrap());
-    }
-
-    #[inline(never)]
-    fn step_with_variances(&mut self, z: &SVector<T, M>, q: &SVector<T, N>, r: &SVector<T, M>) {
-        self.1.set_diagonals(q, r);
-        self.step(z);
     }
 
     fn moments(&self) -> Moments<N, T> {
@@ -40,8 +34,8 @@ pub struct TypedRoot<const N: usize, const M: usize, T: Scalar>(SqrtKf<N, T>, Mo
 impl<const N: usize, const M: usize, T: Scalar> Filter<N, M, T> for TypedRoot<N, M, T> {
     const NAME: &str = "typed-kalman square root";
 
-    fn new(&Workload { f, h, q_root: q, r_root: r, .. }: &Workload<N, M, T>) -> Self {
-        Self(SqrtKf::new(SVector::zeros(), SMatrix::identity()).unwrap(), Model { f, q, h, r })
+    fn new(workload @ &Workload { f, h, q_root: q, r_root: r, .. }: &Workload<N, M, T>) -> Self {
+        Self(SqrtKf::new(SVector::zeros(), workload.prior()).unwrap(), Model { f, q, h, r })
     }
 
     #[inline(never)]
@@ -49,12 +43,6 @@ impl<const N: usize, const M: usize, T: Scalar> Filter<N, M, T> for TypedRoot<N,
         let Self(filter, Model { f, q, h, r }) = self;
         filter.predict(f, q).unwrap();
         black_box(filter.update(h, z, r).unwrap());
-    }
-
-    #[inline(never)]
-    fn step_with_variances(&mut self, z: &SVector<T, M>, q: &SVector<T, N>, r: &SVector<T, M>) {
-        self.1.set_diagonals(&q.map(T::sqrt), &r.map(T::sqrt));
-        self.step(z);
     }
 
     fn moments(&self) -> Moments<N, T> {

@@ -41,6 +41,10 @@ impl<const N: usize> State<N> {
         y * y * inverse
     }
 
+    pub fn ungated(&mut self, rows: &[[f32; N]], z: f32, r: f32) {
+        rows.iter().for_each(|h| _ = self.observe(h, z, r));
+    }
+
     /// Takes the rows unless their NIS is above 16.
     pub fn gated(&mut self, rows: &[[f32; N]], z: f32, r: f32) {
         let mut next = *self;

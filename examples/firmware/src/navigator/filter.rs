@@ -29,7 +29,7 @@ pub fn change(x: &X, imu: &Imu, dt: f32) -> Step<Dual<1, f32>> {
 
 /// `drift` is the noise of one second.
 pub fn predict(filter: &mut Filter, imu: &Imu, dt: f32, drift: &Noise) -> Result<(), Error> {
-    filter.advance(&Motion::incremental_automatic(|x: &X| change(x, imu, dt), &drift.scaled(dt)?))
+    filter.advance(&Motion::incremental_automatic(|x: &X| change(x, imu, dt), drift).over(dt))
 }
 
 /// Each reading tells whether it passed its gate. The state lags a fix by the IMU's delay.

@@ -3,8 +3,10 @@
 #![no_std]
 #![no_main]
 
-use condgauss::nalgebra::{Matrix4, Matrix4x3, RowVector4, Vector1, Vector4};
-use condgauss::{Covariance, Gate, Gaussian, Measurement, constant_acceleration};
+use condgauss::nalgebra::{RowVector4, Vector1, Vector4};
+use condgauss::{
+    Covariance, Gate, Gaussian, Measurement, constant_acceleration, random_walk, stacked,
+};
 use whole::altimeter::*;
 use whole::{measure, opaque, repeat, sure};
 
@@ -18,11 +20,10 @@ fn main() -> ! {
     );
     repeat(|| {
         measure("step", &mut || {
-            let (chain, jerk) = sure(constant_acceleration::<3, f32>(opaque(DT), JERK));
-            let walk = sure(Covariance::from_variances(Vector4::new(0.0, 0.0, 0.0, opaque(WALK))));
-            let mut f = Matrix4::identity();
-            f.fixed_view_mut::<3, 3>(0, 0).copy_from(&chain);
-            sure(x.predict(&f, &sure(sure(jerk.through(&Matrix4x3::identity())).sum(&walk))));
+            let (chain, bias) =
+                (constant_acceleration(opaque(DT), JERK), random_walk(opaque(DT), WALK / DT));
+            let (f, q) = stacked::<3, 1, 4, f32>(&sure(chain), &sure(bias));
+            sure(x.predict(&f, &q));
             let (force, altitude) = opaque((Vector1::new(0.1), Vector1::new(0.3)));
             assert!(
                 sure(x.update(&Measurement::linear(&RowVector4::from(ACCELEROMETER), force, &r)))

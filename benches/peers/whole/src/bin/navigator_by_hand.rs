@@ -9,7 +9,7 @@ use whole::{Matrix, measure, opaque, repeat};
 
 fn fuse<const M: usize>(name: &str, x: &mut State<N>, h: Matrix<M, N>) {
     let rows = h.transpose().data.0;
-    measure(name, &mut || x.gated(opaque(&rows), opaque(0.1), 0.49));
+    measure(name, &mut || x.ungated(opaque(&rows), opaque(0.1), 0.49));
 }
 
 #[cortex_m_rt::entry]
@@ -24,7 +24,8 @@ fn main() -> ! {
                     .for_each(|i| add(&mut x.p[i], g[i] * noise * 0.01, g));
             }
         });
-        fuse("gated fix", &mut x, fix());
+        let rows = fix().transpose().data.0;
+        measure("gated fix", &mut || x.gated(opaque(&rows), opaque(0.1), 0.49));
         fuse("compass holding tilt", &mut x, compass());
         fuse("wheels", &mut x, wheels());
         fuse("barometer", &mut x, Matrix::<1, N>::from_fn(|_, k| f32::from(k == 2)));

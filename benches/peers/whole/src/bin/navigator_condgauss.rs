@@ -3,7 +3,7 @@
 #![no_std]
 #![no_main]
 
-use condgauss::{Covariance, Gate, Gaussian, Measurement};
+use condgauss::{Covariance, Gate, Gaussian, Measurement, Motion};
 use whole::navigator::*;
 use whole::{Matrix, measure, opaque, repeat, sure};
 
@@ -24,8 +24,8 @@ fn main() -> ! {
     let gate = sure(Gate::thresholds([16.0; FIX]));
     repeat(|| {
         measure("inertial step", &mut || {
-            let q = sure(sure(opaque(&noise).scaled(opaque(0.01))).through(opaque(&g)));
-            sure(x.predict(opaque(&f), &q));
+            let motion = Motion::linear(opaque(&f), opaque(&noise));
+            sure(x.advance(&motion.through(opaque(&g)).over(opaque(0.01))));
         });
         measure("gated fix", &mut || {
             let fix =
