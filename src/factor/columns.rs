@@ -121,7 +121,7 @@ impl<'a, const N: usize, T: Real> Through<'a, N, T> {
             if self.source.has_columns() {
                 let mixed = mixed.insert(*own);
                 for (earlier, &u) in rolled(self.g.iter().zip(self.source.above(k))) {
-                    (0..N).for_each(|i| mixed[i] += earlier[i] * u);
+                    each!(N, for i in 0..N => mixed[i] += earlier[i] * u);
                 }
                 column = mixed;
             }
@@ -152,10 +152,10 @@ impl<'a, const N: usize, T: Real> Through<'a, N, T> {
             });
         });
         factor.raise_ceiling(
-            spread.iter().fold(T::ZERO, |sum, &spread| sum + spread) * T::narrowed(MOST_TERMS),
+            rolled(&spread).fold(T::ZERO, |sum, &spread| sum + spread) * T::narrowed(MOST_TERMS),
         );
         // Nothing has cancelled if each row is zero, or has a pivot well above its rounding.
-        let is_clear = (0..N).all(|j| factor.d[j] >= tolerance::residue::<T>() * spread[j]);
+        let is_clear = rolled(0..N).all(|j| factor.d[j] >= tolerance::residue::<T>() * spread[j]);
         if !is_clear || self.source.is_from_f32() || !factor.is_far_from_overflow() {
             rarely();
             check_rows(self.g.as_flattened(), N)?;

@@ -7,8 +7,8 @@ use crate::number::{Real, Scalar};
 
 /// One step of back substitution. Once wⱼ is known, its `column` of U is taken off the entries `above` it.
 #[inline(always)]
-pub(super) fn substitute<T: Real>(above: &mut [T], w: T, column: &[T]) {
-    for (x, &u) in above.iter_mut().zip(column) {
+fn substitute<'a, T: Real>(above: impl Iterator<Item = &'a mut T>, w: T, column: &[T]) {
+    for (x, &u) in above.zip(column) {
         *x -= u * w;
     }
 }
@@ -22,7 +22,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             #[inline(always)]
             |j| {
                 let w = x[j];
-                substitute(&mut x[..j], w, &self.u[j]);
+                substitute(x[..j].iter_mut(), w, &self.u[j]);
                 true
             },
         );
@@ -54,7 +54,8 @@ impl<T: Real> FactorRef<'_, T> {
     /// x ← U⁻¹x.
     pub fn solve(&self, mut x: &mut [T]) {
         while let Some((&mut w, above)) = x.split_last_mut() {
-            substitute(above, w, self.above(above.len()));
+            let column = self.above(above.len());
+            substitute(rolled(&mut *above), w, column);
             x = above;
         }
     }

@@ -5,7 +5,7 @@
 
 use super::{Digits, split};
 use crate::error::Error;
-use crate::number::hints::{counted, rolled};
+use crate::number::hints::{copied, counted, rolled};
 use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, check_overflow, copy, is_carry_of};
 
@@ -31,7 +31,10 @@ impl<'a, T: Real> MatrixRef<'a, T> {
     /// Row i, given that there are `N` columns.
     #[inline(always)]
     pub fn copy_row<const N: usize>(&self, i: usize, row: &mut [T; N]) {
-        each!(N, for k in 0..N => row[k] = self.entries.at(k * self.stride + i));
+        match self.entries.try_into() {
+            Ok(only_row) => *row = copied(only_row),
+            Err(_) => each!(N, for k in 0..N => row[k] = self.entries.at(k * self.stride + i)),
+        }
     }
 
     /// All its entries, if the columns lie back to back.

@@ -12,9 +12,12 @@ use super::{Real, Scalar};
 /// Only there is flash short. A host has no need to hold the compiler back.
 pub const IS_FIRMWARE: bool = cfg!(target_os = "none");
 
+/// Whether `f32` is known to be computed in hardware.
+pub const HAS_FPU: bool = !IS_FIRMWARE || cfg!(target_abi = "eabihf");
+
 /// Whether arithmetic in `T` is likely to be calls, which it pays to skip.
 pub const fn is_in_software<T>() -> bool {
-    IS_FIRMWARE && !(cfg!(target_abi = "eabihf") && size_of::<T>() == 4)
+    IS_FIRMWARE && !(HAS_FPU && size_of::<T>() == 4)
 }
 
 /// Emits no instruction. But the compiler neither unrolls a loop that holds it, nor turns one into a call

@@ -6,13 +6,13 @@
 //!
 //! | Build | Loop over the columns of U | Loop over one column | Code grows as |
 //! |---|---|---|---|
-//! | 2 and 3 up to [`UNROLLED`] states, and `"s"` up to [`SMALL`] | unrolled | unrolled | N² |
+//! | 2 and 3 up to [`UNROLLED`] states, and `"s"` with an FPU up to [`SMALL`] | unrolled | unrolled | N² |
 //! | The same builds with more states | a loop | unrolled once, and entered part-way | N |
 //! | `"z"`, 0 and 1, and any build with debug assertions | a loop | a loop | 1 |
 
 use core::ops::Range;
 
-use super::hints::keep_rolled;
+use super::hints::{HAS_FPU, keep_rolled};
 
 /// A vector of this many numbers fits in the 32 registers of a Cortex-M4F, beside a few scalars.
 const UNROLLED: usize = 24;
@@ -20,10 +20,13 @@ const UNROLLED: usize = 24;
 /// Up to this many states, it costs more to look for zeros and carries that can be skipped than to compute them.
 pub const SMALL: usize = 8;
 
-/// Up to this many states, a call between two kernels costs about as much as the work of one.
+/// Up to this many states a factor fits in the registers, and a call between two kernels costs as much as their work.
 pub const TINY: usize = 4;
 
 const IS_OPTIMISED: bool = cfg!(any(optimised_for = "speed", optimised_for = "size"));
+
+/// In a build for size, unrolling does not pay where each operation is a call anyway.
+const UNROLLS_SMALL: bool = cfg!(optimised_for = "speed") || IS_OPTIMISED && HAS_FPU;
 
 /// Whether the two loops of a triangular kernel are unrolled.
 pub const fn is_unrolled(size: usize) -> bool {
@@ -32,12 +35,12 @@ pub const fn is_unrolled(size: usize) -> bool {
 
 /// Whether every loop over the states is unrolled.
 pub const fn is_small(size: usize) -> bool {
-    IS_OPTIMISED && size <= SMALL
+    UNROLLS_SMALL && size <= SMALL
 }
 
 /// Whether an update is compiled as one function for each number of rows, which works on a local copy of the factor.
 pub const fn is_inlined(size: usize) -> bool {
-    IS_OPTIMISED && size <= TINY || cfg!(optimised_for = "speed") && size <= 6
+    UNROLLS_SMALL && size <= TINY || cfg!(optimised_for = "speed") && size <= 6
 }
 
 /// `for i in range { … }`, for indices below N, unrolled if the state is [small](is_small).

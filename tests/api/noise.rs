@@ -2,7 +2,6 @@
 
 use condgauss::nalgebra::{self, SVector, Vector2, convert, matrix, vector};
 use condgauss::{Covariance, Dual, Error, Gaussian, Motion, Real};
-use proptest::prelude::*;
 
 use crate::support::*;
 
@@ -58,17 +57,21 @@ fn an_input_keeps_its_own_variance<T: Real>() {
     assert_moments(&state, (vector![1.0, 2.0], matrix![6.0, -2.0; -2.0, 9.0]));
 }
 
-/// Each step adds a tenth of the last digit of `f32`.
+/// Each step adds a tenth of the last digit.
 fn slight_noise_adds_up<T: Real>() {
     fn check<const N: usize, T: Real>() {
         let mut state = gaussian::<T, N>(Vector::zeros(), Matrix::identity());
-        let (f, g, q) =
-            (narrow(Matrix::identity()), narrow(Vector::repeat(1.0)), covariance(matrix![1e-6]));
+        let (f, g, q) = (
+            narrow(Matrix::identity()),
+            narrow(Vector::repeat(1.0)),
+            covariance(matrix![10.0 * epsilon::<T>()]),
+        );
         for _ in 0..2000 {
             state.advance(&Motion::linear(&f, &q).through(&g).over(convert(0.01))).unwrap();
         }
-        let miss = moments(&state).1 - Matrix::identity().add_scalar(2e-5);
-        assert!(miss.amax() <= 8.0 * epsilon::<T>(), "{miss}");
+        let miss =
+            moments(&state).1 - Matrix::<N, N>::identity().add_scalar(200.0 * epsilon::<T>());
+        assert!(miss.amax() <= 2.0 * epsilon::<T>(), "{miss}");
     }
     check::<3, T>();
     check::<10, T>();

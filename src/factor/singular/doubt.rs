@@ -3,7 +3,7 @@
 //! Most singular sums do not. Their structure explains their zeros, and their other pivots are well above rounding.
 
 use crate::factor::{FactorRef, Image};
-use crate::number::hints::counted;
+use crate::number::hints::{counted, keep_rolled};
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
 /// Whether pivot j of a `sum` that holds `image`, or its whole row, has cancelled and may be only rounding. The `spread`
@@ -25,6 +25,7 @@ pub fn is_in_doubt<T: Real>(
         // A coefficient that is itself only rounding proves nothing, and neither does leaving it out.
         let mut least = tolerance::accumulated::<T>() * sum.coarseness();
         loop {
+            keep_rolled();
             let (_, has_dropped) = sum.constraint_without_rounding(j, spread, least, n);
             if !has_variance(image, n) {
                 return true;
@@ -38,7 +39,7 @@ pub fn is_in_doubt<T: Real>(
 
 /// Whether the tiny variance of nᵀx is more than rounding. It is if some column that went into the `image` adds to it
 /// without cancelling.
-#[inline(always)]
+#[inline(never)]
 fn has_variance<T: Real>(image: &Image<T>, n: &[T]) -> bool {
     let adds =
         |d: T, f: Sum<T>| !(d.is_nil() || f.value.is_nil() || f.is_below(tolerance::cancelled()));
