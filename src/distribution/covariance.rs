@@ -137,7 +137,8 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         self.factor.ln_pseudo_determinant()
     }
 
-    /// The matrix times `scale`, as when a noise density is multiplied by a time step. Costs O(N²).
+    /// The matrix times `scale`. Costs O(N²). To multiply a noise density by each time step,
+    /// [`Motion::over`](crate::Motion::over) is faster.
     ///
     /// # Errors
     /// [`Error::InvalidScale`], [`Error::Overflow`].
@@ -147,14 +148,15 @@ impl<const N: usize, T: Real> Covariance<N, T> {
     }
 
     /// G Σ Gᵀ, without forming it: the covariance of noise that enters through the matrix G. Costs
-    /// O(MN·max(M, N)), and far less for a sparse G.
+    /// O(MN·max(M, N)), and far less for a sparse G. For noise that changes with each step,
+    /// [`Motion::through`](crate::Motion::through) is faster.
     ///
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Overflow`].
     #[inline]
     pub fn through<const M: usize>(&self, g: &SMatrix<T, M, N>) -> Result<Covariance<M, T>, Error> {
         built_in_place(
-            |_| Covariance::of(Factor::cleared()),
+            |_| Covariance::zero(),
             (g, self),
             |new, (g, source)| {
                 Through::new::<N>(&g.data.0, source.factor.sparse_view()).build(&mut new.factor)
