@@ -155,7 +155,8 @@ impl<'a, const N: usize, T: Real> Through<'a, N, T> {
             rolled(&spread).fold(T::ZERO, |sum, &spread| sum + spread) * T::narrowed(MOST_TERMS),
         );
         // Nothing has cancelled if each row is zero, or has a pivot well above its rounding.
-        let is_clear = rolled(0..N).all(|j| factor.d[j] >= tolerance::residue::<T>() * spread[j]);
+        let is_clear = rolled(factor.d.iter().zip(&spread))
+            .all(|(&d, &spread)| d >= tolerance::residue::<T>() * spread);
         if !is_clear || self.source.is_from_f32() || !factor.is_far_from_overflow() {
             rarely();
             check_rows(self.g.as_flattened(), N)?;

@@ -22,7 +22,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             #[inline(always)]
             |j| {
                 let w = x[j];
-                substitute(x[..j].iter_mut(), w, &self.u[j]);
+                substitute(x.iter_mut().take(j), w, &self.u[j]);
                 true
             },
         );

@@ -7,13 +7,14 @@
 use super::{Factor, Image, MatrixRef, Noise};
 use crate::error::Error;
 use crate::number::hints::counted;
-use crate::number::{Indices, Real, Scalar, tolerance};
+use crate::number::{Entries, Indices, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Whether pivot j stays in range when it is multiplied by Fⱼⱼ².
     #[inline(always)]
     pub(super) fn survives(&self, f: &[[T; N]; N], j: usize) -> bool {
-        !tolerance::underflows(self.d[j] * f[j][j] * f[j][j])
+        let diagonal = f.as_flattened().at(j * N + j);
+        !tolerance::underflows(self.d.at(j) * diagonal * diagonal)
     }
 
     /// Checks and finishes the result of a step from `before` that was not known to be safe. After a failure the
@@ -33,7 +34,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
             (0, Indices::NONE, true, Indices::<N>::NONE);
         for j in counted(0, N) {
             let (is_reached, survives) = (reach > j, before.survives(f, j));
-            counted(j + 1, N).filter(|&i| !f[j][i].is_nil()).for_each(|i| reach = reach.max(i + 1));
+            counted(j + 1, N)
+                .filter(|&i| !f.as_flattened().at(j * N + i).is_nil())
+                .for_each(|i| reach = reach.max(i + 1));
             if reach > j + 1 {
                 mixed.insert(j);
             } else if survives && !is_reached {
@@ -48,7 +51,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
         noise.as_factor(|q| {
             in_range?;
-            if counted(0, N).all(|j| only_scaled.contains(j) || !q.d[j].is_positive_zero()) {
+            if counted(0, N).all(|j| only_scaled.contains(j) || !q.d.at(j).is_positive_zero()) {
                 return Ok(());
             }
             self.settle::<N>(&Image {
@@ -61,8 +64,14 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Makes the column of each zero pivot that of the identity.
     #[inline(never)]
     pub(super) fn drop_empty_columns(&mut self) {
-        for j in counted(0, N).filter(|&j| self.d[j].is_positive_zero()) {
-            counted(0, j + 1).for_each(|i| (self.u[j][i], self.u[i][j]) = (T::ZERO, T::ZERO));
+        for j in counted(0, N) {
+            if self.d.at(j).is_positive_zero() {
+                self.u
+                    .get_mut(j)
+                    .into_iter()
+                    .for_each(|column| column.iter_mut().take(j).for_each(|u| *u = T::ZERO));
+                self.clear_carries(j);
+            }
         }
     }
 }
@@ -71,9 +80,9 @@ impl<const N: usize, T: Real> Factor<N, T> {
 /// (Levy–Desplanques). Their rows and columns are those of the `mixed` columns, and the next after each.
 #[inline(never)]
 pub fn blocks_are_dominant<const N: usize, T: Real>(f: &[[T; N]; N], mixed: Indices<N>) -> bool {
-    let blocks = mixed.and_next();
+    let (f, blocks) = (f.as_flattened(), mixed.and_next());
     blocks.iter().all(|i| {
-        let size = blocks.iter().fold(T::ZERO, |size, j| size + f[j][i].absolute());
-        size < T::narrowed(1.75) * f[i][i].absolute()
+        let size = blocks.iter().fold(T::ZERO, |size, j| size + f.at(j * N + i).absolute());
+        size < T::narrowed(1.75) * f.at(i * N + i).absolute()
     })
 }

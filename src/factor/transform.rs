@@ -184,7 +184,7 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
     #[inline(always)]
     fn each_row(&self, mut visit: impl FnMut(usize, &Row<N, T>)) {
         if N <= SMALL {
-            return each!(N, for i in rolled 0..self.rows.len() => if usize::from(self.rows[i].index) < N { visit(i, &self.rows[i]) });
+            return each!(N, for i in rolled 0..N => if let Some(row) = self.rows.get(i) && usize::from(row.index) < N { visit(i, row) });
         }
         for row in self.rows.iter() {
             keep_rolled();

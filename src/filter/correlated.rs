@@ -4,7 +4,7 @@
 //! takes that one, row by row. If its innovation covariance comes out as Ũ D̃ Ũᵀ, then that of z is (UᵣŨ) D̃ (UᵣŨ)ᵀ.
 
 use super::row::{Row, each_row};
-use crate::number::hints::counted;
+use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, tolerance};
 
 /// Multiplies H and the innovations by Uᵣ⁻¹, by back substitution. `r` holds Uᵣ by columns.
@@ -19,7 +19,11 @@ pub fn decorrelate<const N: usize, T: Real>(rows: &mut [Row<N, T>], r: &[T]) {
             each_row::<N>(
                 earlier.len(),
                 #[inline(always)]
-                |i| earlier[i].subtract(r.at(j * m + i), last),
+                |i| {
+                    if let Some(row) = earlier.get_mut(i) {
+                        row.subtract(r.at(j * m + i), last)
+                    }
+                },
             );
         },
     );
@@ -30,17 +34,20 @@ pub fn decorrelate<const N: usize, T: Real>(rows: &mut [Row<N, T>], r: &[T]) {
 #[inline(never)]
 pub fn correlate<const N: usize, T: Real>(s: &mut [T], rows: &[Row<N, T>], r: &[T]) -> bool {
     let m = rows.len();
-    counted(0, m).all(|i| {
+    for (i, row) in rolled(rows.iter().enumerate()) {
         // These are the variances of component i, and of what was subtracted from it.
-        let (mut own, mut subtracted) = (rows[i].variance, T::ZERO);
-        for j in counted(i + 1, m) {
+        let (mut own, mut subtracted) = (row.variance, T::ZERO);
+        for (j, later) in rolled(rows.iter().enumerate().skip(i + 1)) {
             let direct = r.at(j * m + i);
             let mut entry = s.at(j * m + i) + direct;
             counted(i + 1, j).for_each(|k| entry += r.at(k * m + i) * s.at(j * m + k));
             s.set(j * m + i, entry);
-            own += rows[j].variance * entry * entry;
-            subtracted += rows[j].variance * direct * direct;
+            own += later.variance * entry * entry;
+            subtracted += later.variance * direct * direct;
         }
-        own + own <= T::MAX && subtracted / tolerance::inflation() <= own
-    })
+        if !(own + own <= T::MAX && subtracted / tolerance::inflation() <= own) {
+            return false;
+        }
+    }
+    true
 }

@@ -4,7 +4,7 @@ use nalgebra::SVector;
 
 use crate::distribution::{Covariance, ln_peak};
 use crate::factor::Factor;
-use crate::number::{Entries, Real, Scalar};
+use crate::number::{Real, Scalar};
 
 /// How a reading compared with what the state predicted before the update.
 ///
@@ -36,7 +36,11 @@ impl<const M: usize, T: Real> Innovation<M, T> {
         self.present = present;
         if present.contains(&false) {
             let mut s = *self.covariance.factor();
-            (0..M).filter(|&j| !present[j]).for_each(|j| s.view_mut().d.set(j, T::ZERO));
+            for (pivot, _) in
+                s.view_mut().d.iter_mut().zip(present).filter(|(_, is_present)| !is_present)
+            {
+                *pivot = T::ZERO;
+            }
             self.covariance = Covariance::of(s);
         }
     }

@@ -192,7 +192,7 @@ fn condition<const N: usize, T: Real>(
                 later_rows.len(),
                 #[inline(always)]
                 |n| {
-                    let later = &later_rows[n];
+                    let Some(later) = later_rows.get(n) else { return };
                     let entry = dot(&row.gain, row.span(), &later.gain);
                     s.set((i + 1 + n) * m + i, entry);
                     row.innovation -= entry * later.innovation;
@@ -236,7 +236,11 @@ fn move_mean<const N: usize, T: Real>(
     each_row::<N>(
         rows.len(),
         #[inline(always)]
-        |i| each!(N, for k in 0..N => shift[k] += rows[i].gain[k] * rows[i].innovation),
+        |i| {
+            if let Some(row) = rows.get(i) {
+                each!(N, for k in 0..N => shift[k] += row.gain[k] * row.innovation)
+            }
+        },
     );
     let Some(moved) = mean.plus(&shift) else { return false };
     if is_singular {
@@ -302,7 +306,7 @@ fn check_exact_rows<const N: usize, T: Real>(
     are_allowed: bool,
 ) -> Result<(), Obstacle> {
     let (prior, reading) = (prior.view(), reading.view());
-    let is_plain = |j: usize| {
+    let is_plain = |j: usize, row: &Row<N, T>| {
         let mut spread = T::ZERO;
         for k in counted(0, N) {
             let entry = reading.h.at(j, k);
@@ -310,11 +314,11 @@ fn check_exact_rows<const N: usize, T: Real>(
                 spread += prior.variance(k) * entry * entry;
             }
         }
-        tolerance::is_pivot(rows[j].first_term - tolerance::cancelled::<T>() * spread)
+        tolerance::is_pivot(row.first_term - tolerance::cancelled::<T>() * spread)
     };
     let may_be_exact = cfg!(feature = "singular") && are_allowed && prior.is_full_rank();
-    let are_plain =
-        counted(0, rows.len()).all(|j| !reading.is_exact(j) || may_be_exact && is_plain(j));
+    let are_plain = rolled(rows.iter().enumerate())
+        .all(|(j, row)| !reading.is_exact(j) || may_be_exact && is_plain(j, row));
     if are_plain { Ok(()) } else { Err(Obstacle::Singular) }
 }
 
@@ -332,8 +336,9 @@ fn keep_constraints<const N: usize, T: Real>(
     holds_none: bool,
 ) -> Result<bool, Obstacle> {
     let (prior, reading) = (&prior.view(), &reading.view());
-    let is_lost =
-        |&j: &usize| !tolerance::is_pivot(factor.pivots()[j]) && !prior.d.at(j).is_positive_zero();
+    let is_lost = |&j: &usize| {
+        !tolerance::is_pivot(factor.pivots().at(j)) && !prior.d.at(j).is_positive_zero()
+    };
     let lost = counted(0, N).filter(is_lost).count();
     if lost > 0 {
         #[cfg(feature = "singular")]
@@ -354,8 +359,8 @@ fn keep_constraints<const N: usize, T: Real>(
     }
     // The constraints hold to the rounding of the prior. That is enough unless some row has shrunk a standard deviation
     // by much.
-    let is_sharp = counted(0, rows.len())
-        .any(|j| rows[j].variance > tolerance::inflation::<T>() * reading.r.d.at(j));
+    let is_sharp = rolled(rows.iter().zip(reading.r.d))
+        .any(|(row, &noise)| row.variance > tolerance::inflation::<T>() * noise);
     // The row of a constant component stays zero by itself.
     let holds = !prior.has_constraints()
         || holds_none && (!is_sharp || factor.reimpose(&[], prior).is_ok());

@@ -199,7 +199,9 @@ where
         });
         *state = at.value();
         if !IS_WHOLE {
-            (0..N).for_each(|i| slope[i][i] += T::ONE);
+            for i in 0..N {
+                slope[i][i] += T::ONE;
+            }
         }
         let mean = if IS_WHOLE { NewMean::Rounded(&means) } else { NewMean::Changed(&means[0]) };
         let input =

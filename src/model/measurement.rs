@@ -11,7 +11,7 @@ use super::reading::Reading;
 use super::sigma::linearise;
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::number::hints::{counted, rolled, zero_matrix};
+use crate::number::hints::{rolled, zero_matrix};
 use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries, product};
 
@@ -266,9 +266,9 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
 #[cold]
 #[inline(never)]
 fn mask<const M: usize, T: Real>(present: &[bool; M], h: &mut [[T; M]], value: &mut [T; M]) {
-    for j in counted(0, M).filter(|&j| !present[j]) {
-        value[j] = T::ZERO;
-        rolled(&mut *h).for_each(|column| column[j] = T::ZERO);
+    for (j, _) in rolled(present.iter().enumerate()).filter(|(_, is_present)| !**is_present) {
+        value.set(j, T::ZERO);
+        rolled(&mut *h).for_each(|column| column.set(j, T::ZERO));
     }
 }
 

@@ -91,7 +91,10 @@ impl<const N: usize> Indices<N> {
             return each!(N, for i in 0..N => if self.contains(i) { visit(i) });
         }
         for i in self.iter() {
-            visit(i);
+            // The compiler loses sight of the iterator's own test, and would link a panic for each index.
+            if i < N {
+                visit(i);
+            }
         }
     }
 }

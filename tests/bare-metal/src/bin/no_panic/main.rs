@@ -15,6 +15,7 @@ fn main() -> ! {
     loop {
         link_all::<1, 1, 2, f32>();
         link_all::<4, 2, 6, f32>();
+        link_all::<6, 3, 9, f32>();
         link_all::<15, 6, 21, f32>();
         link_all::<3, 3, 6, f64>();
         // Beyond the sizes that are unrolled.
