@@ -57,7 +57,6 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     }
 
     /// μ₁ + U₁₂w, where `w` holds the independent coordinates of x₂.
-    #[inline(always)]
     fn mean_given(&self, w: &[T; D2]) -> [T; D1] {
         (self.mean1() + SVector::from(self.shift_by(w))).into()
     }

@@ -56,7 +56,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Density { gaussian: *self, ln_peak: ln_peak(self.factor()) }
     }
 
-    #[inline(always)]
     fn mahalanobis_squared(&self, x: &SVector<T, N>) -> T {
         // Any case that needs care, such as a zero pivot, makes the plain formula infinite or NaN.
         let squared = self.factor().squared_length((x - self.mean()).into());

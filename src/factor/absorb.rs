@@ -12,7 +12,6 @@ use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Adds w g gᵀ.
-    #[inline(always)]
     pub(super) fn absorb(&mut self, w: T, g: &[T; N]) {
         let (last, p) = last_entry(g);
         self.absorb_down_to(w, g, last, p);
@@ -152,7 +151,6 @@ impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep<N> for AgeeTurner
 }
 
 /// One row of a rotation without a carry. It moves g on, and returns the new u.
-#[inline(always)]
 fn rotate_plainly<T: Real>(u: T, g: &mut T, p: T, beta: T) -> T {
     let change;
     (*g, change) = rotate(u, *g, p, beta);

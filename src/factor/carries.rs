@@ -29,7 +29,6 @@ impl<const N: usize> Renewal<N> {
 }
 
 impl<const N: usize, T: Real> Factor<N, T> {
-    #[inline(always)]
     pub(super) fn keeps_carries(&self, j: usize) -> bool {
         N <= SMALL || !self.renewal.columns.contains(j)
     }
@@ -47,7 +46,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// For a column that has been through the general form of a kernel, which always leaves carries.
-    #[inline(always)]
     pub(super) fn drop_carries_if_renewed(&mut self, j: usize) {
         if !self.keeps_carries(j) {
             self.clear_carries(j);
@@ -96,7 +94,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Zeroes the carries of column j and of its pivot.
-    #[inline(always)]
     pub(super) fn clear_carries(&mut self, j: usize) {
         for mirror in self.u.iter_mut().take(j + 1) {
             keep_rolled();

@@ -11,33 +11,28 @@ use crate::number::{Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// For a sum with a covariance whose variances are at most `more`.
-    #[inline(always)]
     pub(super) fn raise_ceiling(&mut self, more: T) {
         self.ceiling += more;
     }
 
     /// For a sum with w g gᵀ.
-    #[inline(always)]
     pub(super) fn raise_ceiling_by_column(&mut self, w: T, g: &[T; N]) {
         self.raise_ceiling(g.iter().fold(T::ZERO, |sum, &g| sum + w * g * g));
     }
 
     /// For Σ ← `scale`·Σ.
-    #[inline(always)]
     pub(super) fn scale_ceiling(&mut self, scale: T) {
         self.ceiling *= scale;
     }
 
     /// The ceiling of F Σ Fᵀ + Q, where no row of F has absolute values that add up to more than `norm`, and Q has no
     /// variance above `noise`. It is not finite unless both are.
-    #[inline(always)]
     pub(super) fn ceiling_after_step(&self, norm: T, noise: T) -> T {
         // With the 1, the bound also covers F·U where the variances are tiny.
         norm * norm * self.ceiling.at_least(T::ONE) + noise
     }
 
     /// Brings the ceiling down before a step, if it has come so near its limit that the step might take it beyond.
-    #[inline(always)]
     pub fn make_headroom(&mut self) {
         if !self.ceiling.is_between(T::ZERO, T::SQRT_MAX * T::narrowed(1e-6)) {
             self.lower_ceiling();
@@ -45,7 +40,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// Whether the variances are known to be [far from overflow](tolerance::is_far_from_overflow).
-    #[inline(always)]
     pub fn is_far_from_overflow(&self) -> bool {
         tolerance::is_far_from_overflow(self.ceiling)
     }

@@ -11,7 +11,6 @@ use crate::number::{Entries, Indices, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Whether pivot j stays in range when it is multiplied by Fⱼⱼ².
-    #[inline(always)]
     pub(super) fn survives(&self, f: &[[T; N]; N], j: usize) -> bool {
         let diagonal = f.as_flattened().at(j * N + j);
         !tolerance::underflows(self.d.at(j) * diagonal * diagonal)

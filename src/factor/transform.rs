@@ -18,7 +18,6 @@ use crate::number::{Entries, Indices, Real, Scalar, are_nil, is_carry_of, tolera
 ///
 /// It is 1 where Fᵢᵢ is between ½ and 2. Then Fᵢᵢ − 1 is exact, and E·x is a change to xᵢ. Elsewhere a change would
 /// cancel against the old value, so it is 0, and E·x takes the place of xᵢ.
-#[inline(always)]
 pub fn keeps<T: Real>(diagonal: T) -> bool {
     diagonal.is_between(T::narrowed(0.5), T::narrowed(2.0))
 }
@@ -136,7 +135,6 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
     }
 
     /// Whether F alone is sure to keep a full rank full.
-    #[inline(always)]
     fn keeps_rank(&self, factor: &Factor<N, T>, f: &[[T; N]; N]) -> bool {
         (self.keeps_all || counted(0, N).all(|j| factor.survives(f, j)))
             && blocks_are_dominant(f, self.mixed)

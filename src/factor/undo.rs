@@ -23,7 +23,6 @@ impl<'a, const N: usize, T: Real> Prior<'a, N, T> {
 
 impl<const N: usize, T: Real> Factor<N, T> {
     /// This factor, as the prior of an update that works on a [duplicate](Self::duplicate).
-    #[inline(always)]
     pub fn as_prior(&self) -> Prior<'_, N, T> {
         Prior { u: &self.u, d: &self.d, digits: self.digits }
     }
@@ -56,7 +55,6 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 
     /// A copy of a small factor, which can live in registers.
-    #[inline(always)]
     pub fn duplicate(&self) -> Self {
         let mut copy = Self::zero();
         copy.assign(self);

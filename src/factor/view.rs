@@ -18,12 +18,10 @@ pub struct MatrixRef<'a, T> {
 }
 
 impl<'a, T: Real> MatrixRef<'a, T> {
-    #[inline(always)]
     pub fn new(entries: &'a [T], rows: usize) -> Self {
         Self { entries, stride: rows, rows }
     }
 
-    #[inline(always)]
     pub fn of<const R: usize, const C: usize>(columns: &'a [[T; R]; C]) -> Self {
         Self::new(columns.as_flattened(), R)
     }
@@ -124,7 +122,6 @@ impl<'a, T: Real> FactorRef<'a, T> {
     }
 
     /// U by columns, of which only the entries above the diagonal count. `None` where it is known to be the identity.
-    #[inline(always)]
     pub fn correlation(&self) -> Option<&'a [T]> {
         self.has_columns().then_some(self.u)
     }

@@ -126,7 +126,6 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     ///
     /// # Errors
     /// Those of [`Gaussian::advance`].
-    #[inline(always)]
     pub fn advance(
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<S, N, T>>,
@@ -157,7 +156,6 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     ///
     /// # Errors
     /// Those of [`Gaussian::innovation`].
-    #[inline(always)]
     pub fn innovation<const M: usize>(
         &self,
         measurement: &Measurement<'_, M, N, T, impl Sensor<S, M, N, T>>,

@@ -25,7 +25,6 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     ///
     /// # Errors
     /// Those of [`Gaussian::advance_recorded`](crate::Gaussian::advance_recorded).
-    #[inline(always)]
     pub fn advance_recorded(
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<S, N, T>>,

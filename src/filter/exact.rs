@@ -116,7 +116,6 @@ fn move_mean<const N: usize, T: Real>(
 }
 
 /// `check_overflow` without its unrolled loop.
-#[inline(always)]
 pub fn check_range<T: Real>(result: &[T]) -> Result<(), Error> {
     check_rows(result, 1).or(Err(Error::Overflow))
 }

@@ -138,7 +138,6 @@ impl<State: Clone, Event, const CAPACITY: usize, Time: Tick> History<State, Even
 }
 
 /// The events of both runs, those of the older run first.
-#[inline(always)]
 fn by_age<V>([first, second]: [V; 2], is_first_newer: bool) -> [V; 2] {
     if is_first_newer { [second, first] } else { [first, second] }
 }

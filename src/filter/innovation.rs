@@ -23,7 +23,6 @@ pub struct Innovation<const M: usize, T: Real = f64> {
 
 impl<const M: usize, T: Real> Innovation<M, T> {
     /// The report of a plain update with all its components.
-    #[inline(always)]
     pub(super) fn new(residual: [T; M], s: Factor<M, T>, nis: T, is_accepted: bool) -> Self {
         let (residual, covariance) = (residual.into(), Covariance::of(s));
         let weight = if is_accepted { T::ONE } else { T::ZERO };

@@ -37,7 +37,6 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     /// # Errors
     /// [`Error::NotFinite`] with the component of the new mean or the row of F, or
     /// [`Error::Overflow`]. The state is then unchanged.
-    #[inline(always)]
     pub fn advance(
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<SVector<T, N>, N, T>>,

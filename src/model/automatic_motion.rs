@@ -121,7 +121,6 @@ struct Closure<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real> {
 impl<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real>
     Closure<'a, F, X, U, K, IS_WHOLE, T>
 {
-    #[inline(always)]
     fn motion<const N: usize, const Q: usize>(
         f: F,
         input: Option<(Point<K, T>, &'a Covariance<K, T>)>,

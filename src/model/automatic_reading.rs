@@ -73,7 +73,6 @@ impl<const M: usize, const N: usize, T: Real, H, X, Z>
 
 impl<H, X, Z> Automatic<H, X, Z> {
     /// Fills in the Jacobian at `state`, and returns the residual there as the `options` have it.
-    #[inline(always)]
     pub fn linearise<const M: usize, const N: usize, const W: usize, T: Real, Y>(
         &self,
         options: &Measurement<'_, M, N, T, ()>,

@@ -34,7 +34,6 @@ pub struct Offset<T> {
 impl<T: Real> Offset<T> {
     /// 4ε^¼. nalgebra's widest special cases are those of an arccosine near 1, whose slope has half its digits
     /// only beyond an angle of about ε^¼.
-    #[inline(always)]
     pub fn widest() -> Self {
         let scale = if size_of::<T>() == size_of::<f32>() { 0.0743 } else { 0.000_488 };
         Self { scale: T::narrowed(scale), multiple: T::ONE }
@@ -81,7 +80,6 @@ pub struct Sample<'a, T> {
 }
 
 impl<'a, T: Real> Sample<'a, T> {
-    #[inline(always)]
     pub fn new<const M: usize>(outputs: &'a mut [Output<T>; M], columns: &'a mut [[T; M]]) -> Self {
         Self { outputs, slopes: columns.as_flattened_mut() }
     }

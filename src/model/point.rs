@@ -19,7 +19,6 @@ impl<const N: usize, T: Real> Point<N, T> {
     pub const ZERO: Self = Self { components: [T::ZERO; N], scalars: [T::ZERO; N] };
 
     /// Without any derivatives.
-    #[inline(always)]
     pub fn of<S: Manifold<Scalar: Number<Real = T>>>(mut value: S) -> Self {
         let mut point = Self::ZERO;
         point.take(&mut value);
@@ -55,25 +54,21 @@ impl<const N: usize, T: Real> Point<N, T> {
         value
     }
 
-    #[inline(always)]
     pub fn rotation(&self, first: usize) -> UnitQuaternion<T> {
         let vector = three(&self.components, first);
         UnitQuaternion::new_unchecked(Quaternion::from_parts(self.scalars.at(first), vector))
     }
 
-    #[inline(always)]
     pub fn set_rotation(&mut self, first: usize, q: &Quaternion<T>) {
         set_three(&mut self.components, first, &Vector3::new(q.i, q.j, q.k));
         self.scalars.set(first, q.w);
     }
 }
 
-#[inline(always)]
 pub fn three<T: Real>(list: &[T], first: usize) -> Vector3<T> {
     Vector3::new(list.at(first), list.at(first + 1), list.at(first + 2))
 }
 
-#[inline(always)]
 pub fn set_three<T: Real>(list: &mut [T], first: usize, x: &Vector3<T>) {
     list.set(first, x.x);
     list.set(first + 1, x.y);

@@ -66,7 +66,6 @@ impl<const M: usize, const N: usize, T: Real> Probe<'_, M, N, T> {
     }
 
     /// f(μ + `step`) − f(μ), for a point in range.
-    #[inline(always)]
     fn rise(&self, step: SVector<T, N>) -> Result<SVector<T, M>, Error> {
         match self.difference {
             Some(difference) => self.turn(step, difference),

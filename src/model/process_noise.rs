@@ -104,7 +104,6 @@ impl<'a, const N: usize, T: Real> ProcessNoise<'a, N, N, T> {
     }
 }
 
-#[inline(always)]
 fn with_input<'r, const N: usize, T: Real, C: Columns<N, T>>(
     own: &'r C,
     input: Option<&'r Through<'r, N, T>>,

@@ -20,7 +20,6 @@ pub trait Entries<T> {
 }
 
 impl<T: Real> Entries<T> for [T] {
-    #[inline(always)]
     fn at(&self, i: usize) -> T {
         debug_assert!(i < self.len(), "entry {i} of {} is read", self.len());
         self.at_or_zero(i)
@@ -39,12 +38,10 @@ impl<T: Real> Entries<T> for [T] {
         }
     }
 
-    #[inline(always)]
     fn after(&self, count: usize) -> &Self {
         self.get(count..).unwrap_or_default()
     }
 
-    #[inline(always)]
     fn after_mut(&mut self, count: usize) -> &mut Self {
         self.get_mut(count..).unwrap_or_default()
     }
@@ -59,7 +56,6 @@ pub fn copy<T: Real>(to: &mut [T], from: &[T]) {
 }
 
 /// A vector as the array that the kernels take.
-#[inline(always)]
 pub fn entries<const N: usize, T>(vector: &SVector<T, N>) -> &[T; N] {
     let [column] = &vector.data.0;
     column

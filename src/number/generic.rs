@@ -36,12 +36,10 @@ impl<T: Real> Sealed for T {}
 impl<T: Real> Number for T {
     type Real = T;
 
-    #[inline(always)]
     fn value(self) -> T {
         self
     }
 
-    #[inline(always)]
     fn chain(self, value: T, _: T) -> T {
         value
     }

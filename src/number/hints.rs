@@ -30,7 +30,6 @@ pub fn keep_rolled() {
 }
 
 /// The same items, for a loop whose length is known only at run time.
-#[inline(always)]
 pub fn rolled<I: IntoIterator>(items: I) -> impl Iterator<Item = I::Item> {
     items.into_iter().inspect(|_| keep_rolled())
 }
@@ -87,7 +86,6 @@ pub fn copied<const N: usize, T: Real>(vector: &[T; N]) -> [T; N] {
 pub fn rarely() {}
 
 /// The same, where the branch is rare only under a condition that the compiler knows.
-#[inline(always)]
 pub fn rarely_if(is_rare: bool) {
     if is_rare {
         rarely();

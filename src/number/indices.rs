@@ -15,7 +15,6 @@ impl<const N: usize> Indices<N> {
     pub const ALL: Self = Self([u32::MAX; 2]);
 
     /// The word that holds index i, and its bit there.
-    #[inline(always)]
     fn place(i: usize) -> (usize, u32) {
         (usize::from(N > 32 && i >= 32), 1_u32.wrapping_shl(i as u32))
     }
@@ -61,7 +60,6 @@ impl<const N: usize> Indices<N> {
     }
 
     /// These, and the one after each.
-    #[inline(always)]
     pub fn and_next(self) -> Self {
         let Self([low, high]) = self;
         Self([low | low << 1, if N > 32 { high | high << 1 | low >> 31 } else { 0 }])

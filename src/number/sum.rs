@@ -46,7 +46,6 @@ impl<T: Real> Sum<T> {
 /// The carry goes in with the step, and takes what this addition rounds away. So steps below the last
 /// digit add up until they show (Kahan's summation). The carry is exact unless the step outweighs the sum,
 /// and is then off by no more than the step's own rounding.
-#[inline(always)]
 pub fn add_compensated<T: Real>(sum: T, step: T, carry: &mut T) -> T {
     let step = step + *carry;
     let total = sum + step;

@@ -105,7 +105,6 @@ pub fn underflows<T: Real>(variance: T) -> bool {
 }
 
 /// A positive pivot, which has left the range at neither end.
-#[inline(always)]
 pub fn is_pivot<T: Real>(d: T) -> bool {
     d.is_between(T::MIN_POSITIVE, T::MAX)
 }

@@ -238,7 +238,6 @@ impl<const N: usize, T: Real> Dual<N, T> {
     }
 
     /// This number, as the one that a comparison of `a` and `b` has picked.
-    #[inline(always)]
     fn picked(self, a: &Self, b: &Self) -> Self {
         self.marked_if(a == b && (a.varies() || b.varies()), Trace::CORNER)
     }

@@ -41,18 +41,15 @@ pub struct Dual<const N: usize, T: Real = f64> {
 
 impl<const N: usize, T: Real> Dual<N, T> {
     /// The number itself.
-    #[inline(always)]
     pub fn value(self) -> T {
         self.value
     }
 
     /// The derivative by each variable.
-    #[inline(always)]
     pub fn partials(&self) -> &[T; N] {
         &self.partials
     }
 
-    #[inline(always)]
     pub(crate) fn trace(&self) -> Trace {
         self.trace
     }
@@ -67,7 +64,6 @@ impl<const N: usize, T: Real> Dual<N, T> {
         }
     }
 
-    #[inline(always)]
     fn varies(&self) -> bool {
         self.trace.has(Trace::VARIES)
     }
@@ -82,7 +78,6 @@ impl<const N: usize, T: Real> Dual<N, T> {
     }
 
     /// The value with which this number enters a comparison with `other`.
-    #[inline(always)]
     fn against(&self, other: &Self) -> T {
         let is_widened = self.trace.has(Trace::TOLERANCE)
             && self.trace.joined(other.trace).has(Trace::WIDENS_TOLERANCES);
@@ -105,7 +100,6 @@ impl<const N: usize, T: Real> Dual<N, T> {
     }
 
     /// f(a, b), given f and its slopes by a and by b. The slope by a constant may be anything.
-    #[inline(always)]
     fn chain_both(self, other: Self, value: T, [by_self, by_other]: [T; 2]) -> Self {
         let (first, second) = (self.chain(value, by_self), other.chain(T::ZERO, by_other));
         first.combined(&second, value, |a, b| a + b)
@@ -129,7 +123,6 @@ impl<const N: usize, T: Real> Dual<N, T> {
 
 impl<const N: usize, T: Real> From<T> for Dual<N, T> {
     /// A constant.
-    #[inline(always)]
     fn from(value: T) -> Self {
         Self { value, partials: [T::ZERO; N], trace: Trace::CONSTANT }
     }
@@ -140,7 +133,6 @@ impl<const N: usize, T: Real> Sealed for Dual<N, T> {}
 impl<const N: usize, T: Real> Number for Dual<N, T> {
     type Real = T;
 
-    #[inline(always)]
     fn value(self) -> T {
         self.value
     }
