@@ -116,7 +116,8 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// `None` unless each carry lies below the last digit of its value.
     #[cfg(feature = "serde")]
     pub fn with_carry(self, carry: [T; N]) -> Option<Self> {
-        (0..N).all(|i| is_carry_of(self.value()[i], carry[i])).then_some(Self { carry, ..self })
+        let fits = self.value().iter().zip(carry).all(|(&value, carry)| is_carry_of(value, carry));
+        fits.then_some(Self { carry, ..self })
     }
 
     #[inline]

@@ -258,7 +258,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         self.forget_cast();
         self.check_overflow()?;
         // A pivot of either term is a lower bound on that of the sum.
-        if (0..N).all(|j| !(first.d[j] + second.d[j]).is_positive_zero()) {
+        if (0..N).all(|j| !(first.d.at(j) + second.d.at(j)).is_positive_zero()) {
             return Ok(());
         }
         let none = Image::new(MatrixRef::new(&[], 0), second.view());

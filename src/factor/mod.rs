@@ -202,7 +202,10 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(always)]
     fn is_diagonal(&self) -> bool {
         let mut is_diagonal = true;
-        each!(N, for j in 1..N => is_diagonal &= are_nil::<N, T>(0..j, |i| self.u[j][i]));
+        each!(N, for j in 1..N => {
+            let column = &self.u[j];
+            is_diagonal &= are_nil::<N, T>(0..j, |i| column.at(i));
+        });
         is_diagonal
     }
 

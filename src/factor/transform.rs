@@ -247,12 +247,13 @@ fn first_changes<const N: usize, T: Real>(f: &[[T; N]; N]) -> [u8; N] {
         0,
         #[inline(always)]
         |i| {
-            if are_nil::<N, T>(0..i, |j| f[j][i]) {
+            let entry = |j: usize| f.get(j).map_or(T::ZERO, |column| column.at(i));
+            if are_nil::<N, T>(0..i, entry) {
                 // Unrolled code does best to test all entries at once, and a loop to stop at the first.
                 let is_idle = if is_unrolled(N) {
-                    are_nil::<N, T>(i + 1..N, |j| f[j][i])
+                    are_nil::<N, T>(i + 1..N, entry)
                 } else {
-                    (i + 1..N).all(|j| f[j][i].is_nil())
+                    (i + 1..N).all(|j| entry(j).is_nil())
                 };
                 starts[i] = if f[i][i].bits() != T::ONE.bits() {
                     i
