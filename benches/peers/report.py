@@ -17,7 +17,11 @@ M4F, M0 = "thumbv7em-none-eabihf", "thumbv6m-none-eabi"
 STEPS = ["tilt", "battery", "motor", "tracker", "attitude", "box", "dense"]
 QUERIES = ["condition2+2", "condition9+6", "ln_pdf4", "ln_pdf15"]
 # The best rival's cycles over ours at opt-level 3, losses included. Each may fall by the share SLACK before the run fails.
-LEADS: dict[str, float] = {}
+LEADS = {
+    **{"tilt": 0.28, "battery": 0.35, "motor": 0.49, "tracker": 0.67, "attitude": 0.84, "box": 1.96, "dense": 1.19},
+    "Step": 0.51,
+    **{"Inertial step": 1.12, "Gated fix": 1.11, "Compass holding tilt": 0.78, "Wheels": 0.93, "Barometer": 0.70, "Reset": 2.28},
+}
 SLACK = 0.03
 OURS, NALGEBRA = "condgauss", "unchecked nalgebra"
 HAS_EIGEN = shutil.which("arm-none-eabi-g++") and os.path.isdir("/usr/include/eigen3")
@@ -155,8 +159,8 @@ def main() -> None:
     leads = {workload: lead(cycles, workload) for workload in STEPS}
     print("## Whole filters\n")
     leads |= whole("Altimeter, 4 states", "altimeter", profiles) | whole("Navigator, 15 states", "navigator", profiles)
-    if behind := [f"{name} ({now:.2f})" for name, now in leads.items() if now < LEADS.get(name, 99) * (1 - SLACK)]:
-        print(f"condgauss has lost ground on {', '.join(behind)}")
+    if behind := [f"{name} ({now:.2f})" for name, now in leads.items() if now < LEADS[name] * (1 - SLACK)]:
+        sys.exit(f"condgauss has lost ground on {', '.join(behind)}")
     if not quick:
         whole("Navigator, 24 states", "navigator", profiles, STATES="24")
     print("## What the conveniences cost\n")
