@@ -155,6 +155,9 @@ fn take_samples<T: Real>(samples: &mut [Sample<T>; 3], scale: T, evaluate: Evalu
 ///
 /// An iteration such as that of `from_matrix` takes wild steps where its divisor nearly vanishes. The value recovers
 /// from them. But the partials have grown by many powers of ten, and what is left of that differs from point to point.
+///
+/// Close to its guess it has the opposite fault: the value is found in so few rounds that the slopes have not yet
+/// converged. They then miss by little, and the samples agree, so the limit takes their place.
 fn confirm_guarded<T: Real>(
     own: &mut Sample<T>,
     samples: &mut [Sample<T>; 3],
@@ -173,10 +176,13 @@ fn confirm_guarded<T: Real>(
         let size = rolled(&*samples).fold(T::MAX, |size, sample| size.at_most(sample.steepness(i)));
         for place in own.row(i) {
             let slopes = samples.each_ref().map(|sample| sample.slopes.at(place));
-            let miss = (own.slopes.at(place) - at_zero(slopes)).absolute() + uncertainty(slopes);
+            let (limit, doubt) = (at_zero(slopes), uncertainty(slopes));
+            let miss = (own.slopes.at(place) - limit).absolute();
             let rounding = tolerance::accumulated::<T>() * samples[2].largest_in_column(place - i);
-            if !(miss <= share * size + rounding) {
-                own.slopes.set(place, T::NAN);
+            let allowed = share * size + rounding;
+            if !(miss + doubt <= allowed) {
+                let is_unfinished = doubt <= allowed && miss <= T::narrowed(16.0) * allowed;
+                own.slopes.set(place, if is_unfinished { limit } else { T::NAN });
             }
         }
     }

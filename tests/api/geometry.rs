@@ -216,6 +216,9 @@ fn at_rest<T: Real>() {
 }
 
 fn near_rest<T: Real>() {
+    // In `f32`, `from_matrix` ends here after five rounds, before its slopes have converged.
+    check_all::<T>(vector![1.25e-4, 0.0, 0.0], |_, kind| kind == Decomposition);
+
     let digits = -epsilon::<T>().log10();
     for_some(
         CASES,
