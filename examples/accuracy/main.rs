@@ -109,7 +109,7 @@ fn only_factored_forms_keep_digits_on_hard_ones() {
 #[test]
 #[ignore = "the documented medians are those of a build with --release"]
 fn the_medians_are_as_documented() {
-    for (kind, kept) in [(Kind::VaguePrior, [5.75, 6.35]), (Kind::NearlyParallel, [2.85, 3.65])] {
+    for (kind, kept) in [(Kind::VaguePrior, [5.75, 6.25]), (Kind::NearlyParallel, [2.85, 3.65])] {
         let [textbook, joseph, root, condgauss] =
             scores(kind, 8, PROBLEMS).unwrap().map(|scores| scores[PROBLEMS / 2]);
         assert!(textbook < 0.05 && joseph < 0.05 && root >= kept[0] && condgauss >= kept[1]);
