@@ -107,7 +107,6 @@ fn only_factored_forms_keep_digits_on_hard_ones() {
 
 /// The bounds are the medians of docs/numerics.md, less half of their last digit.
 #[test]
-#[ignore = "the documented medians are those of a build with --release"]
 fn the_medians_are_as_documented() {
     for (kind, kept) in [(Kind::VaguePrior, [5.75, 6.25]), (Kind::NearlyParallel, [2.85, 3.65])] {
         let [textbook, joseph, root, condgauss] =
