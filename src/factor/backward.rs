@@ -9,7 +9,7 @@
 //! half its digits, and shows no sign of having been read, is left out: of the step, and of what is known
 //! of x₂. At that width the rounding is as large as what a reading could tell, so the result keeps half the digits.
 
-use super::{Factor, FactorMut};
+use super::{Factor, FactorMut, substitute};
 use crate::number::hints::{keep_rolled, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, tolerance};
 
@@ -62,13 +62,12 @@ impl<const N: usize, T: Real> Factor<N, T> {
     }
 }
 
-/// One step of back substitution: x ← x − `w`·`column`.
+/// One step of back substitution, x ← x − `w`·`column`, which also adds to the `terms` of each entry.
 #[inline(always)]
 fn take_off<const N: usize, T: Real>(x: &mut [T; N], terms: &mut [T; N], w: Sum<T>, column: &[T]) {
-    for i in 0..column.len().min(N) {
-        keep_rolled();
-        let (u, old, old_terms) = (column[i], x[i], terms[i]);
-        (x[i], terms[i]) = (old - w.value * u, old_terms + w.terms * u.absolute());
+    substitute(rolled(x), w.value, column);
+    for (terms, u) in rolled(terms.iter_mut().zip(column)) {
+        *terms += w.terms * u.absolute();
     }
 }
 

@@ -41,6 +41,7 @@ pub use image::Image;
 pub use noise::Noise;
 pub use scatter::Scatter;
 pub use scratch::{Lender, lend, lender, split};
+pub use solve::substitute;
 pub use transform::{Transform, keeps};
 pub use undo::Prior;
 pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};

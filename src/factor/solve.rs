@@ -6,8 +6,10 @@ use crate::number::loops::descend;
 use crate::number::{Real, Scalar};
 
 /// One step of back substitution. Once wⱼ is known, its `column` of U is taken off the entries `above` it.
+///
+/// With many right sides at once the roles are exchanged: `w` is one entry of U, and `column` holds the known wⱼ of each.
 #[inline(always)]
-fn substitute<'a, T: Real>(above: impl Iterator<Item = &'a mut T>, w: T, column: &[T]) {
+pub fn substitute<'a, T: Real>(above: impl Iterator<Item = &'a mut T>, w: T, column: &[T]) {
     for (x, &u) in above.zip(column) {
         *x -= u * w;
     }
@@ -36,7 +38,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
             for earlier in 0..j {
                 keep_rolled();
                 let (column, u) = (a[earlier], self.u[j][earlier]);
-                (0..R).for_each(|i| a[j][i] -= column[i] * u);
+                substitute(a[j].iter_mut(), u, &column);
             }
         }
         a

@@ -5,9 +5,10 @@ use core::ops::Range;
 use heapless::VecView;
 
 use crate::distribution::Mean;
+use crate::factor::substitute;
 use crate::model::ReadingRef;
 use crate::number::hints::keep_rolled;
-use crate::number::loops::{SMALL, TINY, each, is_inlined};
+use crate::number::loops::{SMALL, TINY, is_inlined};
 use crate::number::{Entries, Real, dot, span_of};
 
 #[derive(Clone, Copy)]
@@ -79,7 +80,7 @@ impl<const N: usize, T: Real> Row<N, T> {
     /// Subtracts `share` times another row, before either has had its turn.
     #[inline(always)]
     pub fn subtract(&mut self, share: T, other: &Self) {
-        each!(N, for k in rolled 0..N => self.gain[k] -= share * other.gain[k]);
+        substitute(self.gain.iter_mut(), share, &other.gain);
         (self.innovation, self.span) = (self.innovation - share * other.innovation, [0, N as u8]);
     }
 }
