@@ -85,6 +85,14 @@ pub enum Error {
     /// [`ErrorState::marginal`](crate::ErrorState::marginal) and [`truncate`](crate::ErrorState::truncate) also take
     /// linear combinations, and nothing else.
     NotAComponent,
+    /// A model treats the state of an [`ErrorState`](crate::ErrorState) as a vector, but reaches a rotation, a pose or,
+    /// with a linear reading that has no [`difference`](crate::Measurement::difference), an angle. Use an automatic model, or
+    /// give the Jacobian by the error to [`Motion::incremental`](crate::Motion::incremental) or
+    /// [`Measurement::extended`](crate::Measurement::extended).
+    NotAVector {
+        /// A component of that field.
+        component: usize,
+    },
     /// [`Motion::through`](crate::Motion::through) was called twice on one motion. Give it the product of the matrices.
     SecondNoiseMatrix,
     /// An index is not below the dimension.
@@ -141,6 +149,7 @@ impl fmt::Display for Error {
             Self::NotAComponent => f.write_str(
                 "the closure must pick components, or for `marginal` and `truncate` combine them linearly",
             ),
+            Self::NotAVector { component } => write!(f, "the model needs a vector, but component {component} is no plain number"),
             Self::SecondNoiseMatrix => f.write_str("the motion has been given a matrix G twice"),
             Self::IndexOutOfRange { index } => write!(f, "index {index} is out of range"),
             Self::RepeatedIndex { index } => write!(f, "index {index} is repeated"),

@@ -23,12 +23,16 @@ mod tuning;
 
 mod interop;
 
-pub use distribution::{Covariance, Density, Gaussian, Mixture, Mvn};
+pub use distribution::{Covariance, Density, Gaussian, Mvn};
 pub use error::Error;
-pub use filter::{ErrorState, FixedLag, History, Horizon, Innovation, RecordedStep, Sensor, Tick};
+pub use filter::{
+    ErrorState, Estimate, FixedLag, History, Horizon, Innovation, Mixture, RecordedStep, Sensor,
+    Tick,
+};
 pub use model::{
-    Angle, Dynamics, Gate, Manifold, Measurement, Motion, constant_acceleration, constant_velocity,
-    discretise, jacobian, random_walk, rotation_exp, rotation_log, stacked, wrap_angle,
+    Angle, Dynamics, ExtendedPose2, ExtendedPose3, Gate, Manifold, Measurement, Motion, PoseStep2,
+    PoseStep3, constant_acceleration, constant_velocity, discretise, discretise_controlled,
+    jacobian, random_walk, rotation_exp, rotation_log, stacked, wrap_angle,
 };
 pub use nalgebra;
 pub use number::{Dual, Number, Real, chi_squared_cdf, chi_squared_quantile, sin_cos};
@@ -38,8 +42,8 @@ pub use tuning::{Consistency, ConstantGain, NoiseFit, steady_state};
 /// For the expansion of [`manifold!`].
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::model::Part;
-    pub use crate::model::point::{flat, named};
+    pub use crate::model::HasComponents;
+    pub use crate::model::parts::{Part, Shape, flat, named};
 }
 
 #[cfg(any(doc, doctest))]

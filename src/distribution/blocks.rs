@@ -26,22 +26,23 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// What [`gather`](Self::gather) takes of the scratch.
     pub(crate) const ROOM: usize = (D1 + D2) * (D1 + D2 + 3);
 
-    pub(super) const ZERO: Self = Self {
+    pub(crate) const ZERO: Self = Self {
         conditional: Gaussian::ZERO,
         u12: [[T::ZERO; D1]; D2],
         marginal2: Gaussian::ZERO,
         is_full_rank: false,
     };
 
-    /// For valid parts.
-    #[cfg(feature = "serde")]
-    pub(crate) fn from_parts(
-        conditional: Gaussian<D1, T>,
-        u12: [[T; D1]; D2],
-        marginal2: Gaussian<D2, T>,
-    ) -> Self {
-        let is_full_rank = conditional.factor().is_full_rank() && marginal2.factor().is_full_rank();
-        Self { conditional, u12, marginal2, is_full_rank }
+    /// Lets `fill` write the [parts](Self::parts) of a zero joint.
+    #[inline(always)]
+    pub(crate) fn fill_parts<R>(
+        &mut self,
+        fill: impl FnOnce(&mut Gaussian<D1, T>, &mut [[T; D1]; D2], &mut Gaussian<D2, T>) -> R,
+    ) -> R {
+        let result = fill(&mut self.conditional, &mut self.u12, &mut self.marginal2);
+        self.is_full_rank =
+            self.conditional.factor().is_full_rank() && self.marginal2.factor().is_full_rank();
+        result
     }
 
     /// x₁ given x₂ = μ₂, the block U₁₂, and x₂.

@@ -194,6 +194,11 @@ impl<const N: usize, T: Real> Covariance<N, T> {
         Self { factor }
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) fn factor_mut(&mut self) -> &mut Factor<N, T> {
+        &mut self.factor
+    }
+
     #[inline]
     pub(crate) const fn factor(&self) -> &Factor<N, T> {
         &self.factor

@@ -61,6 +61,19 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &self.covariance
     }
 
+    /// Moves the mean, and leaves the covariance. A [smoother](Self::smooth) takes this for a shift of
+    /// the coordinates, as when an angle is wrapped or an error goes into a nominal state.
+    ///
+    /// # Errors
+    /// [`Error::NotFinite`]. The state is then unchanged.
+    pub fn set_mean(&mut self, mean: SVector<T, N>) -> Result<(), Error> {
+        check_finite(&mean)?;
+        let (old, _, lineage) = self.parts_mut();
+        lineage.count_shift(old.value(), entries(&mean));
+        old.replace(entries(&mean));
+        Ok(())
+    }
+
     /// The distribution of A x + b. Costs O(MN·max(M, N)).
     ///
     /// # Errors
@@ -143,6 +156,11 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         (&mut self.mean, &mut self.covariance.factor, &mut self.lineage)
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) fn covariance_mut(&mut self) -> &mut Covariance<N, T> {
+        &mut self.covariance
+    }
+
     #[inline]
     pub(crate) fn factor(&self) -> &Factor<N, T> {
         &self.covariance.factor
@@ -158,13 +176,18 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         })
     }
 
+    /// Where the mean would be if no update had moved it since `predicted`.
+    pub(crate) fn mean_without_updates(&self, predicted: &Self) -> SVector<T, N> {
+        predicted.mean() + SVector::from(self.lineage.shift.unwrap_or([T::ZERO; N]))
+    }
+
     pub(super) fn normal(&self) -> Normal<'_, T> {
         let reach = self.mean.reach().map(|reach| &reach[..]);
         Normal { mean: self.mean.value(), reach, factor: self.factor().view() }
     }
 
     /// To be [filled](Self::fill).
-    pub(super) const ZERO: Self = Self {
+    pub(crate) const ZERO: Self = Self {
         mean: Mean::ZERO,
         covariance: Covariance { factor: Factor::zero() },
         lineage: Lineage::FRESH,

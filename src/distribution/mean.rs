@@ -12,7 +12,7 @@ use crate::number::hints::rolled;
 use crate::number::hints::{copied, counted};
 use crate::number::loops::each;
 use crate::number::{
-    Real, Scalar, add_compensated, check_overflow, entries, is_carry_of, tolerance,
+    Entries, Real, Scalar, add_compensated, check_overflow, entries, is_carry_of, tolerance,
 };
 
 #[derive(Clone, Copy)]
@@ -198,11 +198,17 @@ impl<const N: usize, T: Real> Mean<N, T> {
     #[inline]
     pub fn replace(&mut self, value: &[T; N]) {
         for i in 0..N {
-            if value[i] != self.value()[i] {
-                self.carry[i] = T::ZERO;
-            }
+            self.replace_at(i, value[i]);
         }
-        self.value = (*value).into();
+    }
+
+    /// The same for component i.
+    #[inline(always)]
+    pub fn replace_at(&mut self, i: usize, value: T) {
+        if value != self.value().at(i) {
+            self.carry.set(i, T::ZERO);
+        }
+        self.value.data.0[0].set(i, value);
     }
 
     /// Gives the components at `indices` back what they were in `prior`.

@@ -1,5 +1,6 @@
 //! The distributions. Their fields are private to this folder.
 
+mod blend;
 mod blocks;
 mod condition;
 mod covariance;
@@ -7,7 +8,6 @@ mod density;
 mod gaussian;
 mod lineage;
 mod mean;
-mod mixture;
 mod mvn;
 mod normal;
 mod sample;
@@ -17,5 +17,4 @@ pub use density::{Density, ln_peak};
 pub use gaussian::Gaussian;
 pub use lineage::Lineage;
 pub use mean::Mean;
-pub use mixture::{Mixture, Weights};
 pub use mvn::Mvn;

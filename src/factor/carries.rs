@@ -108,6 +108,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         let mut valid = true;
         for j in 0..N {
             for i in 0..j + 1 {
+                keep_rolled();
                 let carry = self.u[i][j];
                 valid &= crate::number::is_carry_of(number(i, j), carry);
                 valid &= carry.is_nil() || self.keeps_carries(j);

@@ -128,13 +128,17 @@ impl<const N: usize, T: Real> Factor<N, T> {
         Self { d, ceiling: largest, ..Self::zero() }
     }
 
-    /// From all that is stored of a factor. The caller checks it.
+    /// For a stored factor to be written into a zero one. The caller checks it.
     #[cfg(feature = "serde")]
-    pub fn from_parts(u: [[T; N]; N], d: [T; N], renewal: Renewal<N>, digits: Digits) -> Self {
-        Self { u, d, ceiling: T::INFINITY, renewal, digits }
+    pub fn parts_to_restore(
+        &mut self,
+        digits: Digits,
+    ) -> (&mut [[T; N]; N], &mut [T; N], &mut Renewal<N>) {
+        (self.ceiling, self.digits) = (T::INFINITY, digits);
+        (&mut self.u, &mut self.d, &mut self.renewal)
     }
 
-    /// What [`from_parts`](Self::from_parts) takes.
+    /// All that is stored of a factor.
     #[cfg(feature = "serde")]
     pub fn parts(&self) -> (&[[T; N]; N], &[T; N], &Renewal<N>, Digits) {
         (&self.u, &self.d, &self.renewal, self.digits)

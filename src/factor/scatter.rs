@@ -21,6 +21,16 @@ impl<const N: usize, T: Real> Scatter<N, T> {
         Self { factor: Factor::zero(), peak: [T::ZERO; N] }
     }
 
+    #[cfg(feature = "serde")]
+    pub fn parts(&self) -> (&Factor<N, T>, &[T; N]) {
+        (&self.factor, &self.peak)
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn from_parts(factor: &Factor<N, T>, peak: [T; N]) -> Self {
+        Self { factor: *factor, peak }
+    }
+
     /// Adds w g gᵀ, of which the fraction `share` is due to a single sample.
     #[inline(never)]
     pub fn absorb(&mut self, w: T, g: &[T; N], mut share: T) {

@@ -1,28 +1,15 @@
 //! Changes to a state between steps, as error-state filters and fault handling make them.
 
-use nalgebra::{SMatrix, SVector};
+use nalgebra::SMatrix;
 
 use crate::distribution::Gaussian;
 use crate::error::Error;
-use crate::factor::Noise;
+use crate::factor::{Noise, Through};
 use crate::model::{NewMean, Step};
 use crate::number::hints::counted;
-use crate::number::{Entries, Real, Scalar, check_finite, check_indices, entries, tolerance};
+use crate::number::{Entries, Real, Scalar, check_indices, entries, tolerance};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
-    /// Moves the mean, and leaves the covariance. A [smoother](Self::smooth) takes this for a shift of
-    /// the coordinates, as when an angle is wrapped or an error goes into a nominal state.
-    ///
-    /// # Errors
-    /// [`Error::NotFinite`]. The state is then unchanged.
-    pub fn set_mean(&mut self, mean: SVector<T, N>) -> Result<(), Error> {
-        check_finite(&mean)?;
-        let (old, _, lineage) = self.parts_mut();
-        lineage.count_shift(old.value(), entries(&mean));
-        old.replace(entries(&mean));
-        Ok(())
-    }
-
     /// Σ ← JΣJᵀ, and leaves the mean: the reset of an error-state filter, once the error has gone
     /// into the nominal state. It costs O(N²) to find the entries of J that differ from
     /// the identity, and then only the rows and columns that those touch.
@@ -34,7 +21,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     }
 
     /// Forgets the components at `indices`, and gives them the distribution `fresh`, independent of
-    /// the others. Those keep their means and their covariance. Costs O(N³).
+    /// the others. Those keep their means and their covariance. Costs O(N³). If the new components follow from the
+    /// others, as a new landmark does from the robot's pose, use [`set_from`](Self::set_from).
     ///
     /// # Errors
     /// [`Error::IndexOutOfRange`], [`Error::RepeatedIndex`], [`Error::Overflow`]. The state is then
@@ -51,8 +39,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             mean.set(indices[k], entries(fresh.mean())[k]);
         }
         let keep = scaling(|i| if indices.contains(&i) { T::ZERO } else { T::ONE });
-        let placed = fresh.covariance().through(&place.into())?;
-        let noise = Noise::new(placed.factor());
+        let placed = Through::new::<K>(&place, fresh.factor().sparse_view());
+        let noise = Noise::new(&placed);
         self.propagate(Step { mean: NewMean::Given(&mean), f: &keep, noise })?;
         let (mean, ..) = self.parts_mut();
         if let Some(mut reach) = mean.reach().copied() {

@@ -1,31 +1,34 @@
-//! The error-state filter.
-//!
-//! A number or an angle of the state is a component of the Gaussian's mean, and so has a carry. A rotation is
-//! exp(δ)·q, where the quaternion q is kept beside the Gaussian, and δ is three of its components. After each
-//! change δ is *injected* into q, and all that stays in the mean is what q's rounding has left out.
-//!
-//! The covariance is not reset on injection. The error lives in the outer frame, where a direction that no reading
-//! sees, such as the heading for an accelerometer, is the same at every estimate. A reset by the Jacobian of exp
-//! would turn that direction with each correction, and the next reading would then seem to see it.
+//! The error-state filter: a Gaussian in the [chart](crate::model::chart) around an estimate.
 
 use nalgebra::{SMatrix, SVector};
 
 use super::adjust::scaling;
+use super::estimate::InChart;
 use super::{Innovation, Sensor};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
+use crate::model::chart::{Chart, inject};
 use crate::model::fields::{NOT_A_COMPONENT, combined, picked};
-use crate::model::point::{Point, each_angle, each_rotation, flat, named, set_three, three};
-use crate::model::rotation::{TurnJacobian, normalised, turned};
-use crate::model::{Dynamics, Manifold, Measurement, Motion, wrap_angle};
+use crate::model::parts::{Part, each_curved, each_part, each_rotation, flat, named};
+use crate::model::point::{Point, set_three};
+use crate::model::rotation::{TurnJacobian, normalised};
+use crate::model::{Dynamics, Manifold, Measurement, Motion, Step};
 use crate::number::{Entries, Real, Scalar, check_rows, entries};
 
-/// A Kalman filter for a state `S` with named fields, among them angles and rotations: an estimate, and the
-/// covariance of its error, which has `N` = [`S::DIMENSION`](Manifold::DIMENSION) components.
+/// A Kalman filter for a state `S` on any [`Manifold`], such as a struct with angles, rotations and poses. It holds an
+/// estimate, and the covariance of its error, which has `N` = [`S::DIMENSION`](Manifold::DIMENSION) components.
 ///
-/// The models are [`automatic`](Motion::automatic). The filter moves each correction into the estimate, wraps the
-/// angles, and keeps the quaternions at unit length. The error of a rotation is in the outer frame, so it needs no
-/// reset. As with a [`Gaussian`], an error or a rejected reading leaves it as it was.
+/// The filter moves each correction into the estimate, wraps the angles, and keeps the quaternions at unit length. As with a
+/// [`Gaussian`], an error or a rejected reading leaves it as it was.
+///
+/// | Model | Motion | Measurement |
+/// |---|---|---|
+/// | A closure | [`incremental_automatic`](Motion::incremental_automatic) and its kin | [`automatic`](Measurement::automatic) |
+/// | The same, without derivatives | [`by_sigma_points`](Motion::by_sigma_points) | [`by_sigma_points`](Measurement::by_sigma_points) |
+/// | Your own Jacobian, by the error | [`incremental`](Motion::incremental) | [`extended`](Measurement::extended) |
+/// | Numbers and angles of the state | | [`components`](Measurement::components) |
+///
+/// The other models take the state for a vector. They are [`Error::NotAVector`] where they reach a rotation or a pose.
 ///
 /// ```
 /// use condgauss::nalgebra::{self, UnitQuaternion, Vector3, vector};
@@ -56,8 +59,8 @@ use crate::number::{Entries, Real, Scalar, check_rows, entries};
 #[doc(alias = "ESKF", alias = "MEKF")]
 #[must_use]
 pub struct ErrorState<S, const N: usize, T: Real = f64> {
-    pub(super) state: S,
-    pub(super) gaussian: Gaussian<N, T>,
+    pub(crate) state: S,
+    pub(crate) gaussian: Gaussian<N, T>,
 }
 
 impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
@@ -66,10 +69,10 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     /// # Errors
     /// [`Error::NotFinite`], also for a quaternion of length zero.
     pub fn new(state: S, covariance: Covariance<N, T>) -> Result<Self, Error> {
-        let (point, mean) = checked::<S, N, T>(state)?;
+        let (state, mean) = checked::<S, N, T>(state)?;
         let mut filter =
             Self { state, gaussian: Gaussian::from_covariance(mean.into(), covariance)? };
-        filter.follow_mean(point);
+        filter.follow_mean();
         Ok(filter)
     }
 
@@ -90,8 +93,29 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
 
     /// How many standard deviations `truth` is from the estimate, as [`Gaussian::mahalanobis`] counts them.
     pub fn mahalanobis(&self, truth: &S) -> T {
-        self.gaussian
-            .mahalanobis(&(self.gaussian.mean() + flat::<N, _, T>(truth.minus(&self.state))))
+        self.gaussian.mahalanobis(&self.coordinates(truth))
+    }
+
+    /// The logarithm of the density at `x`, per unit of volume of the error, as [`Gaussian::ln_pdf`] defines it.
+    pub fn ln_pdf(&self, x: &S) -> T {
+        self.gaussian.ln_pdf(&self.coordinates(x))
+    }
+
+    /// Turns `N` independent standard normal values into a draw of the state, as [`Gaussian::draw`] does.
+    pub fn draw(&self, standard: &SVector<T, N>) -> S {
+        Chart::around(self.state).value(&self.gaussian.draw(standard))
+    }
+
+    /// The same filter in another scalar type.
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::cast`].
+    pub fn cast<U: Real>(&self) -> Result<ErrorState<S::In<U>, N, U>, Error> {
+        let state = self.state.map_numbers(|x| U::narrowed(x.widened()));
+        let (state, _) = checked::<_, N, U>(state).or(Err(Error::Overflow))?;
+        let mut filter = ErrorState { state, gaussian: self.gaussian.cast()? };
+        filter.follow_mean();
+        Ok(filter)
     }
 
     /// The indices of the components that `fields` picks, as [`Measurement::holding`] takes them:
@@ -108,7 +132,7 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     }
 
     /// The distribution of the components that `fields` picks, for an ellipse or a density, or of linear
-    /// combinations such as `|x| x.target - x.position`. Those of a rotation are its error, which has mean zero.
+    /// combinations such as `|x| x.target - x.position`. Those of a rotation or a pose are its error, which has mean zero.
     ///
     /// # Errors
     /// [`Error::NotAComponent`] if the closure is not linear, and those of [`Gaussian::marginal`].
@@ -130,10 +154,30 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<S, N, T>>,
     ) -> Result<(), Error> {
-        let mut state = self.state;
-        Dynamics::reduce(motion, &mut self.gaussian, &mut state, Gaussian::propagate)?;
-        self.follow_mean(Point::of(state));
-        Ok(())
+        self.take_motion(motion, Gaussian::propagate).map(drop)
+    }
+
+    /// Has `step` move the Gaussian. Returns its result, and the estimate around which the step has left the new mean.
+    #[inline(always)]
+    pub(super) fn take_motion<Kind: Dynamics<S, N, T>, R>(
+        &mut self,
+        motion: &Motion<'_, N, T, Kind>,
+        step: impl FnOnce(&mut Gaussian<N, T>, Step<N, T>) -> Result<R, Error>,
+    ) -> Result<(R, S), Error> {
+        self.all_or_nothing(
+            #[inline(always)]
+            |filter| {
+                let mut state = filter.state;
+                let result = motion.take(&mut filter.gaussian, &mut state, step)?;
+                filter.state = state;
+                if Kind::LEAVES_STEP_IN_MEAN {
+                    filter.recentre()?
+                } else {
+                    filter.follow_mean()
+                }
+                Ok((result, state))
+            },
+        )
     }
 
     /// Conditions the state on a reading, and reports how well the reading fitted.
@@ -145,11 +189,14 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         &mut self,
         measurement: &Measurement<'_, M, N, T, impl Sensor<S, M, N, T>>,
     ) -> Result<Innovation<M, T>, Error> {
-        let innovation = Sensor::take(measurement, &mut self.gaussian, &self.state, false)?;
-        if innovation.is_accepted() {
-            self.inject();
-        }
-        Ok(innovation)
+        self.change(
+            #[inline(always)]
+            |gaussian, state| {
+                measurement
+                    .take(gaussian, state, false)
+                    .map(|report| (report.is_accepted(), report))
+            },
+        )
     }
 
     /// What [`update`](Self::update) would report, with the state left alone.
@@ -160,7 +207,46 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         &self,
         measurement: &Measurement<'_, M, N, T, impl Sensor<S, M, N, T>>,
     ) -> Result<Innovation<M, T>, Error> {
-        Sensor::take(measurement, &mut { self.gaussian }, &self.state, true)
+        measurement.take(&mut { self.gaussian }, &self.state, true)
+    }
+
+    /// The K for which [`update`](Self::update) would move the estimate by the step K times the residual.
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::gain`].
+    pub fn gain<const M: usize>(
+        &self,
+        measurement: &Measurement<'_, M, N, T, impl Sensor<S, M, N, T>>,
+    ) -> Result<SMatrix<T, N, M>, Error> {
+        self.gaussian.gain_at(&self.state, measurement)
+    }
+
+    /// Replaces the estimate, and leaves the covariance of the error. A [smoother](Self::smooth) can pass this if it changes
+    /// only numbers and angles.
+    ///
+    /// # Errors
+    /// Those of [`new`](Self::new).
+    pub fn set_state(&mut self, state: S) -> Result<(), Error> {
+        let (state, mut mean) = checked::<S, N, T>(state)?;
+        let (step, mut has_turned) = (flat::<N, _, T>(state.minus(&self.state)), false);
+        each_curved::<S>(|i| has_turned |= !entries(&step).at(i).is_nil());
+        if has_turned {
+            self.gaussian.parts_mut().2.count_change();
+        } else {
+            each_curved::<S>(|i| mean.set(i, entries(self.gaussian.mean()).at(i)));
+        }
+        self.gaussian.set_mean(mean.into())?;
+        self.state = state;
+        self.follow_mean();
+        Ok(())
+    }
+
+    /// Σ ← JΣJᵀ, and leaves the estimate. With [`set_state`](Self::set_state), that moves the filter to another frame.
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::reset`].
+    pub fn reset(&mut self, jacobian: &SMatrix<T, N, N>) -> Result<(), Error> {
+        self.gaussian.reset(jacobian).map(|()| self.follow_mean())
     }
 
     /// [`Gaussian::cap_variance`] for the component that `field` picks, as in `|x| x.attitude.z`.
@@ -178,8 +264,9 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     }
 
     /// Replaces the estimate by `state`, and gives the components that `fields` picks the covariance `fresh`,
-    /// independent of the others. Those keep their errors, and the error of a rotation turns with it. So a
-    /// new heading, with `|x| vector![x.attitude.z]`, leaves the tilt as well known as it was.
+    /// independent of the others. Those keep their errors, and the error of a quaternion turns with it. So a
+    /// new heading, with `|x| vector![x.attitude.z]`, leaves the tilt as well known as it was. If the new components follow from
+    /// the others, use [`set_from`](Self::set_from).
     ///
     /// # Errors
     /// [`Error::NotAComponent`], and those of [`new`](Self::new) and of [`Gaussian::reinitialise`].
@@ -190,7 +277,8 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         fields: impl Fn(S::Tangent) -> SVector<T, K>,
         fresh: &Covariance<K, T>,
     ) -> Result<(), Error> {
-        let ((new, mean), old) = (checked::<S, N, T>(state)?, Point::<N, T>::of(self.state));
+        let (state, mean) = checked::<S, N, T>(state)?;
+        let (new, old) = (Point::<N, T>::of(state), Point::<N, T>::of(self.state));
         let (mut gaussian, indices) = (self.gaussian, picked::<_, N, K, T>(fields)?);
         let mut jacobian = SMatrix::from(scaling::<N, T>(|_| T::ONE));
         each_rotation::<S>(|i| {
@@ -201,56 +289,27 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         gaussian.set_mean(mean.into())?;
         let part = Gaussian::from_covariance(indices.map(|i| mean.at(i)).into(), *fresh)?;
         gaussian.reinitialise(indices, &part)?;
-        self.gaussian = gaussian;
-        self.follow_mean(new);
+        *self = Self { state, gaussian };
+        self.follow_mean();
         Ok(())
-    }
-
-    /// Moves each δ into its quaternion.
-    #[inline(never)]
-    pub(super) fn inject(&mut self) {
-        let (mut point, mut mean) = (Point::of(self.state), *entries(self.gaussian.mean()));
-        each_rotation::<S>(|i| {
-            // The last digit of so long a turn is many revolutions, and its square would overflow.
-            let longest = T::SQRT_MAX * T::narrowed(0.5);
-            let turn = entries(&three(&mean, i)).map(|x| x.at_most(longest).at_least(-longest));
-            let (rotation, left) = turned(&point.rotation(i), &turn.into());
-            point.set_rotation(i, &rotation);
-            set_three(&mut mean, i, &left);
-        });
-        self.gaussian.parts_mut().0.replace(&mean);
-        self.follow_mean(point);
-    }
-
-    /// Wraps the angles of the mean, and makes the estimate of it and of these rotations.
-    #[inline(never)]
-    pub(super) fn follow_mean(&mut self, rotations: Point<N, T>) {
-        let ((mean, factor, _), mut point) = (self.gaussian.parts_mut(), rotations);
-        point.components = *mean.value();
-        each_angle::<S>(|i| {
-            let wrapped = wrap_angle(point.components.at(i));
-            point.components.set(i, wrapped);
-            mean.replace(&point.components);
-        });
-        each_rotation::<S>(|i| {
-            point.set_rotation(i, &rotations.rotation(i));
-            // A quaternion is rounded at size 1, and meets a constraint no better, however small δ is.
-            if !factor.is_full_rank() {
-                set_three(mean.widen_reach(), i, &[T::ONE; 3].into());
-            }
-        });
-        self.state = point.value();
     }
 }
 
-/// The state with unit quaternions, and the mean that goes with it.
-fn checked<S: Manifold<Scalar = T>, const N: usize, T: Real>(
-    state: S,
-) -> Result<(Point<N, T>, [T; N]), Error> {
-    let mut point = Point::of(state);
-    each_rotation::<S>(|i| point.set_rotation(i, &normalised(&point.rotation(i))));
-    let mut mean = point.components;
+/// The state with its rotations at unit length, and the mean that goes with it.
+pub fn checked<S: Manifold<Scalar = T>, const N: usize, T: Real>(
+    mut state: S,
+) -> Result<(S, [T; N]), Error> {
+    let mut mean = *entries(&flat(state));
+    each_part(&mut state, |i, part| {
+        if let Part::Rotation(q) = part {
+            *q = normalised(q);
+            set_three(&mut mean, i, &[q.w * T::ZERO; 3].into());
+        }
+    });
+    if const { !S::SHAPE.has_closed_forms() } {
+        inject(&mut state, &mut mean);
+    }
     check_rows(&mean, N)?;
-    each_rotation::<S>(|i| set_three(&mut mean, i, &[T::ZERO; 3].into()));
-    Ok((point, mean))
+    each_curved::<S>(|i| mean.set(i, T::ZERO));
+    Ok((state, mean))
 }

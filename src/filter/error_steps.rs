@@ -1,23 +1,23 @@
 //! Smoothing an error-state filter.
 //!
-//! A recorded step measures rotations from the predicted quaternions. Updates have since moved those, so the
-//! later state is first measured from the predicted ones again. The rest is the smoother of a `Gaussian`.
+//! A recorded step has its later state in the chart around the predicted estimate. Updates have since moved the chart, so
+//! it is first moved back. The rest is the smoother of a `Gaussian`.
 
 use super::ErrorState;
+use super::recentre::move_chart;
 use super::smooth::{Pass, backwards};
 use crate::distribution::{Gaussian, Mvn};
 use crate::error::Error;
-use crate::model::point::{Point, each_angle, each_rotation, set_three, three};
-use crate::model::{Dynamics, Manifold, Motion, rotation_exp, rotation_log, wrap_angle};
-use crate::number::{Entries, Real, Scalar, entries};
+use crate::model::{Dynamics, Manifold, Motion};
+use crate::number::{Real, entries};
 
 /// What [`ErrorState::advance_recorded`] keeps for the smoother: about 3N² numbers.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct RecordedStep<S, const N: usize, T: Real = f64> {
-    before: S,
-    after: S,
-    joint: Mvn<N, N, T>,
+    pub(super) before: S,
+    pub(super) after: S,
+    pub(super) joint: Mvn<N, N, T>,
 }
 
 impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
@@ -29,16 +29,15 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<S, N, T>>,
     ) -> Result<RecordedStep<S, N, T>, Error> {
-        let (before, mut after) = (self.state, self.state);
-        let joint = Dynamics::reduce(motion, &mut self.gaussian, &mut after, Gaussian::recorded)?;
-        self.follow_mean(Point::of(after));
+        let before = self.state;
+        let (joint, after) = self.take_motion(motion, Gaussian::recorded)?;
         Ok(RecordedStep { before, after, joint })
     }
 
     /// Each state given all the readings, from this one back to the one before the first of `steps`.
     ///
-    /// `steps` are those that led here, in time order, with only updates between them. The last few, in a
-    /// `heapless::Deque`, make a fixed-lag smoother.
+    /// `steps` are those that led here, in time order, with only updates between them. [`FixedLag`](crate::FixedLag)
+    /// keeps the last few.
     ///
     /// # Errors
     /// Those of [`Gaussian::smooth`](crate::Gaussian::smooth).
@@ -55,32 +54,16 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     }
 }
 
-/// The rotations of the pass's later state are measured from those of `base`.
+/// The pass's later state is in the chart around `base`.
 #[inline(never)]
 fn step_back<S: Manifold<Scalar = T>, const N: usize, T: Real>(
     (pass, base): &mut (Pass<N, T>, S),
     step: &RecordedStep<S, N, T>,
 ) -> Result<ErrorState<S, N, T>, Error> {
-    let (from, to) = (Point::<N, T>::of(*base), Point::<N, T>::of(step.after));
-    let mut mean = *entries(pass.later.mean());
-    each_rotation::<S>(|i| {
-        if from.rotation(i).coords != to.rotation(i).coords {
-            let since = from.rotation(i) * to.rotation(i).inverse();
-            let turn = rotation_log(&(rotation_exp(&three(&mean, i)) * since));
-            set_three(&mut mean, i, &turn);
-        }
-    });
-    each_angle::<S>(|i| {
-        let predicted = entries(step.joint.parts().2.mean()).at(i);
-        let apart = mean.at(i) - predicted;
-        if apart.absolute() > T::pi() {
-            mean.set(i, predicted + wrap_angle(apart));
-        }
-    });
-    pass.later.parts_mut().0.replace(&mean);
-
+    let angles = pass.later.mean_without_updates(step.joint.marginal2());
+    move_chart(&mut pass.later, base, &step.after, entries(&angles))?;
     *base = step.before;
     let mut earlier = ErrorState { state: step.before, gaussian: pass.step_back(&step.joint)? };
-    earlier.inject();
+    earlier.recentre()?;
     Ok(earlier)
 }

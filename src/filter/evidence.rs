@@ -5,7 +5,7 @@
 //! share that out within the group. With a single mask the two steps together are the plain rule.
 
 use super::Innovation;
-use crate::distribution::Weights;
+use super::weights::Weights;
 use crate::error::Error;
 use crate::factor::Factor;
 use crate::number::hints::{counted, rolled};

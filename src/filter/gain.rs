@@ -3,6 +3,7 @@
 use nalgebra::{SMatrix, SVector};
 
 use super::Sensor;
+use super::sensor::Lower;
 use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::model::Measurement;
@@ -29,7 +30,17 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &self,
         measurement: &Measurement<'_, M, N, T, impl Sensor<SVector<T, N>, M, N, T>>,
     ) -> Result<SMatrix<T, N, M>, Error> {
-        Sensor::lower(measurement, &mut { *self }, self.mean(), |copy, measurement, _| {
+        self.gain_at(self.mean(), measurement)
+    }
+
+    /// The same where the mean stands for `state`.
+    #[inline(always)]
+    pub(super) fn gain_at<const M: usize, S>(
+        &self,
+        state: &S,
+        measurement: &Measurement<'_, M, N, T, impl Sensor<S, M, N, T>>,
+    ) -> Result<SMatrix<T, N, M>, Error> {
+        Lower::lower(measurement, &mut { *self }, state, |copy, measurement, _| {
             let mut gain = [[T::ZERO; N]; M];
             let mut report = copy.take_with_gains(measurement, true, Some(&mut gain))?;
             // Each row has the gain for its own innovation, and the innovations are U⁻¹ of S times the residual.

@@ -6,7 +6,7 @@ use crate::distribution::{Covariance, ln_peak};
 use crate::factor::Factor;
 use crate::number::{Real, Scalar};
 
-/// How a reading compared with what the state predicted before the update.
+/// How a reading compared with what the state predicted before the update. Every kind of filter returns one.
 ///
 /// Variances and the log-likelihood are worked out only when asked for. An absent component has
 /// residual 0 and variance 0.
@@ -19,6 +19,8 @@ pub struct Innovation<const M: usize, T: Real = f64> {
     /// The components that a mask has left.
     pub(super) present: [bool; M],
     pub(super) has_converged: bool,
+    /// That of a mixture, which does not follow from the other fields.
+    pub(super) ln_likelihood: Option<T>,
 }
 
 impl<const M: usize, T: Real> Innovation<M, T> {
@@ -26,7 +28,20 @@ impl<const M: usize, T: Real> Innovation<M, T> {
     pub(super) fn new(residual: [T; M], s: Factor<M, T>, nis: T, is_accepted: bool) -> Self {
         let (residual, covariance) = (residual.into(), Covariance::of(s));
         let weight = if is_accepted { T::ONE } else { T::ZERO };
-        Self { residual, covariance, nis, weight, present: [true; M], has_converged: true }
+        Self {
+            residual,
+            covariance,
+            nis,
+            weight,
+            present: [true; M],
+            has_converged: true,
+            ln_likelihood: None,
+        }
+    }
+
+    /// The report of a filter that keeps no covariance.
+    pub(crate) fn of_residual(residual: [T; M]) -> Self {
+        Self::new(residual, Factor::zero(), T::NAN, true)
     }
 
     /// The update has given each absent component the variance 1, and the report gives it none.
@@ -91,6 +106,7 @@ impl<const M: usize, T: Real> Innovation<M, T> {
     /// The log density of the residual under N(0, S). Summed over a run, it scores the model.
     #[inline]
     pub fn ln_likelihood(&self) -> T {
-        ln_peak(self.covariance.factor()) - T::narrowed(0.5) * self.nis
+        self.ln_likelihood
+            .unwrap_or_else(|| ln_peak(self.covariance.factor()) - T::narrowed(0.5) * self.nis)
     }
 }

@@ -8,12 +8,14 @@ use core::array;
 
 use nalgebra::{SMatrix, SVector};
 
+use super::Innovation;
 use super::cost::Cost;
-use super::{Innovation, Sensor};
+use super::sensor::Lower;
 use crate::distribution::Gaussian;
 use crate::error::Error;
-use crate::model::point::{each_rotation, named, set_three, three};
-use crate::model::{Automatic, Manifold, Measurement, rotation_exp, rotation_log};
+use crate::model::chart::{composed, rounding_sizes};
+use crate::model::parts::{Shape, each_curved, named};
+use crate::model::{Automatic, Manifold, Measurement};
 use crate::number::hints::{counted, rolled, zeros};
 use crate::number::{Dual, Entries, Real, Scalar, all_finite, entries, product, tolerance};
 
@@ -25,12 +27,12 @@ const ROUNDED: f64 = 0.1;
 /// The most times that one step is halved.
 const HALVINGS: usize = 48;
 
-impl<const M: usize, const N: usize, const W: usize, T: Real, H, X, Y, Z> Sensor<X::In<T>, M, N, T>
+impl<const M: usize, const N: usize, const W: usize, T: Real, H, X, Y, Z> Lower<X::In<T>, M, N, T>
     for Automatic<H, X, Z>
 where
     H: Fn(&X) -> Y,
     X: Manifold<Scalar = Dual<W, T>>,
-    Y: Manifold<Scalar = Dual<W, T>>,
+    Y: Manifold<Scalar = Dual<W, T>, In<T> = Z>,
     Z: Manifold<Scalar = T>,
 {
     #[inline(always)]
@@ -38,29 +40,42 @@ where
         measurement: &Measurement<'_, M, N, T, Self>,
         gaussian: &mut Gaussian<N, T>,
         state: &X::In<T>,
-        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>, Option<&Search<N, T>>) -> R,
-    ) -> R {
+        then: impl FnOnce(
+            &mut Gaussian<N, T>,
+            &Measurement<'_, M, N, T>,
+            Option<&Search<N, T>>,
+        ) -> Result<R, Error>,
+    ) -> Result<R, Error> {
         // These are copied before the closure runs. Its address goes to code that the compiler cannot see into, which
         // might change whatever lies beside it, so every option would otherwise have to be linked.
         let (model, options, rounds) =
             (&measurement.model, measurement.options(), measurement.model.rounds);
         let (mut jacobian, mut search) = ([zeros(); N].into(), None);
-        let mut residual = model.linearise(&options, state, &mut jacobian);
+        let mut residual = model.linearise(&options, state, None, &mut jacobian);
         if rounds > 1 {
             let step_from = |from: &[T; N], step: &[T; N]| {
-                let mut offset: [T; N] = array::from_fn(|i| from[i] + step[i]);
-                each_rotation::<X>(|i| {
-                    let turn = rotation_exp(&three(step, i)) * rotation_exp(&three(from, i));
-                    set_three(&mut offset, i, &rotation_log(&turn));
-                });
                 let mut jacobian = [zeros(); N].into();
-                let residual =
-                    model.linearise(&options, &state.plus(&named(offset.into())), &mut jacobian);
+                // The prior's covariance holds around any estimate, unless the axes of the error can differ between them.
+                let (offset, residual) = if const { matches!(X::SHAPE, Shape::General) } {
+                    let offset = SVector::from(*from) + SVector::from(*step);
+                    (offset.into(), model.linearise(&options, state, Some(offset), &mut jacobian))
+                } else {
+                    let offset = composed::<X::In<T>, N, T>(from, step);
+                    (
+                        offset,
+                        model.linearise(
+                            &options,
+                            &state.plus(&named(offset.into())),
+                            None,
+                            &mut jacobian,
+                        ),
+                    )
+                };
                 Iterate { offset, jacobian, residual }
             };
-            // A quaternion is rounded at size 1.
-            let mut sizes = *entries(gaussian.mean());
-            each_rotation::<X>(|i| set_three(&mut sizes, i, &[T::ONE; 3].into()));
+            let (mut sizes, of_curved) =
+                (*entries(gaussian.mean()), rounding_sizes::<_, N, T>(state));
+            each_curved::<X>(|i| sizes.set(i, of_curved.at(i)));
             let first = options.linearised(&jacobian, residual);
             let start = Iterate { offset: [T::ZERO; N], jacobian, residual };
             let problem =

@@ -41,7 +41,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<SVector<T, N>, N, T>>,
     ) -> Result<(), Error> {
-        Dynamics::reduce(motion, self, &mut { *self.mean() }, Self::propagate)
+        motion.take(self, &mut { *self.mean() }, Self::propagate)
     }
 
     /// Takes a linear step, or fails and changes nothing.

@@ -3,7 +3,7 @@
 
 use core::iter;
 
-use heapless::{Deque, Vec};
+use heapless::Vec;
 use nalgebra::SVector;
 
 use crate::distribution::{Gaussian, Mvn};
@@ -24,7 +24,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<SVector<T, N>, N, T>>,
     ) -> Result<Mvn<N, N, T>, Error> {
-        Dynamics::reduce(motion, self, &mut { *self.mean() }, Self::recorded)
+        motion.take(self, &mut { *self.mean() }, Self::recorded)
     }
 
     /// Takes a linear step, and returns the joint of the states before and after it.
@@ -206,63 +206,5 @@ impl<const N: usize, T: Real> Pass<N, T> {
         let (mean, factor, _) = earlier.parts_mut();
         mean.set_reach((!factor.is_full_rank()).then_some(reach));
         Ok(())
-    }
-}
-
-/// The last `LAG` steps of a filter, for a fixed-lag smoother. It holds about 3N²·`LAG` numbers, and
-/// can live in a `static`.
-///
-/// ```
-/// use condgauss::nalgebra::{self, matrix, vector};
-/// use condgauss::{Covariance, FixedLag, Gaussian, Measurement, Motion};
-///
-/// let mut state = Gaussian::new(vector![0.0], matrix![1.0])?;
-/// let noise = Covariance::from_variances(vector![1.0])?;
-/// let mut window = FixedLag::<1, 2>::new();
-/// for z in [1.0, 2.0, 3.0, 4.0] {
-///     window.push(state.advance_recorded(&Motion::linear(&matrix![1.0], &noise))?);
-///     state.update(&Measurement::components([0], vector![z], &noise))?;
-///     println!("{} steps ago: {}", window.steps().len(), window.oldest(&state)?);
-/// }
-/// # Ok::<(), condgauss::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-pub struct FixedLag<const N: usize, const LAG: usize, T: Real = f64> {
-    steps: Deque<Mvn<N, N, T>, LAG>,
-}
-
-impl<const N: usize, const LAG: usize, T: Real> FixedLag<N, LAG, T> {
-    /// An empty window. `LAG` is at least 1.
-    pub const fn new() -> Self {
-        Self { steps: Deque::new() }
-    }
-
-    /// Adds the step that [`Gaussian::advance_recorded`] returned, and drops the oldest if the
-    /// window is full.
-    pub fn push(&mut self, step: Mvn<N, N, T>) {
-        if self.steps.is_full() {
-            self.steps.pop_front();
-        }
-        self.steps.push_back(step).ok();
-    }
-
-    /// The state before the oldest step, given all the readings that `present` has had. Once the
-    /// window is full, that is `LAG` steps ago. Costs O(`LAG`·N³).
-    ///
-    /// # Errors
-    /// Those of [`Gaussian::smooth`].
-    pub fn oldest(&self, present: &Gaussian<N, T>) -> Result<Gaussian<N, T>, Error> {
-        let mut pass = Pass::new(present);
-        self.steps().try_rfold(*present, |_, step| pass.step_back(step))
-    }
-
-    /// The steps in time order. [`Gaussian::smooth`] turns them into every state of the window.
-    pub fn steps(&self) -> impl DoubleEndedIterator<Item = &Mvn<N, N, T>> + ExactSizeIterator {
-        self.steps.iter()
-    }
-
-    /// Forgets the steps, as is needed after a change that a smoother cannot pass.
-    pub fn clear(&mut self) {
-        self.steps.clear();
     }
 }

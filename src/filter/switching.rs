@@ -1,16 +1,17 @@
 //! Filtering with several models at once: the interacting multiple model filter.
 
-use nalgebra::{SMatrix, SVector};
+use nalgebra::SMatrix;
 
 use super::evidence::reweighed;
-use super::{Innovation, Sensor};
-use crate::distribution::{Gaussian, Mixture, Weights};
+use super::mixture::blend;
+use super::sensor::Lower;
+use super::{Estimate, Innovation, Mixture, Sensor};
 use crate::error::Error;
 use crate::model::{Gate, Measurement};
 use crate::number::hints::counted;
 use crate::number::{Real, Scalar, tolerance};
 
-impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
+impl<const K: usize, const N: usize, T: Real, Mode: Estimate<N, T>> Mixture<K, N, T, Mode> {
     /// Lets the mode switch, and then calls `step` with the number and the state of each, to move it by its own
     /// model.
     ///
@@ -40,7 +41,7 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
     pub fn advance(
         &mut self,
         transition: &SMatrix<T, K, K>,
-        mut step: impl FnMut(usize, &mut Gaussian<N, T>) -> Result<(), Error>,
+        mut step: impl FnMut(usize, &mut Mode) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let into = &transition.data.0;
         // Each weight is shared out by its row's own sum, so that the rounding of typed digits does not add up.
@@ -65,7 +66,7 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
             if total < T::MIN_POSITIVE / T::EPSILON {
                 (shares, weights.ln[j]) = self.weights.faint_inflow(&into[j], &sums);
             }
-            let mixed = self.modes[j].blend(j, &before, &shares);
+            let mixed = blend(&mut self.modes[j], j, &before, &shares);
             if let Err(error) = mixed.and_then(|()| step(j, &mut self.modes[j])) {
                 self.modes = before;
                 return Err(error);
@@ -75,35 +76,41 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
         Ok(())
     }
 
-    /// Updates each mode, and weighs it by how well it foresaw the reading. Returns the log-likelihood of the
-    /// reading, or `None`, with nothing changed, if every mode's gate rejected it.
+    /// Updates each mode, and weighs it by how well it foresaw the reading. The report is that of the mode which is likeliest
+    /// afterwards, but its [`ln_likelihood`](Innovation::ln_likelihood) is the whole mixture's. If every mode's gate rejects
+    /// the reading, nothing changes, and it is not [accepted](Innovation::is_accepted).
     ///
     /// A gate judges for the whole mixture, so a reading that passes it in one mode is taken by all. A mode that
     /// [weakens](Measurement::robust) the reading is weighed as if that had the noise which it was given, so one spike
     /// cannot decide between the modes.
     ///
     /// # Errors
-    /// Those of [`Gaussian::update`], but [`Error::OutsideSupport`] only if no mode can explain the reading. The
+    /// Those of [`Gaussian::update`](crate::Gaussian::update), but [`Error::OutsideSupport`] only if no mode can explain the reading. The
     /// mixture is then unchanged.
     #[inline(always)]
     pub fn update<const M: usize>(
         &mut self,
-        measurement: &Measurement<'_, M, N, T, impl Sensor<SVector<T, N>, M, N, T>>,
-    ) -> Result<Option<T>, Error> {
+        measurement: &Measurement<'_, M, N, T, impl Sensor<Mode::State, M, N, T>>,
+    ) -> Result<Innovation<M, T>, Error> {
         let open = Gate::OPEN;
-        let ungated = |_, mode: &mut Gaussian<N, T>| {
-            let mean = *mode.mean();
-            Sensor::lower(
-                measurement,
-                mode,
-                &mean,
+        let ungated = |_, mode: &mut Mode| {
+            mode.change(
                 #[inline(always)]
-                |mode, plain, search| {
-                    mode.take_after(
-                        search,
-                        &plain.with(plain.r, plain.gate.and(Some(&open))),
-                        false,
-                    )
+                |gaussian, state| {
+                    let report = Lower::lower(
+                        measurement,
+                        gaussian,
+                        state,
+                        #[inline(always)]
+                        |gaussian, plain, search| {
+                            gaussian.take_after(
+                                search,
+                                &plain.with(plain.r, plain.gate.and(Some(&open))),
+                                false,
+                            )
+                        },
+                    )?;
+                    Ok((report.is_accepted(), report))
                 },
             )
         };
@@ -128,27 +135,19 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
     #[inline]
     pub fn update_each<const M: usize>(
         &mut self,
-        update: impl FnMut(usize, &mut Gaussian<N, T>) -> Result<Innovation<M, T>, Error>,
-    ) -> Result<Option<T>, Error> {
-        self.weigh(update, |reports, weights| {
-            let mut likeliest = (-T::INFINITY, false);
-            for (report, &ln) in reports.iter().zip(&weights.ln) {
-                if let Some(report) = report.as_ref().filter(|_| ln > likeliest.0) {
-                    likeliest = (ln, report.is_accepted());
-                }
-            }
-            likeliest.1
-        })
+        update: impl FnMut(usize, &mut Mode) -> Result<Innovation<M, T>, Error>,
+    ) -> Result<Innovation<M, T>, Error> {
+        self.weigh(update, |_, likeliest| likeliest.is_accepted())
     }
 
-    /// Updates the modes that have any weight, and keeps the result if it `stands`, given their reports and their
-    /// new weights.
+    /// Updates the modes that have any weight, and keeps the result if it `stands`, given their reports and that
+    /// of the likeliest.
     #[inline]
     fn weigh<const M: usize>(
         &mut self,
-        mut update: impl FnMut(usize, &mut Gaussian<N, T>) -> Result<Innovation<M, T>, Error>,
-        stands: impl FnOnce(&[Option<Innovation<M, T>>; K], &Weights<K, T>) -> bool,
-    ) -> Result<Option<T>, Error> {
+        mut update: impl FnMut(usize, &mut Mode) -> Result<Innovation<M, T>, Error>,
+        stands: impl FnOnce(&[Option<Innovation<M, T>>; K], &Innovation<M, T>) -> bool,
+    ) -> Result<Innovation<M, T>, Error> {
         let (before, mut reports, mut fault) = (self.modes, [None; K], None);
         for k in counted(0, K) {
             if self.weights.ln[k] < -T::MAX {
@@ -164,14 +163,27 @@ impl<const K: usize, const N: usize, T: Real> Mixture<K, N, T> {
                 }
             }
         }
-        match reweighed(&self.weights, &reports) {
-            Ok(Some((weights, likelihood))) if stands(&reports, &weights) => {
-                self.weights = weights;
-                Ok(Some(likelihood))
+        let outcome = reweighed(&self.weights, &reports);
+        let weights = if let Ok(Some((weights, _))) = &outcome { weights } else { &self.weights };
+        let mut likeliest = None;
+        for (report, &ln) in reports.iter().zip(&weights.ln) {
+            if let Some(report) = report
+                && likeliest.is_none_or(|(_, most)| ln > most)
+            {
+                likeliest = Some((report, ln));
             }
-            outcome => {
+        }
+        match (outcome, likeliest) {
+            (Ok(Some((weights, ln_likelihood))), Some((report, _))) if stands(&reports, report) => {
+                self.weights = weights;
+                Ok(Innovation { ln_likelihood: Some(ln_likelihood), ..*report })
+            }
+            (outcome, likeliest) => {
                 self.modes = before;
-                outcome.and(fault.map_or(Ok(None), Err))
+                let ln_likelihood = outcome?.map(|(_, ln_likelihood)| ln_likelihood);
+                fault.map_or(Ok(()), Err)?;
+                let (report, _) = likeliest.ok_or(Error::InvalidWeights)?;
+                Ok(Innovation { weight: T::ZERO, ln_likelihood, ..*report })
             }
         }
     }

@@ -3,64 +3,17 @@
 use heapless::Vec;
 use nalgebra::SVector;
 
-use super::Innovation;
 use super::hold::{Held, Holding};
-use super::iterate::Search;
 use super::row::Row;
 use super::rows;
+use super::{Innovation, Sensor};
 use crate::distribution::Gaussian;
 use crate::error::Error;
 use crate::factor::Factor;
-use crate::model::{Measurement, PlainSensor, Reading};
+use crate::model::{Measurement, Reading};
 use crate::number::hints::zero_matrix;
 use crate::number::loops::{each, is_inlined};
 use crate::number::{Real, Scalar};
-
-/// The kinds of [`Measurement`] that can read a state of type `S`. For a [`Gaussian`] that is its vector, and
-/// all can. For an [`ErrorState`](crate::ErrorState) they are the [`automatic`](Measurement::automatic) ones.
-pub trait Sensor<S, const M: usize, const N: usize, T: Real>: Sized {
-    /// Hands `then` the `gaussian`, whose mean stands for `state`, the measurement without its closure, and
-    /// how its iteration ended, if it had one.
-    #[doc(hidden)]
-    fn lower<R>(
-        measurement: &Measurement<'_, M, N, T, Self>,
-        gaussian: &mut Gaussian<N, T>,
-        state: &S,
-        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>, Option<&Search<N, T>>) -> R,
-    ) -> R;
-
-    /// Updates the `gaussian`.
-    #[doc(hidden)]
-    #[inline(always)]
-    fn take(
-        measurement: &Measurement<'_, M, N, T, Self>,
-        gaussian: &mut Gaussian<N, T>,
-        state: &S,
-        is_trial: bool,
-    ) -> Result<Innovation<M, T>, Error> {
-        Self::lower(
-            measurement,
-            gaussian,
-            state,
-            #[inline(always)]
-            |gaussian, plain, search| gaussian.take_after(search, plain, is_trial),
-        )
-    }
-}
-
-impl<const M: usize, const N: usize, T: Real> Sensor<SVector<T, N>, M, N, T>
-    for PlainSensor<'_, M, N, T>
-{
-    #[inline(always)]
-    fn lower<R>(
-        measurement: &Measurement<'_, M, N, T, Self>,
-        gaussian: &mut Gaussian<N, T>,
-        _: &SVector<T, N>,
-        then: impl FnOnce(&mut Gaussian<N, T>, &Measurement<'_, M, N, T>, Option<&Search<N, T>>) -> R,
-    ) -> R {
-        then(gaussian, measurement, None)
-    }
-}
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Conditions the state on a reading, and reports how well the reading fitted.
@@ -108,7 +61,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         measurement: &Measurement<'_, M, N, T, impl Sensor<SVector<T, N>, M, N, T>>,
     ) -> Result<Innovation<M, T>, Error> {
         let mean = *self.mean();
-        Sensor::take(measurement, self, &mean, false)
+        measurement.take(self, &mean, false)
     }
 
     /// What [`update`](Self::update) would report, at about its cost, with the state left alone.
@@ -120,7 +73,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         &self,
         measurement: &Measurement<'_, M, N, T, impl Sensor<SVector<T, N>, M, N, T>>,
     ) -> Result<Innovation<M, T>, Error> {
-        Sensor::take(measurement, &mut { *self }, self.mean(), true)
+        measurement.take(&mut { *self }, self.mean(), true)
     }
 
     /// The update for a measurement without a robust limit.

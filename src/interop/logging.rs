@@ -4,7 +4,9 @@ use defmt::{Format, Formatter, write};
 use nalgebra::SMatrix;
 
 use crate::distribution::{Covariance, Gaussian, Mvn};
-use crate::filter::Innovation;
+use crate::filter::{ErrorState, Innovation};
+use crate::model::Manifold;
+use crate::model::parts::each_number;
 use crate::number::{Real, entries};
 use crate::statistics::{BlockMatrix, Ellipsoid, PrincipalAxes};
 
@@ -46,3 +48,12 @@ log_as!(
 );
 log_as!(BlockMatrix<D1, D2>, |it| "m11 {}, m12 {}, m21 {}, m22 {}",
     rows(&it.m11), rows(&it.m12), rows(&it.m21), rows(&it.m22));
+
+/// The state is logged as the list of its numbers, in which a quaternion has w last.
+impl<S: Manifold<Scalar = T>, const N: usize, T: Real + Format> Format for ErrorState<S, N, T> {
+    fn format(&self, f: Formatter<'_>) {
+        write!(f, "state ");
+        each_number(self.state(), |x| write!(f, "{}, ", x));
+        write!(f, "covariance {}", self.covariance());
+    }
+}

@@ -2,19 +2,25 @@
 
 use core::marker::PhantomData;
 
-use nalgebra::{SVector, UnitQuaternion, Vector3};
+use nalgebra::{SVector, Vector3};
 
-use super::jacobian::{differentiate, differentiate_with_rounding};
-use super::motion::{Model, Step};
-use super::point::{Point, each_rotation, set_three, three};
-use super::rotation::{TurnJacobian, normalised, three_mut, turned};
+use super::chart::{inject, inject_change};
+use super::motion::{Model, Reduce, Step};
+use super::parts::{Part, Shape, each_component, each_curved, each_part, each_rotation, flat};
+use super::point::three;
+use super::rotation::{TurnJacobian, normalised, three_mut};
+use super::slopes::{InDuals, constant, plain, slopes};
 use super::{Dynamics, Manifold, Motion, NewMean};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::Through;
 use crate::number::hints::{keep_rolled, zeros};
-use crate::number::{Dual, Real, Scalar, entries, tolerance};
+use crate::number::{Dual, Entries, Real, Scalar, entries, tolerance};
 
+#[expect(
+    clippy::type_complexity,
+    reason = "`by_sigma_points` is offered by the type of the closure"
+)]
 impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, T>, Q> {
     /// x ← f(x) + noise, as an extended Kalman filter has it, with the exact Jacobian of `f`.
     ///
@@ -38,11 +44,11 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// # Ok::<(), condgauss::Error>(())
     /// ```
     #[doc(alias = "EKF")]
-    pub fn automatic<const W: usize, X: Manifold<Scalar = Dual<W, T>>>(
+    pub fn automatic<const W: usize, X: InDuals<W, T>>(
         f: impl Fn(&X) -> X,
         q: &'a Covariance<Q, T>,
-    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q> {
-        Closure::<_, X, NoInput<W, T>, 0, true, T>::motion(
+    ) -> Motion<'a, N, T, Undriven<'a, impl Fn(&X, &NoInput<W, T>) -> X, X, true, W, T>, Q> {
+        Closure::motion(
             #[inline(always)]
             move |x: &X, _: &NoInput<W, T>| f(x),
             None,
@@ -52,11 +58,12 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
 
     /// x ← x ⊞ `change`(x), plus noise: [`automatic`](Self::automatic) with a closure that returns the step. It is
     /// the faster of the two, most of all for rotations.
-    pub fn incremental_automatic<const W: usize, X: Manifold<Scalar = Dual<W, T>>>(
+    pub fn incremental_automatic<const W: usize, X: InDuals<W, T>>(
         change: impl Fn(&X) -> X::Tangent,
         q: &'a Covariance<Q, T>,
-    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q> {
-        Closure::<_, X, NoInput<W, T>, 0, false, T>::motion(
+    ) -> Motion<'a, N, T, Undriven<'a, impl Fn(&X, &NoInput<W, T>) -> X::Tangent, X, false, W, T>, Q>
+    {
+        Closure::motion(
             #[inline(always)]
             move |x: &X, _: &NoInput<W, T>| change(x),
             None,
@@ -74,10 +81,10 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
         q: &'a Covariance<Q, T>,
     ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q>
     where
-        X: Manifold<Scalar = Dual<W, T>>,
-        U: Manifold<Scalar = Dual<W, T>>,
+        X: InDuals<W, T>,
+        U: InDuals<W, T>,
     {
-        Closure::<_, X, U, K, true, T>::motion(f, Some((Point::of(input), noise)), q)
+        Closure::<_, X, U, K, true, T>::motion(f, Some((constant(&input), noise)), q)
     }
 
     /// [`driven`](Self::driven), with a closure that returns the change of the state.
@@ -101,21 +108,25 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
         q: &'a Covariance<Q, T>,
     ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q>
     where
-        X: Manifold<Scalar = Dual<W, T>>,
-        U: Manifold<Scalar = Dual<W, T>>,
+        X: InDuals<W, T>,
+        U: InDuals<W, T>,
     {
-        Closure::<_, X, U, K, false, T>::motion(change, Some((Point::of(input), noise)), q)
+        Closure::<_, X, U, K, false, T>::motion(change, Some((constant(&input), noise)), q)
     }
 }
 
-type NoInput<const W: usize, T> = SVector<Dual<W, T>, 0>;
+pub type NoInput<const W: usize, T> = SVector<Dual<W, T>, 0>;
+
+/// A closure without an input.
+pub type Undriven<'a, F, X, const IS_WHOLE: bool, const W: usize, T> =
+    Closure<'a, F, X, NoInput<W, T>, 0, IS_WHOLE, T>;
 
 /// `f` takes an `X` and a `U`, which has `K` components. It returns the new state if `IS_WHOLE`, and otherwise
 /// the change.
-struct Closure<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real> {
-    f: F,
-    input: Option<(Point<K, T>, &'a Covariance<K, T>)>,
-    arguments: PhantomData<fn(&X, &U)>,
+pub struct Closure<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real> {
+    pub(super) f: F,
+    input: Option<(U, &'a Covariance<K, T>)>,
+    argument: PhantomData<fn(&X)>,
 }
 
 impl<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real>
@@ -123,20 +134,37 @@ impl<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real>
 {
     fn motion<const N: usize, const Q: usize>(
         f: F,
-        input: Option<(Point<K, T>, &'a Covariance<K, T>)>,
+        input: Option<(U, &'a Covariance<K, T>)>,
         q: &'a Covariance<Q, T>,
     ) -> Motion<'a, N, T, Self, Q> {
-        Motion::new(Self { f, input, arguments: PhantomData }, q)
+        Motion::new(Self { f, input, argument: PhantomData }, q)
+    }
+}
+
+/// The new state that a closure's result stands for.
+pub trait Outcome<X, const IS_WHOLE: bool>: Manifold {
+    fn after(self, old: &X) -> X;
+}
+
+impl<X: Manifold> Outcome<X, true> for X {
+    fn after(self, _: &X) -> X {
+        self
+    }
+}
+
+impl<X: Manifold> Outcome<X, false> for X::Tangent {
+    fn after(self, old: &X) -> X {
+        old.plus(&self)
     }
 }
 
 impl<F, X, U, Y, const N: usize, const K: usize, const W: usize, const IS_WHOLE: bool, T: Real>
-    Dynamics<X::In<T>, N, T> for Closure<'_, F, X, U, K, IS_WHOLE, T>
+    Reduce<X::In<T>, N, T> for Closure<'_, F, X, U, K, IS_WHOLE, T>
 where
     F: Fn(&X, &U) -> Y,
     X: Manifold<Scalar = Dual<W, T>>,
     U: Manifold<Scalar = Dual<W, T>>,
-    Y: Manifold<Scalar = Dual<W, T>>,
+    Y: Manifold<Scalar = Dual<W, T>> + Outcome<X, IS_WHOLE>,
 {
     /// F, and the new mean with what its rounding has lost, or its change; and Q with the noise of the input.
     #[inline(always)]
@@ -146,63 +174,37 @@ where
         state: &mut X::In<T>,
         then: impl FnOnce(&mut Gaussian<N, T>, Step<N, T>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let (mut slope, mut means) = ([zeros(); N], [[T::ZERO; N]; 2]);
-        let [mean, lost] = &mut means;
-        let (mut at, mut g) = (Point::of(*state), [zeros(); K]);
-        let u = input.map_or_else(U::origin, |(u, _)| u.value());
-        let value = differentiate_with_rounding::<IS_WHOLE, N, N, W, T, X, Y>(
-            &at,
-            #[inline(always)]
-            |x| f(x, &u),
-            &mut slope,
-            lost,
-        );
-        if const { K > 0 }
-            && let Some((u, _)) = input
-        {
-            let x = at.value();
-            differentiate(
-                u,
+        let (mut slope, mut g, mut means) = ([zeros(); N], [zeros(); K], [[T::ZERO; N]; 2]);
+        let (u, old_mean) = (input.map_or_else(U::origin, |(u, _)| u), entries(gaussian.mean()));
+        // Only for quaternions is it known how the slopes of a change become those of the new state.
+        let mean = if const { IS_WHOLE || !X::SHAPE.has_closed_forms() } {
+            let next = {
                 #[inline(always)]
-                |u| f(&x, u),
-                &mut g,
+                |x: &X, u: &U| f(x, u).after(x)
+            };
+            *state = both_slopes::<true, N, K, W, T, X, U, X>(
+                (state, &u),
+                next,
+                (&mut slope, &mut g),
+                &mut means[1],
             );
-        }
-
-        *mean = value.components;
-        each_rotation::<X>(|i| {
-            // The mean holds what the rounding of a rotation has left out.
-            let left = three(entries(gaussian.mean()), i);
-            let change = three(&value.components, i);
-            if !IS_WHOLE {
-                let (rotation, now_left) = turned(&at.rotation(i), &(change + left));
-                at.set_rotation(i, &rotation);
-                set_three(mean, i, &(now_left - left));
-                turn_slopes(&mut slope, &mut g, i, &change);
-            } else {
-                let mut turn = three(lost, i);
-                each_rotation::<X>(|k| {
-                    for (column, &left) in
-                        slope.iter().zip(entries(gaussian.mean())).skip(k).take(3)
-                    {
-                        turn += three(column, i) * left;
-                    }
-                });
-                // What is no rotation becomes NaN, and so does what is left of its turn.
-                let new = UnitQuaternion::new_unchecked(normalised(&value.rotation(i)));
-                let (rotation, now_left) = turned(&new, &turn);
-                at.set_rotation(i, &rotation);
-                set_three(mean, i, &now_left);
-                set_three(lost, i, &[T::ZERO; 3].into());
-            }
-        });
-        *state = at.value();
-        if !IS_WHOLE {
+            mean_of_new_state(state, &slope, old_mean, &mut means);
+            NewMean::Rounded(&means)
+        } else {
+            let [change, lost] = &mut means;
+            *change = *entries(&flat(both_slopes::<false, N, K, W, T, X, U, Y>(
+                (state, &u),
+                f,
+                (&mut slope, &mut g),
+                lost,
+            )));
+            each_rotation::<X>(|i| turn_slopes(&mut slope, &mut g, i, &three(change, i)));
+            inject_change(state, old_mean, change);
             for i in 0..N {
                 slope[i][i] += T::ONE;
             }
-        }
-        let mean = if IS_WHOLE { NewMean::Rounded(&means) } else { NewMean::Changed(&means[0]) };
+            NewMean::Changed(change)
+        };
         let input =
             input.filter(|_| K > 0).map(|(_, q)| Through::new::<K>(&g, q.factor().sparse_view()));
         noise.with_columns(
@@ -211,6 +213,77 @@ where
             |noise| then(gaussian, Step { mean, f: &slope, noise }),
         )
     }
+}
+
+/// Fills in the slopes of `f` by the state and by the input, and returns its value.
+#[inline(always)]
+fn both_slopes<
+    const TRACKS: bool,
+    const N: usize,
+    const K: usize,
+    const W: usize,
+    T: Real,
+    X,
+    U,
+    Y,
+>(
+    (x, u): (&X::In<T>, &U),
+    f: impl Fn(&X, &U) -> Y,
+    (by_state, by_input): (&mut [[T; N]; N], &mut [[T; N]; K]),
+    lost: &mut [T; N],
+) -> Y::In<T>
+where
+    X: InDuals<W, T>,
+    U: InDuals<W, T>,
+    Y: InDuals<W, T>,
+{
+    if const { K > 0 } {
+        let x = constant::<W, T, X>(x);
+        slopes::<false, N, K, W, T, U, Y>(
+            &plain(u),
+            #[inline(always)]
+            |u| f(&x, u),
+            by_input,
+            lost,
+        );
+    }
+    slopes::<TRACKS, N, N, W, T, X, Y>(
+        x,
+        #[inline(always)]
+        |x| f(x, u),
+        by_state,
+        lost,
+    )
+}
+
+/// Finds the `mean` that goes with a new `state`, given what its rounding has `lost`.
+///
+/// For a rotation or a pose, the mean holds only what rounding has left out of the state. That is what has just been lost,
+/// plus what was left out before, which moves by F like any other error.
+#[inline(always)]
+fn mean_of_new_state<S: Manifold<Scalar = T>, const N: usize, T: Real>(
+    state: &mut S,
+    slope: &[[T; N]; N],
+    old_mean: &[T; N],
+    [mean, lost]: &mut [[T; N]; 2],
+) {
+    *mean = *entries(&flat(*state));
+    each_component::<S>(
+        |shape| matches!(shape, Shape::Rotation | Shape::Group),
+        |i| {
+            let mut left = lost.at(i);
+            each_curved::<S>(|k| left += slope.as_flattened().at(k * N + i) * old_mean.at(k));
+            mean.set(i, left);
+        },
+    );
+    each_curved::<S>(|i| lost.set(i, T::ZERO));
+    // What is no rotation becomes NaN, and so does its part of the mean.
+    each_part(state, |_, part| {
+        if let Part::Rotation(q) = part {
+            *q = normalised(q)
+        }
+    });
+    inject(state, mean);
 }
 
 /// Turns the slopes D of a rotation's change δ, in the three rows from `first` on, into those of F − I and G.

@@ -4,17 +4,18 @@ use core::marker::PhantomData;
 
 use nalgebra::{SMatrix, SVector};
 
-use super::jacobian::differentiate;
-use super::point::{Point, flat};
+use super::manifold::HasComponents;
+use super::parts::flat;
+use super::slopes::{InDuals, slopes, slopes_in_chart};
 use super::{Manifold, Measurement};
 use crate::distribution::Covariance;
 use crate::number::{Dual, Real, Scalar};
 
 /// The model of [`Measurement::automatic`]: `h` takes an `X`, and predicts the reading `z`.
 pub struct Automatic<H, X, Z> {
-    h: H,
-    z: Z,
-    pub rounds: usize,
+    pub(super) h: H,
+    pub(super) z: Z,
+    pub(crate) rounds: usize,
     argument: PhantomData<fn(&X)>,
 }
 
@@ -44,11 +45,12 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
     ) -> Measurement<'a, M, N, T, Automatic<H, X, Z::In<T>>>
     where
         H: Fn(&X) -> Z,
-        X: Manifold<Scalar = Dual<W, T>>,
-        Z: Manifold<Scalar = Dual<W, T>>,
+        X: InDuals<W, T>,
+        Z: InDuals<W, T>,
+        Z::Tangent: HasComponents<M>,
     {
         let model = Automatic { h, z, rounds: 1, argument: PhantomData };
-        Measurement::new(model, Point::of(z).components.into(), r)
+        Measurement::new(model, flat(z), r)
     }
 }
 
@@ -72,20 +74,29 @@ impl<const M: usize, const N: usize, T: Real, H, X, Z>
 }
 
 impl<H, X, Z> Automatic<H, X, Z> {
-    /// Fills in the Jacobian at `state`, and returns the residual there as the `options` have it.
-    pub fn linearise<const M: usize, const N: usize, const W: usize, T: Real, Y>(
+    /// Fills in the Jacobian at `state`, and returns the residual there as the `options` have it. With an `offset`, both are
+    /// taken at that place in the chart around the state.
+    #[inline(always)]
+    pub(crate) fn linearise<const M: usize, const N: usize, const W: usize, T: Real, Y>(
         &self,
         options: &Measurement<'_, M, N, T, ()>,
         state: &X::In<T>,
+        offset: Option<SVector<T, N>>,
         jacobian: &mut SMatrix<T, M, N>,
     ) -> SVector<T, M>
     where
         H: Fn(&X) -> Y,
         X: Manifold<Scalar = Dual<W, T>>,
-        Y: Manifold<Scalar = Dual<W, T>>,
+        Y: Manifold<Scalar = Dual<W, T>, In<T> = Z>,
         Z: Manifold<Scalar = T>,
     {
-        let predicted = differentiate(&Point::of(*state), &self.h, &mut jacobian.data.0);
-        options.subtract(flat(self.z.minus(&predicted.value())), [T::ZERO; M].into())
+        let (columns, lost) = (&mut jacobian.data.0, &mut [T::ZERO; M]);
+        let predicted = match offset {
+            Some(offset) => {
+                slopes_in_chart::<false, M, N, W, T, X, Y>(state, offset, &self.h, columns, lost)
+            }
+            None => slopes::<false, M, N, W, T, X, Y>(state, &self.h, columns, lost),
+        };
+        options.subtract(flat(self.z.minus(&predicted)), [T::ZERO; M].into())
     }
 }

@@ -26,7 +26,9 @@ use crate::distribution::Covariance;
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Image, MatrixRef, Through};
 use crate::number::hints::{counted, rolled};
-use crate::number::{Real, Scalar, check_finite, check_overflow, check_time_step, tolerance};
+use crate::number::{
+    Real, Scalar, check_finite, check_overflow, check_time_step, product, tolerance,
+};
 
 /// Noise takes up to 63 terms to reach the last of 64 states, and 20 more give that all its digits.
 const TERMS: usize = 84;
@@ -62,7 +64,34 @@ pub fn discretise<const N: usize, T: Real>(
     density: &Covariance<N, T>,
     dt: T,
 ) -> Result<(SMatrix<T, N, N>, Covariance<N, T>), Error> {
+    discretise_controlled(a, &SMatrix::<T, N, 0>::from([]), density, dt).map(|(f, _, q)| (f, q))
+}
+
+/// F, B and Q for a step `dt` of ẋ = A x + `b` u + white noise, where the input u is constant during the step. They are the
+/// matrices that [`Motion::controlled`](crate::Motion::controlled) takes, and B = ∫ exp(A t) dt·`b`. A may be singular.
+///
+/// # Errors
+/// Those of [`discretise`], and [`Error::NotFinite`] with the row of `b`.
+///
+/// ```
+/// use condgauss::{Covariance, discretise_controlled, nalgebra::{self, matrix}};
+///
+/// // A force moves a mass of 2 kg for 3 s.
+/// let (a, b) = (matrix![0.0, 1.0; 0.0, 0.0], matrix![0.0; 0.5]);
+/// let (f, b, _) = discretise_controlled(&a, &b, &Covariance::zero(), 3.0)?;
+/// assert_eq!((f, b), (matrix![1.0, 3.0; 0.0, 1.0], matrix![2.25; 1.5]));
+/// # Ok::<(), condgauss::Error>(())
+/// ```
+#[doc(alias = "zero-order hold", alias = "c2d")]
+#[expect(clippy::type_complexity, reason = "three matrices are the textbook's result")]
+pub fn discretise_controlled<const N: usize, const K: usize, T: Real>(
+    a: &SMatrix<T, N, N>,
+    b: &SMatrix<T, N, K>,
+    density: &Covariance<N, T>,
+    dt: T,
+) -> Result<(SMatrix<T, N, N>, SMatrix<T, N, K>, Covariance<N, T>), Error> {
     check_finite(a)?;
+    check_finite(b)?;
     check_time_step(dt)?;
     let (a, half) = (&a.data.0, T::narrowed(0.5));
     let (mut h, mut halvings) = (dt, 0_u32);
@@ -94,14 +123,26 @@ pub fn discretise<const N: usize, T: Real>(
         }
     }
     check_overflow(change.as_flattened())?;
+    // This is the mean of exp(A t)·b over the step so far, which cannot underflow as its integral might.
+    let mut response = *b;
+    for column in rolled(&mut response.data.0) {
+        follow(a, h, *column, &mut terms);
+        *column = [T::ZERO; N];
+        for (m, term) in rolled(terms.iter().enumerate().rev()) {
+            (0..N).for_each(|i| column[i] += term[i] / T::narrowed((m + 1) as f64));
+        }
+    }
     let mut step = Doubling::new(change.into(), Covariance::of(q));
     for doubling in 0..halvings {
         if doubling < means {
             step.q = step.q.scaled(half)?;
         }
+        response = (response + product(&step.f, &response)) * half;
         step.double()?;
     }
-    Ok((step.f, step.q))
+    response *= dt;
+    check_overflow(response.as_slice())?;
+    Ok((step.f, response, step.q))
 }
 
 /// Whether the norm of A·h is below ½ in some units of the states.

@@ -7,7 +7,7 @@ use core::array;
 use nalgebra::{SMatrix, SVector};
 
 use super::Manifold;
-use super::point::named;
+use super::parts::named;
 use crate::error::Error;
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Sum, entries, tolerance};

@@ -3,7 +3,7 @@
 use core::array;
 
 use crate::error::Error;
-use crate::number::{Real, Scalar, as_unlikely, chi_squared_quantile};
+use crate::number::{Real, Scalar, chi_squared_quantile};
 
 /// The largest NIS that a reading of `M` components may have, for each number of degrees of freedom
 /// that a mask can leave it. Build it once: an update only looks the limit up.
@@ -41,13 +41,13 @@ impl<const M: usize, T: Real> Gate<M, T> {
         Ok(Self { limits })
     }
 
-    /// Lets through a whole reading whose NIS is at most `nis`. A part of one gets the lower limit
-    /// that it is as unlikely to exceed.
+    /// Lets through a reading whose NIS is at most `nis`, however many of its components are present. It is
+    /// [`thresholds`](Self::thresholds) with that limit for each number of them.
     ///
     /// # Errors
     /// [`Error::InvalidThreshold`].
     pub fn threshold(nis: T) -> Result<Self, Error> {
-        Self::thresholds(array::from_fn(|i| as_unlikely(nis, M, i + 1)))
+        Self::thresholds([nis; M])
     }
 
     /// From the limits for 1 to `M` degrees of freedom. This links no χ² code.

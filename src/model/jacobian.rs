@@ -1,14 +1,15 @@
 //! The Jacobian of a closure over dual numbers.
 //!
 //! A dual with W partials yields W columns, so the closure runs once for each W components of its argument.
-//! A rotation varies by a turn in the outer frame, and a rotation in the result is measured in the same way.
+//! A rotation varies by a turn in the outer frame, and a rotation in the result is measured in the same way. Poses and
+//! users' manifolds do not get here, since `slopes.rs` turns them into vectors first.
 
 use nalgebra::{SMatrix, SVector};
 
 use super::Manifold;
 use super::limits::{self, Offset, Output, Sample};
-use super::manifold::{Part, each_part};
-use super::point::{Point, each_rotation, set_three, three};
+use super::parts::{Part, each_part, each_rotation};
+use super::point::{Point, set_three, three};
 use super::rotation::{each, turn_of, turned};
 use crate::number::hints::{counted, keep_rolled, rolled};
 use crate::number::{Dual, Entries, Real, Scalar, Trace};
@@ -164,6 +165,7 @@ where
                         set_three(column, i, &turn);
                         sum += turn.x + turn.y + turn.z;
                     }
+                    Part::Other { .. } => {}
                 },
             );
         }
@@ -218,6 +220,7 @@ fn vary<const W: usize, T: Real>(
                 q.k.seed(trace, place, &[y, -x, w]);
                 q.w.seed(trace, place, &[-x, -y, -z]);
             }
+            Part::Other { .. } => {}
         },
     );
 }
@@ -237,6 +240,7 @@ fn take_traces<const W: usize, T: Real>(
                 Part::Rotation(q) => {
                     (q.i.trace().joined(q.j.trace()).joined(q.k.trace()).joined(q.w.trace()), 3)
                 }
+                Part::Other { .. } => return,
             };
             (i..i + count).for_each(|i| take(i, trace));
         },

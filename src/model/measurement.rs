@@ -4,11 +4,13 @@ use core::{array, fmt};
 
 use nalgebra::{SMatrix, SVector};
 
-use super::Gate;
+use super::chart::unwrapped;
 use super::fields::NOT_A_COMPONENT;
-use super::probe::{Difference, Function};
+use super::parts::{each_angle, each_curved};
+use super::probe::{Difference, Sampled};
 use super::reading::Reading;
 use super::sigma::linearise;
+use super::{Gate, Manifold};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::number::hints::{rolled, zero_matrix};
@@ -17,8 +19,16 @@ use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries, p
 
 /// A reading with `M` components of a state with `N`, for [`Gaussian::update`].
 ///
-/// One of five constructors gives the model, and any of the options can follow it. The noise
-/// covariance R may be correlated, singular or zero. A measurement borrows its parts, and nothing is
+/// Most sensors need one of three constructors:
+///
+/// | The reading is | Constructor |
+/// |---|---|
+/// | Some components of the state | [`components`](Self::components) |
+/// | A matrix times the state | [`linear`](Self::linear) |
+/// | Any function of the state | [`automatic`](Self::automatic) |
+///
+/// [`extended`](Self::extended) takes your own Jacobian, and [`sigma_points`](Self::sigma_points) needs none. Any of the
+/// options can follow a constructor. The noise covariance R may be correlated, singular or zero. A measurement borrows its parts, and nothing is
 /// checked or computed until the update. `Kind` is always inferred.
 ///
 /// ```
@@ -36,9 +46,9 @@ use crate::number::{Entries, Real, Scalar, all_finite, check_indices, entries, p
 pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64, Kind = Model<'a, M, N, T>>
 {
     pub(crate) model: Kind,
-    value: SVector<T, M>,
+    pub(super) value: SVector<T, M>,
     pub(crate) r: &'a Covariance<M, T>,
-    difference: Option<Difference<'a, M, T>>,
+    pub(super) difference: Option<Difference<'a, M, T>>,
     pub(crate) present: Option<[bool; M]>,
     pub(crate) gate: Option<&'a Gate<M, T>>,
     pub(crate) robust: Option<&'a Gate<M, T>>,
@@ -50,7 +60,7 @@ pub enum Model<'a, const M: usize, const N: usize, T> {
     Linear(&'a SMatrix<T, M, N>),
     Components([usize; M]),
     Extended(&'a SMatrix<T, M, N>),
-    SigmaPoints(Function<'a, M, N, T>),
+    SigmaPoints(Sampled<'a, M, N, T>),
 }
 
 impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
@@ -59,12 +69,14 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
         Self::new(Model::Linear(h), z, r)
     }
 
-    /// A reading of the state's own components at `indices`, which must differ.
+    /// A reading of the state's own components at `indices`, which must differ. For an [`ErrorState`](crate::ErrorState) they
+    /// may be numbers and angles, and [`indices`](crate::ErrorState::indices) finds them by name.
     pub fn components(indices: [usize; M], z: SVector<T, M>, r: &'a Covariance<M, T>) -> Self {
         Self::new(Model::Components(indices), z, r)
     }
 
-    /// For an extended Kalman filter: the Jacobian of h at the mean, and the residual z − h(μ).
+    /// For an extended Kalman filter: the Jacobian of h at the mean, and the residual z − h(μ). For an
+    /// [`ErrorState`](crate::ErrorState), the Jacobian is that of h(x ⊞ δ) by the error δ.
     #[doc(alias = "EKF")]
     pub fn extended(
         jacobian: &'a SMatrix<T, M, N>,
@@ -82,7 +94,7 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
         z: SVector<T, M>,
         r: &'a Covariance<M, T>,
     ) -> Self {
-        Self::new(Model::SigmaPoints(h), z, r)
+        Self::new(Model::SigmaPoints(Sampled { f: h, sizes: &[] }), z, r)
     }
 }
 
@@ -162,15 +174,18 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
     /// The noise and the options, without the model and the reading.
     #[inline(always)]
     pub(crate) fn options(&self) -> Measurement<'a, M, N, T, ()> {
+        self.with_model((), [T::ZERO; M].into())
+    }
+
+    /// The same noise and options, with another model and reading.
+    #[inline(always)]
+    pub(super) fn with_model<Other>(
+        &self,
+        model: Other,
+        value: SVector<T, M>,
+    ) -> Measurement<'a, M, N, T, Other> {
         let Self { r, difference, present, gate, robust, held, .. } = *self;
-        Measurement {
-            difference,
-            present,
-            gate,
-            robust,
-            held,
-            ..Measurement::new((), [T::ZERO; M].into(), r)
-        }
+        Measurement { model, value, r, difference, present, gate, robust, held }
     }
 
     /// The same options on an extended model, whose residual has been through the difference.
@@ -180,14 +195,7 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
         jacobian: &'r SMatrix<T, M, N>,
         residual: SVector<T, M>,
     ) -> Measurement<'r, M, N, T> {
-        let Self { present, gate, robust, held, .. } = *self;
-        Measurement {
-            present,
-            gate,
-            robust,
-            held,
-            ..Measurement::extended(jacobian, residual, self.r)
-        }
+        Measurement { difference: None, ..self.with_model(Model::Extended(jacobian), residual) }
     }
 }
 
@@ -200,6 +208,45 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
         gate: Option<&'r Gate<M, T>>,
     ) -> Measurement<'r, M, N, T> {
         Measurement { r, gate, ..*self }
+    }
+
+    /// The same reading for an estimate of type `S` with this `mean`. A reading of an angle is brought within half a turn
+    /// of it, and a model that takes the state for a vector must not reach anything that is not.
+    #[inline(always)]
+    pub(crate) fn for_state<S: Manifold>(&self, mean: &[T; N]) -> Result<Self, Error> {
+        let (mut reading, mut fault) = (*self, None);
+        let is_present =
+            |j: usize| self.present.is_none_or(|present| present.get(j) == Some(&true));
+        let reads = |i: usize| match &self.model {
+            Model::Linear(h) => {
+                (0..M).any(|j| is_present(j) && !h.as_slice().at(i * M + j).is_nil())
+            }
+            Model::Components(indices) => {
+                indices.iter().enumerate().any(|(j, &index)| is_present(j) && index == i)
+            }
+            Model::Extended(_) => false,
+            Model::SigmaPoints(_) => true,
+        };
+        let mut refuse = |component| {
+            if reads(component) {
+                fault.get_or_insert(Error::NotAVector { component });
+            }
+        };
+        each_curved::<S>(&mut refuse);
+        each_angle::<S>(|i| match &self.model {
+            Model::Components(indices) => {
+                for (z, _) in reading.value.data.0[0]
+                    .iter_mut()
+                    .zip(indices)
+                    .filter(|&(_, &index)| index == i)
+                {
+                    *z = unwrapped(*z, mean.at(i));
+                }
+            }
+            Model::Linear(_) if self.difference.is_none() => refuse(i),
+            _ => {}
+        });
+        fault.map_or(Ok(reading), Err)
     }
 
     /// Hands `update` the `state`, and the linear reading that this comes to for it.
@@ -235,9 +282,10 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
                 let wrapped = self.difference.map(|_| self.minus(&SVector::from([T::ZERO; M])));
                 (&h.data.0, self.r, wrapped.or(Some(self.value)))
             }
-            Model::SigmaPoints(h) => {
-                let h = |x: &SVector<T, N>| self.without_absent(h(x));
-                let fitted = &*linearise(state, &h, self.difference, self.r, &mut fitted)?;
+            &Model::SigmaPoints(Sampled { f, sizes }) => {
+                let f = &|x: &SVector<T, N>| self.without_absent(f(x));
+                let fitted =
+                    &*linearise(state, Sampled { f, sizes }, self.difference, self.r, &mut fitted)?;
                 let residual = fitted.residual(self.minus(&fitted.centre), self.r);
                 (&fitted.slope.data.0, fitted.noise(self.r), Some(residual))
             }

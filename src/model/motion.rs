@@ -4,15 +4,28 @@ use core::fmt;
 
 use nalgebra::{SMatrix, SVector};
 
-use super::probe::{Difference, Function};
+use super::Manifold;
+use super::chart::inject_change;
+use super::parts::each_curved;
+use super::probe::{Difference, Sampled};
 use super::process_noise::ProcessNoise;
 use super::sigma::linearise;
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::Noise;
-use crate::number::{Real, Scalar, check_overflow, entries, product};
+use crate::number::{Real, Scalar, check_finite, check_overflow, entries, product};
 
 /// How a state with `N` components moves in one step, for [`Gaussian::advance`].
+///
+/// Most models need one of three constructors:
+///
+/// | The step is | Constructor |
+/// |---|---|
+/// | A matrix times the state | [`linear`](Self::linear) |
+/// | Any function of the state | [`incremental_automatic`](Self::incremental_automatic) |
+/// | A function whose Jacobian you have | [`incremental`](Self::incremental) |
+///
+/// The others add an input, take the new state in place of its change, or use sigma points.
 ///
 /// A constructor gives the model and the covariance Q of the noise, which is added after the move. For noise that
 /// enters through a matrix G, add [`through`](Self::through), and for a density, [`over`](Self::over). Neither builds a
@@ -39,18 +52,34 @@ pub struct Motion<'a, const N: usize, T: Real = f64, Kind = Model<'a, N, T>, con
     pub(super) difference: Option<Difference<'a, N, T>>,
 }
 
-/// The kinds of [`Motion`] that can move a state of type `S`. For a [`Gaussian`] that is its vector, and all
-/// can. For an [`ErrorState`](crate::ErrorState) they are the [`automatic`](Motion::automatic) ones.
-pub trait Dynamics<S, const N: usize, T: Real>: Sized {
-    /// Hands `then` the `gaussian` and the linear step that the motion comes to. It also moves the rotations of the
+/// The kinds of [`Motion`] that can move a state of type `S`, which for a [`Gaussian`] is its vector. The trait is sealed,
+/// and serves as a bound in functions that pass a motion on.
+#[diagnostic::on_unimplemented(
+    message = "this motion does not fit a state of type `{S}`",
+    note = "its closure must take that type with `Dual` numbers in place of `{T}`"
+)]
+pub trait Dynamics<S, const N: usize, T: Real>: Reduce<S, N, T> {}
+
+#[diagnostic::do_not_recommend]
+impl<S, const N: usize, T: Real, Kind: Reduce<S, N, T>> Dynamics<S, N, T> for Kind {}
+
+pub trait Reduce<S, const N: usize, T: Real>: Sized {
+    /// Whether the new mean has a step for the rotations, which the caller must inject.
+    const LEAVES_STEP_IN_MEAN: bool = false;
+
+    /// Hands `then` the `gaussian` and the linear step that the motion comes to. It also moves the curved parts of the
     /// `state`.
-    #[doc(hidden)]
     fn reduce<R>(
         motion: &Motion<'_, N, T, Self>,
         gaussian: &mut Gaussian<N, T>,
         state: &mut S,
         then: impl FnOnce(&mut Gaussian<N, T>, Step<N, T>) -> Result<R, Error>,
     ) -> Result<R, Error>;
+
+    /// Whether the model has a use of its own for the motion's `difference`.
+    fn subtracts(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +88,7 @@ pub enum Model<'a, const N: usize, T> {
     Controlled(&'a SMatrix<T, N, N>, SVector<T, N>),
     Extended(&'a SMatrix<T, N, N>, SVector<T, N>),
     Incremental(&'a SMatrix<T, N, N>, SVector<T, N>),
-    SigmaPoints { f: Function<'a, N, N, T>, is_change: bool },
+    SigmaPoints { f: Sampled<'a, N, N, T>, is_change: bool },
 }
 
 /// Where a step takes the mean.
@@ -105,6 +134,9 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// For an extended Kalman filter: the Jacobian of the motion at the old mean,
     /// and the `change` of the mean.
     ///
+    /// An [`ErrorState`](crate::ErrorState) moves by x ← x ⊞ `change`, and the Jacobian is that of its new error by the old one.
+    /// This is the only motion with a given matrix that can move a rotation or a pose.
+    ///
     /// A change far below the mean's last digit still adds up, as it does in a linear motion. In `f32`, a
     /// position of 5 km moves by 0.2 mm a step, where `position + velocity * dt` would stand still.
     pub fn incremental(
@@ -138,7 +170,7 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
         f: &'a impl Fn(&SVector<T, N>) -> SVector<T, N>,
         q: &'a Covariance<Q, T>,
     ) -> Self {
-        Self::new(Model::SigmaPoints { f, is_change: false }, q)
+        Self::new(Model::SigmaPoints { f: Sampled { f, sizes: &[] }, is_change: false }, q)
     }
 
     /// x ← x + `change`(x) + noise, with no Jacobian: [`sigma_points`](Self::sigma_points) for a motion
@@ -147,7 +179,7 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
         change: &'a impl Fn(&SVector<T, N>) -> SVector<T, N>,
         q: &'a Covariance<Q, T>,
     ) -> Self {
-        Self::new(Model::SigmaPoints { f: change, is_change: true }, q)
+        Self::new(Model::SigmaPoints { f: Sampled { f: change, sizes: &[] }, is_change: true }, q)
     }
 }
 
@@ -185,8 +217,10 @@ impl<'a, const N: usize, const Q: usize, T: Real, Kind> Motion<'a, N, T, Kind, Q
         Self { noise: self.noise.over(dt), ..self }
     }
 
-    /// Subtracts the images of sigma points with `difference(a, b)` in place of a − b. It is needed
-    /// where `f` wraps an angle, which may be of any width. The other models subtract nothing.
+    /// Says how to subtract two states that hold angles: by `difference(a, b)` in place of a − b.
+    ///
+    /// A function for [`sigma_points`](Self::sigma_points) may then wrap its angles, however wide they are. Any other motion
+    /// wraps the new mean for you, as [`set_mean`](Gaussian::set_mean) with `difference(mean, 0)` would.
     pub fn difference(
         self,
         difference: &'a impl Fn(&SVector<T, N>, &SVector<T, N>) -> SVector<T, N>,
@@ -195,41 +229,91 @@ impl<'a, const N: usize, const Q: usize, T: Real, Kind> Motion<'a, N, T, Kind, Q
     }
 }
 
-impl<const N: usize, T: Real> Dynamics<SVector<T, N>, N, T> for Model<'_, N, T> {
+impl<const N: usize, T: Real, Kind> Motion<'_, N, T, Kind> {
+    /// Has `step` move the `gaussian` by the linear step that this comes to, and then wraps the new mean.
+    #[inline(always)]
+    pub(crate) fn take<S, R>(
+        &self,
+        gaussian: &mut Gaussian<N, T>,
+        state: &mut S,
+        step: impl FnOnce(&mut Gaussian<N, T>, Step<N, T>) -> Result<R, Error>,
+    ) -> Result<R, Error>
+    where
+        Kind: Reduce<S, N, T>,
+    {
+        let difference = self.difference.filter(|_| !self.model.subtracts());
+        let result = Kind::reduce(self, gaussian, state, step);
+        if let (Some(difference), Ok(_)) = (difference, &result) {
+            // The step is right even if the mean cannot be wrapped.
+            _ = gaussian.set_mean(difference(gaussian.mean(), &[T::ZERO; N].into()));
+        }
+        result
+    }
+}
+
+impl<S: Manifold<Scalar = T>, const N: usize, T: Real> Reduce<S, N, T> for Model<'_, N, T> {
     // Inlined, so that the models that a caller does not use are not linked.
     #[inline(always)]
     fn reduce<R>(
         Motion { model, noise, difference }: &Motion<'_, N, T, Self>,
-        state: &mut Gaussian<N, T>,
-        _: &mut SVector<T, N>,
+        gaussian: &mut Gaussian<N, T>,
+        state: &mut S,
         then: impl FnOnce(&mut Gaussian<N, T>, Step<N, T>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let (mut noise, mut given, mut fitted) = (*noise, None, None);
-        let (mean, f) = match model {
-            Model::Linear(f) => (NewMean::Linear, *f),
-            Model::Controlled(f, push) => (NewMean::Pushed(entries(push)), *f),
-            Model::Extended(f, mean) => (NewMean::Given(entries(mean)), *f),
-            Model::Incremental(f, change) => (NewMean::Changed(entries(change)), *f),
-            &Model::SigmaPoints { f, is_change } => {
-                // The curvature of f counts as further noise, so here the noise is needed as a covariance.
-                let q = noise.covariance(&mut given)?;
-                let fitted = linearise(state, f, *difference, q, &mut fitted)?;
-                fitted.centre += fitted.bias;
-                check_overflow(entries(&fitted.centre))?;
-                if is_change {
-                    (0..N).for_each(|i| fitted.slope.data.0[i][i] += T::ONE);
-                }
-                noise = ProcessNoise::new(fitted.noise(q));
-                let mean = if is_change { NewMean::Changed } else { NewMean::Given };
-                (mean(entries(&fitted.centre)), &fitted.slope)
+        let (mut first_curved, mut rest) = (None, None);
+        each_curved::<S>(|i| _ = first_curved.get_or_insert(i));
+        let (mean, f) = match (model, first_curved) {
+            (Model::Linear(f), None) => (NewMean::Linear, f),
+            (Model::Controlled(f, push), None) => (NewMean::Pushed(entries(push)), f),
+            (Model::Extended(f, mean), None) => (NewMean::Given(entries(mean)), f),
+            (Model::Incremental(f, change), None) => (NewMean::Changed(entries(change)), f),
+            (&Model::SigmaPoints { f, is_change }, None) => {
+                return reduce_by_sigma_points(gaussian, f, *difference, is_change, *noise, then);
             }
+            (Model::Incremental(f, change), Some(_)) => {
+                check_finite(change)?;
+                let rest = rest.insert(*entries(change));
+                inject_change(state, entries(gaussian.mean()), rest);
+                (NewMean::Changed(rest), f)
+            }
+            (_, Some(component)) => return Err(Error::NotAVector { component }),
         };
         noise.with_columns(
             None,
             #[inline(always)]
-            |noise| then(state, Step { mean, f: &f.data.0, noise }),
+            |noise| then(gaussian, Step { mean, f: &f.data.0, noise }),
         )
     }
+
+    fn subtracts(&self) -> bool {
+        matches!(self, Self::SigmaPoints { .. })
+    }
+}
+
+/// [`Reduce::reduce`] for a function that returns the new state, or its change if it `is_change`.
+#[inline(always)]
+pub fn reduce_by_sigma_points<const N: usize, T: Real, R>(
+    gaussian: &mut Gaussian<N, T>,
+    f: Sampled<N, N, T>,
+    difference: Option<Difference<N, T>>,
+    is_change: bool,
+    noise: ProcessNoise<N, N, T>,
+    then: impl FnOnce(&mut Gaussian<N, T>, Step<N, T>) -> Result<R, Error>,
+) -> Result<R, Error> {
+    // The curvature of f counts as further noise, so here the noise is needed as a covariance.
+    let (mut given, mut fitted) = (None, None);
+    let q = noise.covariance(&mut given)?;
+    let fitted = linearise(gaussian, f, difference, q, &mut fitted)?;
+    fitted.centre += fitted.bias;
+    check_overflow(entries(&fitted.centre))?;
+    if is_change {
+        (0..N).for_each(|i| fitted.slope.data.0[i][i] += T::ONE);
+    }
+    let mean = if is_change { NewMean::Changed } else { NewMean::Given }(entries(&fitted.centre));
+    then(
+        gaussian,
+        Step { mean, f: &fitted.slope.data.0, noise: Noise::new(fitted.noise(q).factor()) },
+    )
 }
 
 impl<const N: usize, const Q: usize, T: Real, Kind> fmt::Debug for Motion<'_, N, T, Kind, Q> {

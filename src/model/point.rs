@@ -1,9 +1,9 @@
-//! A value of any manifold as plain numbers, so that the filter's code depends on its size alone.
+//! Numbers, angles and quaternions as plain lists, so that the code which differentiates depends on sizes alone.
 
-use nalgebra::{Quaternion, SVector, UnitQuaternion, Vector3};
+use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 
 use super::Manifold;
-use super::manifold::{Part, each_part};
+use super::parts::{Part, check_dimension, each_part};
 use super::rotation::each;
 use crate::number::{Entries, Number, Real, Scalar};
 
@@ -27,13 +27,14 @@ impl<const N: usize, T: Real> Point<N, T> {
 
     #[inline(always)]
     pub fn take<S: Manifold<Scalar: Number<Real = T>>>(&mut self, value: &mut S) {
-        const { assert!(S::DIMENSION == N, "the size differs from the manifold's dimension") };
+        const { check_dimension::<S, N>() };
         each_part(
             value,
             #[inline(always)]
             |i, part| match part {
                 Part::Number(x) | Part::Angle(x) => self.components.set(i, x.value()),
                 Part::Rotation(q) => self.set_rotation(i, &each(q, Number::value)),
+                Part::Other { .. } => {}
             },
         );
     }
@@ -41,7 +42,7 @@ impl<const N: usize, T: Real> Point<N, T> {
     /// With no derivatives, if the numbers are dual.
     #[inline(always)]
     pub fn value<S: Manifold<Scalar: Number<Real = T>>>(&self) -> S {
-        const { assert!(S::DIMENSION == N, "the size differs from the manifold's dimension") };
+        const { check_dimension::<S, N>() };
         let mut value = S::origin();
         each_part(
             &mut value,
@@ -49,6 +50,7 @@ impl<const N: usize, T: Real> Point<N, T> {
             |i, part| match part {
                 Part::Number(x) | Part::Angle(x) => *x = self.components.at(i).into(),
                 Part::Rotation(q) => *q.as_mut_unchecked() = each(&self.rotation(i), From::from),
+                Part::Other { .. } => {}
             },
         );
         value
@@ -73,56 +75,4 @@ pub fn set_three<T: Real>(list: &mut [T], first: usize, x: &Vector3<T>) {
     list.set(first, x.x);
     list.set(first + 1, x.y);
     list.set(first + 2, x.z);
-}
-
-/// Calls `visit` with the index of the first component of each rotation in `S`.
-#[inline(always)]
-pub fn each_rotation<S: Manifold>(visit: impl FnMut(usize)) {
-    each_index::<S>(|part| matches!(part, Part::Rotation(_)), visit);
-}
-
-/// The same for each angle.
-#[inline(always)]
-pub fn each_angle<S: Manifold>(visit: impl FnMut(usize)) {
-    each_index::<S>(|part| matches!(part, Part::Angle(_)), visit);
-}
-
-#[inline(always)]
-fn each_index<S: Manifold>(
-    is_wanted: impl Fn(Part<S::Scalar>) -> bool,
-    mut visit: impl FnMut(usize),
-) {
-    each_part(
-        &mut S::origin(),
-        #[inline(always)]
-        |i, part| {
-            if is_wanted(part) {
-                visit(i);
-            }
-        },
-    );
-}
-
-/// The components of a step, which has no rotations.
-#[inline(always)]
-pub fn flat<const N: usize, S: Manifold<Scalar = T>, T: Number>(mut step: S) -> SVector<T, N> {
-    let mut list = [T::zero(); N];
-    each_part(&mut step, |i, part| {
-        if let (Part::Number(x), Some(entry)) = (part, list.get_mut(i)) {
-            *entry = *x;
-        }
-    });
-    list.into()
-}
-
-/// The step with these components.
-#[inline(always)]
-pub fn named<const N: usize, S: Manifold<Scalar = T>, T: Number>(vector: SVector<T, N>) -> S {
-    let (mut step, [list]) = (S::origin(), vector.data.0);
-    each_part(&mut step, |i, part| {
-        if let (Part::Number(x), Some(entry)) = (part, list.get(i)) {
-            *x = *entry;
-        }
-    });
-    step
 }

@@ -7,10 +7,17 @@ use crate::error::Error;
 use crate::number::hints::{keep_rolled, rolled, zeros};
 use crate::number::{Entries, Real, Scalar, check_finite, check_overflow, entries, tolerance};
 
-pub type Function<'a, const M: usize, const N: usize, T> =
-    &'a dyn Fn(&SVector<T, N>) -> SVector<T, M>;
+type Function<'a, const M: usize, const N: usize, T> = &'a dyn Fn(&SVector<T, N>) -> SVector<T, M>;
 pub type Difference<'a, const M: usize, T> =
     &'a dyn Fn(&SVector<T, M>, &SVector<T, M>) -> SVector<T, M>;
+
+/// A function for sigma points.
+#[derive(Clone, Copy)]
+pub struct Sampled<'a, const M: usize, const N: usize, T> {
+    pub f: Function<'a, M, N, T>,
+    /// The size at which `f` rounds each component of its argument, where that is above the component itself.
+    pub sizes: &'a [T],
+}
 
 /// A step is halved this many times to see how fast an angle turns along it, and at most `ROUNDS` times
 /// over. That follows an angle whose standard deviation is 10¹⁵ turns.
@@ -20,6 +27,8 @@ const ROUNDS: usize = 5;
 pub struct Probe<'a, const M: usize, const N: usize, T: Real> {
     pub state: &'a Gaussian<N, T>,
     pub f: Function<'a, M, N, T>,
+    /// The size at which each component of the mean is rounded.
+    pub sizes: [T; N],
     pub difference: Option<Difference<'a, M, T>>,
     /// f(μ).
     pub centre: SVector<T, M>,
@@ -38,13 +47,13 @@ pub struct Pair<const M: usize, T> {
 impl<const M: usize, const N: usize, T: Real> Probe<'_, M, N, T> {
     /// The pair at s = `length` times column k of U, given the `slopes` of the earlier components.
     pub fn pair(&self, k: usize, length: T, slopes: &[[T; M]; N]) -> Result<Pair<M, T>, Error> {
-        let (column, mean) = (self.state.factor().view().above(k), entries(self.state.mean()));
+        let column = self.state.factor().view().above(k);
         let (mut step, mut farthest) = (zeros::<N, T>(), T::ZERO);
-        for (i, (step, mean)) in rolled(step.iter_mut().zip(mean).enumerate().take(k + 1)) {
+        for (i, (step, &size)) in rolled(step.iter_mut().zip(&self.sizes).enumerate().take(k + 1)) {
             // Rounded so that adding it to the mean is exact, and the slope is that of the true step.
             let meant = column.get(i).map_or(length, |&u| u * length);
-            let far = mean.absolute() + meant.absolute();
-            (*step, farthest) = ((far - mean.absolute()).copysign(meant), far.at_least(farthest));
+            let far = size + meant.absolute();
+            (*step, farthest) = ((far - size).copysign(meant), far.at_least(farthest));
         }
         check_overflow(&[farthest])?;
         let (up, down) = (self.rise(step.into())?, self.rise(-SVector::from(step))?);

@@ -5,6 +5,8 @@
 
 use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 
+use super::Manifold;
+use super::parts::{Part, Shape};
 use crate::number::hints::rolled;
 use crate::number::{Number, Real, Scalar, add_compensated, are_nil, entries, sin_cos, tolerance};
 
@@ -36,6 +38,41 @@ pub fn rotation_log<T: Number>(q: &UnitQuaternion<T>) -> Vector3<T> {
     v * (ratio + ratio)
 }
 
+impl<T: Number> Manifold for UnitQuaternion<T> {
+    type Scalar = T;
+    type Tangent = Vector3<T>;
+    type In<U: Number> = UnitQuaternion<U>;
+    const SHAPE: Shape = Shape::Rotation;
+
+    fn plus(&self, step: &Vector3<T>) -> Self {
+        normalised(&(rotation_exp(step) * self))
+    }
+
+    fn minus(&self, other: &Self) -> Vector3<T> {
+        // q·p⁻¹ is 1 + (q − p)·p⁻¹. The difference is taken first, so that a small turn keeps its digits.
+        let w = self.w * other.w + self.i * other.i + self.j * other.j + self.k * other.k;
+        let (w, near) =
+            if w < T::zero() { (-w, -other.into_inner()) } else { (w, other.into_inner()) };
+        let turn = (self.into_inner() - near) * near.conjugate();
+        rotation_log(&Self::new_unchecked(Quaternion::new(w, turn.i, turn.j, turn.k)))
+    }
+
+    #[inline(always)]
+    fn origin() -> Self {
+        Self::identity()
+    }
+
+    fn map_numbers<U: Number>(&self, f: impl FnMut(T) -> U) -> UnitQuaternion<U> {
+        UnitQuaternion::new_unchecked(self.coords.map_numbers(f).into())
+    }
+
+    #[inline(always)]
+    fn visit_parts<V: FnMut(usize, Part<'_, T>)>(&mut self, first: usize, mut visit: V) -> V {
+        visit(first, Part::Rotation(self));
+        visit
+    }
+}
+
 /// θ/2|v| for the quaternion (w, v), and its slopes by the `square` |v|² and by w.
 #[inline]
 fn half_angle_per_length<T: Real>(square: T, w: T) -> [T; 3] {
@@ -51,7 +88,7 @@ fn half_angle_per_length<T: Real>(square: T, w: T) -> [T; 3] {
 }
 
 #[inline]
-fn square<T: Number>(v: &Vector3<T>) -> T {
+pub fn square<T: Number>(v: &Vector3<T>) -> T {
     v.x * v.x + v.y * v.y + v.z * v.z
 }
 
@@ -63,7 +100,7 @@ fn series<T: Real>(s: T, terms: [f64; 3]) -> T {
 
 /// Whether three terms of a series in θ² give all the digits, of its slope too.
 #[inline]
-fn is_small<T: Real>(square: T) -> bool {
+pub fn is_small<T: Real>(square: T) -> bool {
     square < T::narrowed(128.0) * T::SQRT_EPSILON
 }
 
@@ -102,14 +139,22 @@ pub fn turned<T: Real>(
 
 /// q at unit length. Every entry is NaN if it has no length, or is not finite.
 #[inline(never)]
-pub fn normalised<T: Real>(q: &Quaternion<T>) -> Quaternion<T> {
-    let square = q.w * q.w + q.i * q.i + q.j * q.j + q.k * q.k;
-    // Dividing by a length that is 1 but for its rounding would only turn q by a last digit.
+pub fn normalised<T: Number>(q: &Quaternion<T>) -> UnitQuaternion<T> {
+    let [x, y, z, w] = entries(&q.coords).map(T::value);
+    let scale = T::from(scale_to_unit(w * w + x * x + y * y + z * z));
+    UnitQuaternion::new_unchecked(each(q, |x| x * scale))
+}
+
+/// The factor that brings a rotation's numbers to unit length, given the `square` of their length.
+pub fn scale_to_unit<T: Real>(square: T) -> T {
+    // Dividing by a length that is 1 but for its rounding would only turn the rotation by a last digit.
     if (square - T::ONE).absolute() <= tolerance::stored() {
-        return *q;
+        T::ONE
+    } else if square >= T::MIN_POSITIVE && square <= T::MAX {
+        T::ONE / square.sqrt()
+    } else {
+        T::NAN
     }
-    let length = if square >= T::MIN_POSITIVE && square <= T::MAX { square.sqrt() } else { T::NAN };
-    each(q, |x| x / length)
 }
 
 /// The small turn that changes q by `change`: the vector part of 2·`change`·q⁻¹.

@@ -16,12 +16,12 @@ use core::array;
 
 use nalgebra::{SMatrix, SVector};
 
-use super::probe::{Difference, Function, Pair, Probe};
+use super::probe::{Difference, Pair, Probe, Sampled};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Through};
 use crate::number::hints::counted;
-use crate::number::{Real, Scalar, Sum, check_finite, check_overflow, entries, tolerance};
+use crate::number::{Entries, Real, Scalar, Sum, check_finite, check_overflow, entries, tolerance};
 
 const SQRT_3: f64 = 1.732_050_807_568_877_2;
 /// Each wider pair of points lies this many times as far out as the last.
@@ -69,12 +69,14 @@ struct Fit<'a, const M: usize, const N: usize, T> {
 #[inline(never)]
 pub fn linearise<'p, const M: usize, const N: usize, T: Real>(
     state: &Gaussian<N, T>,
-    f: Function<'_, M, N, T>,
+    Sampled { f, sizes: least }: Sampled<'_, M, N, T>,
     difference: Option<Difference<'_, M, T>>,
     noise: &Covariance<M, T>,
     place: &'p mut Option<Linearised<M, N, T>>,
 ) -> Result<&'p mut Linearised<M, N, T>, Error> {
-    let probe = Probe { state, f, difference, centre: f(state.mean()) };
+    let mut sizes = *entries(state.mean());
+    (0..N).for_each(|k| sizes[k] = sizes[k].absolute().at_least(least.at_or_zero(k)));
+    let probe = Probe { state, f, sizes, difference, centre: f(state.mean()) };
     check_finite(&probe.centre)?;
     let sd = *entries(&state.covariance().std_devs());
     let (centre, bias, slope) = (probe.centre, [T::ZERO; M].into(), [[T::ZERO; M]; N].into());
@@ -130,7 +132,7 @@ impl<const M: usize, const N: usize, T: Real> Fit<'_, M, N, T> {
         sd: &[T; N],
         wanted: Option<&[T; M]>,
     ) -> Result<(), Error> {
-        let (d, mean) = (probe.state.factor().pivots(), entries(probe.state.mean()));
+        let d = probe.state.factor().pivots();
         let mut sizes = entries(&probe.centre).map(|centre| centre.absolute());
         for k in 0..N {
             // A constrained component is probed too, since rounding moves the other points off its
@@ -140,7 +142,7 @@ impl<const M: usize, const N: usize, T: Real> Fit<'_, M, N, T> {
                 continue;
             }
             // Longer where it would round away, and pass for no variance at all.
-            let length = radius.at_least(tolerance::accumulated::<T>() * mean[k].absolute());
+            let length = radius.at_least(tolerance::accumulated::<T>() * probe.sizes[k]);
             let mut pair = probe.pair(k, length, self.slopes)?;
             let weight = if d[k].is_nil() {
                 T::ZERO
@@ -154,7 +156,7 @@ impl<const M: usize, const N: usize, T: Real> Fit<'_, M, N, T> {
             }
             self.slopes[k] = pair.slope;
             for m in 0..M {
-                sizes[m] += pair.slope[m].absolute() * (mean[k].absolute() + sd[k]);
+                sizes[m] += pair.slope[m].absolute() * (probe.sizes[k] + sd[k]);
             }
         }
         self.sizes = sizes;

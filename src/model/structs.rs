@@ -4,8 +4,8 @@
 ///
 /// The second has the same fields, with a number for each [`Angle`](crate::Angle) and a rotation vector for
 /// each quaternion. It holds changes, errors and standard deviations, and converts to and from a vector.
-/// Both are `Copy`, `Debug` and `PartialEq`, and their `Default` is the origin. A field may be another
-/// such struct.
+/// Both are `Copy`, `Debug` and `PartialEq`, and their `Default` is the origin. A field may be any
+/// manifold, such as an array or another such struct.
 ///
 /// ```
 /// use condgauss::nalgebra::{self, SVector, UnitQuaternion, Vector3, vector};
@@ -45,6 +45,12 @@ macro_rules! manifold {
         const _: () = {
             type Flat<T> = $crate::nalgebra::SVector<T, { <$Step<f32> as $crate::Manifold>::DIMENSION }>;
 
+            #[diagnostic::do_not_recommend]
+            impl<$T: $crate::Number> $crate::__private::HasComponents<{ <$Step<f32> as $crate::Manifold>::DIMENSION }>
+                for $Step<$T>
+            {
+            }
+
             impl<$T: $crate::Number> From<$Step<$T>> for Flat<$T> {
                 fn from(step: $Step<$T>) -> Self {
                     $crate::__private::flat(step)
@@ -80,6 +86,8 @@ macro_rules! manifold {
             type Tangent = $Step<$T>;
             type In<Other: $crate::Number> = $Name<Other>;
             const DIMENSION: usize = 0 $(+ <$Field as $crate::Manifold>::DIMENSION)+;
+            const SHAPE: $crate::__private::Shape =
+                $crate::__private::Shape::Vector $(.or(<$Field as $crate::Manifold>::SHAPE))+;
 
             fn plus(&self, step: &$Step<$T>) -> Self {
                 Self { $($field: $crate::Manifold::plus(&self.$field, &step.$field),)+ }
@@ -92,6 +100,10 @@ macro_rules! manifold {
             #[inline(always)]
             fn origin() -> Self {
                 Self { $($field: $crate::Manifold::origin(),)+ }
+            }
+
+            fn map_numbers<Other: $crate::Number>(&self, mut f: impl FnMut($T) -> Other) -> $Name<Other> {
+                $Name { $($field: $crate::Manifold::map_numbers(&self.$field, &mut f),)+ }
             }
 
             #[inline(always)]

@@ -51,17 +51,6 @@ pub fn chi_squared_quantile<T: Real>(
     Ok(T::narrowed(inverse((p, 1.0 - p), degrees_of_freedom)))
 }
 
-/// The value that is as unlikely with `to` degrees of freedom as `x` is with `from`, or `x` itself
-/// where the probability is too small for `f64`.
-pub fn as_unlikely<T: Real>(x: T, from: usize, to: usize) -> T {
-    let (below, above) = tails(x.widened(), from);
-    if from == to || below.min(above) < f64::MIN_POSITIVE {
-        x
-    } else {
-        T::narrowed(inverse((below, above), to))
-    }
-}
-
 /// The x that has these [`tails`].
 fn inverse((below, above): (f64, f64), degrees_of_freedom: usize) -> f64 {
     if degrees_of_freedom == 0 {

@@ -14,6 +14,8 @@ pub trait Entries<T> {
     /// Entry i, or zero beyond the end.
     fn at_or_zero(&self, i: usize) -> T;
     fn set(&mut self, i: usize, value: T);
+    /// Replaces entry i by `f` of it.
+    fn edit(&mut self, i: usize, f: impl FnOnce(T) -> T);
     /// All but the first `count` entries.
     fn after(&self, count: usize) -> &Self;
     fn after_mut(&mut self, count: usize) -> &mut Self;
@@ -36,6 +38,11 @@ impl<T: Real> Entries<T> for [T] {
         if i < self.len() {
             self[i] = value;
         }
+    }
+
+    #[inline(always)]
+    fn edit(&mut self, i: usize, f: impl FnOnce(T) -> T) {
+        self.set(i, f(self.at(i)));
     }
 
     fn after(&self, count: usize) -> &Self {

@@ -19,7 +19,7 @@ mod trigonometry;
 pub use checks::{
     all_finite, check_finite, check_indices, check_overflow, check_rows, check_time_step,
 };
-pub use chi_squared::{as_unlikely, chi_squared_cdf, chi_squared_quantile};
+pub use chi_squared::{chi_squared_cdf, chi_squared_quantile};
 pub use dual::{Dual, Trace};
 pub use entries::{Entries, copy, entries, product};
 pub use generic::{Number, sin_cos};

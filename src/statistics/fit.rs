@@ -58,19 +58,19 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Accumulator<const N: usize, T: Real = f64> {
-    summary: Summary<N, T>,
+    pub(crate) summary: Summary<N, T>,
     /// The sum of the outer products of the samples' offsets from their mean.
-    scatter: Scatter<N, T>,
+    pub(crate) scatter: Scatter<N, T>,
 }
 
 #[derive(Clone, Copy)]
-struct Summary<const N: usize, T> {
-    count: u64,
-    mean: [T; N],
+pub struct Summary<const N: usize, T> {
+    pub count: u64,
+    pub mean: [T; N],
     /// What the mean has rounded away.
-    carry: [T; N],
-    lowest: [T; N],
-    highest: [T; N],
+    pub carry: [T; N],
+    pub lowest: [T; N],
+    pub highest: [T; N],
 }
 
 impl<const N: usize, T: Real> Summary<N, T> {

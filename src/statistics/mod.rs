@@ -10,3 +10,5 @@ pub use axes::PrincipalAxes;
 pub use block::{BlockFactors, BlockMatrix};
 pub use ellipsoid::Ellipsoid;
 pub use fit::Accumulator;
+#[cfg(feature = "serde")]
+pub use fit::Summary;

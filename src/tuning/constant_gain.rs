@@ -5,6 +5,7 @@ use nalgebra::{SMatrix, SVector};
 use crate::distribution::Mean;
 use crate::error::Error;
 use crate::factor::keeps;
+use crate::filter::Innovation;
 use crate::number::hints::{is_in_software, rolled};
 use crate::number::{Real, Scalar, check_finite, entries};
 
@@ -98,18 +99,19 @@ impl<const N: usize, const M: usize, T: Real> ConstantGain<N, M, T> {
         Ok(())
     }
 
-    /// μ ← μ + K(z − Hμ), and returns that residual.
+    /// μ ← μ + K(z − Hμ). The report has that [`residual`](Innovation::residual). This filter keeps no covariance to judge it
+    /// by, so the report has no degrees of freedom, and its NIS is NaN.
     ///
     /// # Errors
     /// [`Error::NotFinite`], [`Error::Overflow`]. The mean is then unchanged.
-    pub fn update(&mut self, z: &SVector<T, M>) -> Result<SVector<T, M>, Error> {
+    pub fn update(&mut self, z: &SVector<T, M>) -> Result<Innovation<M, T>, Error> {
         let mut residual = times(&self.h, self.mean.value());
         (0..M).for_each(|j| residual[j] = entries(z)[j] - residual[j]);
         if !has_finite_bits(&residual) {
             return check_finite(z).and(Err(Error::Overflow));
         }
         self.shift(&times(&self.gain, &residual).into()).or(Err(Error::Overflow))?;
-        Ok(residual.into())
+        Ok(Innovation::of_residual(residual))
     }
 }
 

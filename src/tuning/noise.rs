@@ -6,6 +6,8 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::error::Error;
+use crate::filter::{Estimate, Lower, Sensor};
+use crate::model::{Dynamics, Measurement, Motion};
 use crate::number::hints::{counted, rolled};
 use crate::number::{Real, Scalar, Sum, check_finite, product, tolerance};
 
@@ -56,7 +58,35 @@ impl<const N: usize, T: Real> NoiseFit<N, T> {
     ///
     /// # Errors
     /// [`Error::NotFinite`] with the row of F, or [`Error::Overflow`]. The fit is then unchanged.
-    pub fn push_step(
+    pub fn push_step<Filter: Estimate<N, T>>(
+        &mut self,
+        smoothed: &Filter,
+        step: &Filter::Step,
+        f: &SMatrix<T, N, N>,
+    ) -> Result<(), Error> {
+        let ([_, after], joint) = Filter::parts_of(step);
+        let angles = smoothed.gaussian().mean_without_updates(joint.marginal2());
+        smoothed.seen_from(after, &angles, |smoothed| self.push_joint(smoothed, joint, f))
+    }
+
+    /// [`push_step`](Self::push_step) with the F of the step's own `motion`, which may be a closure. The fit is that of all the
+    /// noise that a step adds, including what enters through an input or a matrix G.
+    ///
+    /// # Errors
+    /// The same, and those of the motion.
+    pub fn push_motion<Filter: Estimate<N, T>, Kind: Dynamics<Filter::State, N, T>>(
+        &mut self,
+        smoothed: &Filter,
+        step: &Filter::Step,
+        motion: &Motion<'_, N, T, Kind>,
+    ) -> Result<(), Error> {
+        let ([before, _], joint) = Filter::parts_of(step);
+        let f =
+            Kind::reduce(motion, &mut joint.marginal1()?, &mut { *before }, |_, step| Ok(*step.f))?;
+        self.push_step(smoothed, step, &f.into())
+    }
+
+    fn push_joint(
         &mut self,
         smoothed: &Gaussian<N, T>,
         step: &Mvn<N, N, T>,
@@ -119,6 +149,33 @@ impl<const N: usize, T: Real> NoiseFit<N, T> {
         let joint = Mvn::from_observation(&noise, &picks.into(), &zero, &Covariance::zero())?;
         let whole = seen.affine(&joint.gain(), &zero).map_err(overflown)?;
         self.push(whole.mean(), &whole.covariance().sum(joint.schur_complement())?)
+    }
+
+    /// [`push_reading`](Self::push_reading) for any `measurement` of either kind of filter. Its model is linearised at the
+    /// smoothed state, and of its options only the mask and the difference count.
+    ///
+    /// # Errors
+    /// The same, and those of the measurement.
+    pub fn push_measurement<const K: usize, Filter: Estimate<K, T>>(
+        &mut self,
+        smoothed: &Filter,
+        measurement: &Measurement<'_, N, K, T, impl Sensor<Filter::State, N, K, T>>,
+    ) -> Result<(), Error> {
+        Lower::lower(
+            measurement,
+            &mut { *smoothed.gaussian() },
+            smoothed.estimate(),
+            |gaussian, plain, _| {
+                plain.reduce(gaussian, true, |gaussian, reading| {
+                    if reading.is_residual {
+                        gaussian.set_mean([T::ZERO; K].into())?;
+                    }
+                    let mut z = [None; N];
+                    (0..N).for_each(|i| z[i] = reading.present[i].then_some(reading.value[i]));
+                    self.push_reading(gaussian, &(*reading.h).into(), z, plain.r)
+                })
+            },
+        )
     }
 
     /// The likeliest covariance.

@@ -136,3 +136,25 @@ fn a_conserved_sum_loses_the_digits_of_its_stiffness<T: Real>() {
         f.row_sum().iter().for_each(|&sum| near(sum, 1.0, 4.0 * epsilon::<T>() * rate));
     }
 }
+
+/// A lag with an integrator after it has a closed form, and a singular A.
+#[test]
+fn an_input_is_integrated_over_the_step() {
+    fn check<T: Real>() {
+        for (rate, dt) in [(0.5, 1e-3), (2.0, 1.5), (3e4, 0.1)] {
+            let (a, b) =
+                (nalgebra::matrix![0.0, 1.0; 0.0, -rate], nalgebra::matrix![0.0, 2.0; 3.0, 0.0]);
+            let density = Covariance::<2, T>::isotropic(T::one()).unwrap();
+            let (f, got, q) =
+                condgauss::discretise_controlled(&narrow(a), &narrow(b), &density, convert(dt))
+                    .unwrap();
+            let lag = -f64::exp_m1(-rate * dt) / rate;
+            let right = nalgebra::matrix![3.0 * (dt - lag) / rate, 2.0 * dt; 3.0 * lag, 0.0];
+            let allowed = right.abs() * (30.0 * epsilon::<T>()).max(2e-12);
+            assert!((got.map(wide) - right).abs() <= allowed, "{got} is not {right}");
+            assert_eq!(Ok((f, q)), discretise(&narrow(a), &density, convert(dt)));
+        }
+    }
+    check::<f32>();
+    check::<f64>();
+}

@@ -41,12 +41,6 @@ fn minus(a: &State<f64>, b: &State<f64>) -> Vector<7> {
     vector![place.x, place.y, turn.x, turn.y, turn.z, pan, rate]
 }
 
-/// A difference of fourth order, which is good to about 1e-12.
-fn slope<const M: usize>(f: impl Fn(Vector<7>) -> Vector<M>) -> Matrix<M, 7> {
-    let column = |h: Vector<7>| ((f(h) - f(-h)) * 8.0 - (f(h * 2.0) - f(-h * 2.0))) / 12e-3;
-    Matrix::from_columns(&[0, 1, 2, 3, 4, 5, 6].map(|j| column(Vector::ith(j, 1e-3))))
-}
-
 fn cast<A: Real, B: Real>(x: &State<A>) -> State<B> {
     let to = |x: A| convert(wide(x));
     let attitude = UnitQuaternion::new_normalize(x.attitude.coords.map(to).into());
@@ -90,8 +84,8 @@ fn a_step_is_the_textbook_one<T: Real>() {
         let ((start, state), gyro) = (filter::<T>(prior), vector![0.2, -0.1, 0.3]);
         let moved = |x: State<f64>, gyro| plus(&x, change(&x, &gyro).into());
         let next = moved(state, gyro);
-        let f = slope(|e| minus(&moved(plus(&state, e), gyro), &next));
-        let g = slope(|e| minus(&moved(state, gyro + e.xyz()), &next))
+        let f = differences(|e| minus(&moved(plus(&state, e), gyro), &next));
+        let g = differences(|e: Vector<7>| minus(&moved(state, gyro + e.xyz()), &next))
             .fixed_columns::<3>(0)
             .into_owned();
         let (p, through) = (f * prior.1 * f.transpose() + q, g * noise * g.transpose());
@@ -122,7 +116,7 @@ fn a_reading_of_a_rotation_is_injected<T: Real>() {
         |(prior, r, turn)| {
             let (mut got, state) = filter::<T>(prior);
             let z = UnitQuaternion::from_scaled_axis(turn / 2.0) * camera(&state);
-            let h = slope(|e| (camera(&plus(&state, e)) / camera(&state)).scaled_axis());
+            let h = differences(|e| (camera(&plus(&state, e)) / camera(&state)).scaled_axis());
             let linear = (h, turn / 2.0, r);
             let ((step, p), nis) = joseph((Vector::zeros(), prior.1), linear, Vector::repeat(1.0));
 
@@ -260,7 +254,7 @@ fn smoothing_without_noise_runs_the_last_state_backwards<T: Real>() {
             [0, 1].map(|i| cast(pair[i].state())),
             [0, 1].map(|i| pair[i].covariance().matrix().map(wide)),
         );
-        let f = slope(|e| minus(&moved(&plus(&earlier, e)), &later));
+        let f = differences(|e| minus(&moved(&plus(&earlier, e)), &later));
         // The filter linearised up to 2e-3 away.
         assert!(minus(&moved(&earlier), &later).amax() < 1e-5);
         assert!((f * p[1] * f.transpose() - p[0]).amax() < 1e-2 * p[0].amax());

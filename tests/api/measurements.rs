@@ -112,8 +112,12 @@ fn held_states_follow_the_joseph_form<T: Real>() {
 fn a_gate_follows_the_degrees_of_freedom<T: Real>() {
     let prior = gaussian::<T, 2>(Vector::zeros(), Matrix::identity() * 0.5);
     let r = covariance(Matrix::identity() * 0.5);
+    assert_eq!(Gate::<2, T>::threshold(T::pi()), Gate::thresholds([T::pi(); 2]));
     // The 95 % limits are 3.84 and 5.99.
-    for gate in [Gate::probability(convert(0.95)), Gate::threshold(convert(5.991_464_547))] {
+    for gate in [
+        Gate::probability(convert(0.95)),
+        Gate::thresholds([3.841_458_821, 5.991_464_547].map(convert)),
+    ] {
         let gate = gate.unwrap();
         assert!((wide(gate.limit(1)) - 3.841_458_821).abs() < 1e-5);
         for (nis, second, accepted) in

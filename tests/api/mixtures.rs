@@ -21,6 +21,11 @@ in_both_types!(
     the_way_through_a_faint_mode,
 );
 
+/// The log-likelihood of a reading that the mixture has taken.
+fn taken<const M: usize, T: Real>(report: condgauss::Innovation<M, T>) -> Option<T> {
+    report.is_accepted().then(|| report.ln_likelihood())
+}
+
 fn the_density_and_the_collapse_are_the_textbook_ones<T: Real>() {
     for_all(
         ([(); 3].map(|()| any_moments::<3>()), any_matrix::<3, 1>(), any_matrix::<3, 1>()),
@@ -62,7 +67,10 @@ fn singular_modes_keep_their_constraints<T: Real>() {
     let exact = Covariance::zero();
     for (z, weights) in [(0.1, [1.0, 0.0]), (0.2, [0.0, 1.0])] {
         let mut copy = mixture;
-        copy.update(&Measurement::components([0], narrow(vector![z]), &exact)).unwrap().unwrap();
+        copy.update(&Measurement::components([0], narrow(vector![z]), &exact))
+            .map(taken)
+            .unwrap()
+            .unwrap();
         assert_eq!(copy.weights().map(wide), weights);
     }
     let off = mixture.update(&Measurement::components(
@@ -86,8 +94,11 @@ fn the_switching_filter_agrees_with_filterpy<T: Real>() {
     for step in case["steps"].as_array().unwrap() {
         mixture.advance(&narrow(rows(&case["transition"])), predict).unwrap();
         let (z, before) = (narrow(vector![step["z"].as_f64().unwrap()]), mixture);
-        let likelihood =
-            mixture.update(&Measurement::components([0], z, &variance(T::one()))).unwrap().unwrap();
+        let likelihood = mixture
+            .update(&Measurement::components([0], z, &variance(T::one())))
+            .map(taken)
+            .unwrap()
+            .unwrap();
         assert_moments(&mixture.collapse().unwrap(), (rows(&step["mean"]), rows(&step["p"])));
         (0..3)
             .for_each(|k| assert_close(mixture.weights()[k], step["weights"][k].as_f64().unwrap()));
@@ -134,7 +145,7 @@ fn what_is_refused_changes_nothing<T: Real>() {
         Measurement::components([0], narrow(vector![z]), &r)
     });
     assert!(mixture.update_each(|k, mode| mode.update(&reading([1.0, f64::NAN][k]))).is_err());
-    assert_eq!(mixture.update(&reading(20.0).gate(&gate)), Ok(None));
+    assert_eq!(mixture.update(&reading(20.0).gate(&gate)).map(taken), Ok(None));
     assert_eq!(mixture, start);
 }
 
@@ -179,11 +190,11 @@ fn a_robust_spike_does_not_decide_a_mixture<T: Real>() {
     let (mut bank, mut once, limit) = (start, start, Gate::thresholds([convert(9.0)]).unwrap());
     let reading = |z| Measurement::components([0], narrow(vector![z]), &r).robust(&limit);
     for step in 0..41 {
-        bank.update(&reading(if step == 20 { 500.0 } else { 0.0 })).unwrap().unwrap();
+        bank.update(&reading(if step == 20 { 500.0 } else { 0.0 })).map(taken).unwrap().unwrap();
     }
     assert!(wide(bank.weights()[0]) > 0.99, "{:?}", bank.weights());
     // Under S/w, the density of an outlier falls only as one over its distance.
-    once.update(&reading(500.0)).unwrap().unwrap();
+    once.update(&reading(500.0)).map(taken).unwrap().unwrap();
     assert_close(once.weights()[0], 497.0 / 997.0);
 }
 
@@ -195,11 +206,11 @@ fn a_gate_judges_for_the_whole_mixture<T: Real>() {
         Measurement::components([0], narrow(vector![4.4]), &r),
     );
     let [mut gated, mut open, mut each] = [start; 3];
-    assert_eq!(gated.update(&reading.gate(&gate)), open.update(&reading));
+    assert_eq!(gated.update(&reading.gate(&gate)).map(taken), open.update(&reading).map(taken));
     assert!(gated == open && wide(gated.weights()[0]) > 0.9);
     assert_moments(&gated.modes()[0], (vector![2.2], matrix![0.5]));
     assert_eq!(
-        (each.update_each(|_, mode| mode.update(&reading.gate(&gate))), each),
+        (each.update_each(|_, mode| mode.update(&reading.gate(&gate))).map(taken), each),
         (Ok(None), start)
     );
 }
@@ -210,7 +221,10 @@ fn a_mode_that_masks_the_reading_does_not_kill_the_others<T: Real>() {
         let mut bank = bank::<3, T>([(0.0, 0.0), (unit, 0.0), (3.0, 0.01)]);
         let r = variance(convert(unit * unit));
         let reading = Measurement::components([0], narrow(vector![0.0]), &r);
-        bank.update_each(|k, mode| mode.update(&reading.mask([k < 2]))).unwrap().unwrap();
+        bank.update_each(|k, mode| mode.update(&reading.mask([k < 2])))
+            .map(taken)
+            .unwrap()
+            .unwrap();
         let first = 2.0 / 3.0 / (1.0 + (-0.5_f64).exp());
         assert_entries((*bank.weights()).into(), vector![first, 2.0 / 3.0 - first, 1.0 / 3.0]);
     }
@@ -221,9 +235,15 @@ fn modes_with_different_masks_compare_what_they_share<T: Real>() {
     let r = covariance(matrix![1.0, 0.5; 0.5, 2.0]);
     let (reading, [mut got, mut right]) =
         (Measurement::linear(&h, narrow(vector![0.3, 7.0]), &r), [start; 2]);
-    let likelihood =
-        got.update_each(|k, mode| mode.update(&reading.mask([true, k == 0]))).unwrap().unwrap();
-    assert_close(likelihood, wide(right.update(&reading.mask([true, false])).unwrap().unwrap()));
+    let likelihood = got
+        .update_each(|k, mode| mode.update(&reading.mask([true, k == 0])))
+        .map(taken)
+        .unwrap()
+        .unwrap();
+    assert_close(
+        likelihood,
+        wide(right.update(&reading.mask([true, false])).map(taken).unwrap().unwrap()),
+    );
     assert_close(got.weights()[0], wide(right.weights()[0]));
 }
 

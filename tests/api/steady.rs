@@ -175,7 +175,7 @@ fn the_constant_gain_follows_the_settled_filter<T: Real>() {
             for z in readings.column_iter().map(|z| narrow(z.into_owned())) {
                 full.predict(&f, &q).and(fixed.predict()).unwrap();
                 let report = full.update(&Measurement::linear(&h, z, &r)).unwrap();
-                assert_entries(fixed.update(&z).unwrap(), report.residual().map(wide));
+                assert_entries(*fixed.update(&z).unwrap().residual(), report.residual().map(wide));
                 assert_entries(*fixed.mean(), full.mean().map(wide));
             }
         },
@@ -190,7 +190,10 @@ fn small_steps_add_up_and_bad_readings_change_nothing<T: Real>() {
     let mut filter = ConstantGain::new(narrow(vector![1.0, speed]), &f, &h, &gain).unwrap();
     (0..1600).for_each(|_| filter.predict().unwrap());
     filter.shift(&narrow(vector![0.0, 1.0])).unwrap();
-    assert_eq!(filter.update(&narrow(vector![f64::NAN])), Err(Error::NotFinite { component: 0 }));
-    assert_eq!(filter.update(&narrow(vector![largest::<T>()])), Err(Error::Overflow));
+    assert_eq!(
+        filter.update(&narrow(vector![f64::NAN])).err(),
+        Some(Error::NotFinite { component: 0 })
+    );
+    assert_eq!(filter.update(&narrow(vector![largest::<T>()])).err(), Some(Error::Overflow));
     assert_eq!(filter.mean().map(wide), vector![1.0 + 1600.0 * speed, 1.0]);
 }

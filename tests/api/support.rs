@@ -207,3 +207,13 @@ pub fn record<Tick>(
     journal.push((elapsed, event));
     Ok(())
 }
+
+/// The Jacobian at zero, by a difference of fourth order, which is good to about 1e-12.
+pub fn differences<const M: usize, const N: usize>(
+    f: impl Fn(Vector<N>) -> Vector<M>,
+) -> Matrix<M, N> {
+    let column = |h: Vector<N>| ((f(h) - f(-h)) * 8.0 - (f(h * 2.0) - f(-h * 2.0))) / 12e-3;
+    Matrix::from_columns(&std::array::from_fn::<_, N, _>(|j| {
+        column(Vector::from_fn(|i, _| if i == j { 1e-3 } else { 0.0 }))
+    }))
+}

@@ -61,6 +61,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
             if kind == 0 && rig.flag() { Motion::linear(&f, &self.r).through(&g) } else { motion };
         let is_density = rig.below(4) == 3;
         let motion = if is_density { motion.over(dt) } else { motion };
+        let motion = if rig.below(8) == 7 { motion.difference(&wrapped) } else { motion };
         let is_corrupt = kind < 4 && !is_density && !f.iter().all(T::is_finite);
         let is_refused = matches!({ self.state }.advance(&motion), Err(Error::NotFinite { .. }));
         rig.expect("an F that is not finite is refused", !is_corrupt || is_refused);
@@ -109,7 +110,8 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
 
     #[inline(never)]
     pub fn adjust(&mut self, rig: &mut impl Rig<T>) {
-        rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(5) {
+        rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(6) {
+            5 => state.keep_within(rig.below(N + 1), rig.number(), rig.number()) == Ok(true),
             0 => state.set_mean(rig.matrix()).is_ok(),
             1 => state.reset(&rig.matrix()).is_ok(),
             2 => state.cap_variance(rig.below(N + 1), rig.number()) == Ok(true),

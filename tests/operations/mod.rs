@@ -3,8 +3,10 @@
 //! `tests/api/hostile.rs` runs this on hostile numbers. `tests/bare-metal` links it on opaque ones,
 //! so nothing here may panic.
 
+pub mod direction;
 mod distributions;
 mod filters;
+mod manifolds;
 mod models;
 mod rig;
 mod statistics;
@@ -31,6 +33,7 @@ pub struct World<const N: usize, const M: usize, const W: usize, T: Real> {
     history: History<Gaussian<N, T>, T, 3>,
     horizon: Horizon<Gaussian<N, T>, T, 3, u64>,
     tracked: Option<models::Tracked<T>>,
+    posed: manifolds::Filters<T>,
 }
 
 impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T> {
@@ -45,12 +48,13 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
             history: if N == M { History::new() } else { History::with_longest_gap(1 << 20) },
             horizon: Horizon::new(2, 1 << 40),
             tracked: None,
+            posed: manifolds::Filters::new(),
         }
     }
 
     /// One operation, or a few that belong together.
     pub fn step(&mut self, rig: &mut impl Rig<T>) {
-        match rig.below(30) {
+        match rig.below(33) {
             0 => self.q = distributions::covariance(rig, &self.q),
             1 => self.r = distributions::covariance(rig, &self.r),
             2 => self.new_state(rig),
@@ -72,6 +76,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
             26 => self.design(rig),
             27 => self.mix(rig),
             28 => self.refit(rig),
+            30..=32 => self.posed.step(rig),
             _ => statistics::of_fixed_size(rig),
         }
     }

@@ -49,7 +49,7 @@ fn examine<T: Scalar, R: Rig<T>>(
     );
     rig.expect("an angle is wrapped", pan.abs() <= T::pi() && rate.is_finite());
     rig.finite("the standard deviations are finite", &SVector::from(filter.std_devs()));
-    (*filter.state(), rig.store(filter.covariance()))
+    (*filter.state(), rig.store(filter))
 }
 
 pub fn numbers<T: Scalar>(rig: &mut impl Rig<T>) {
@@ -81,7 +81,8 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         let f = |x: &SVector<_, N>| SVector::from([total(x.as_slice()); N]);
         let h = |x: &SVector<_, N>| SVector::from([total(x.as_slice()); M]);
         let (q, r) = (&self.q, &self.r);
-        rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(6) {
+        rig.all_or_nothing(&mut self.state, |rig, state| match rig.below(7) {
+            6 => state.set_from(driven, input, r).is_ok(),
             0 => state.advance(&Motion::automatic(f, q)).is_ok(),
             1 => state.advance(&Motion::incremental_automatic(f, q)).is_ok(),
             2 => state.advance(&Motion::driven(driven, input, r, q)).is_ok(),

@@ -13,7 +13,7 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
     #[inline(never)]
     pub fn fit<R: Rig<T>>(&mut self, rig: &mut R) {
         let summary = |rig: &mut R, samples: &Accumulator<N, T>| {
-            (samples.count(), samples.fit().map(|fit| rig.store(&fit)))
+            (samples.count(), rig.store(samples), samples.fit().map(|fit| rig.store(&fit)))
         };
         if rig.flag() {
             self.accumulators.reverse();

@@ -5,7 +5,7 @@ use core::array;
 use condgauss::nalgebra::{SMatrix, SVector};
 use condgauss::{
     Consistency, ConstantGain, Covariance, Gate, Gaussian, Measurement, Mixture, NoiseFit,
-    discretise, random_walk, stacked, steady_state,
+    discretise, discretise_controlled, random_walk, stacked, steady_state,
 };
 
 use super::rig::is_nan;
@@ -15,11 +15,12 @@ use super::{Rig, Scalar, World};
 fn examine<const N: usize, T: Scalar, R: Rig<T>>(
     rig: &mut R,
     mixture: &Mixture<2, N, T>,
-) -> ([R::Bytes; 2], [T; 2]) {
-    let ([a, b], [first, second]) = (*mixture.weights(), mixture.modes());
+) -> R::Bytes {
+    let [a, b] = *mixture.weights();
+    core::hint::black_box(mixture.modes());
     let is_whole = (a + b - T::one()).abs() < T::default_epsilon().sqrt();
     rig.expect("the weights are probabilities", a >= T::zero() && b >= T::zero() && is_whole);
-    ([rig.store(first), rig.store(second)], [a, b])
+    rig.store(mixture)
 }
 
 pub fn constants(rig: &mut impl Rig<f32>) {
@@ -40,6 +41,8 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         let (model, drift) = (discretise(&a, &self.q, dt), random_walk::<M, T>(dt, rig.number()));
         rig.valid(model.map(|(_, q)| q));
         model.iter().for_each(|(f, _)| rig.finite("F is finite", f));
+        let controlled = discretise_controlled(&a, &rig.matrix::<N, M>(), &self.q, dt);
+        controlled.iter().for_each(|(_, b, _)| rig.finite("B is finite", b));
         if let (Ok(model), Ok(drift)) = (model, drift) {
             rig.store(&stacked::<N, M, W, T>(&model, &drift).1);
         }
@@ -77,10 +80,10 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
                 0 => mixture.advance(&transition, |_, mode| mode.predict(&f, &self.q)).is_ok(),
                 1 => mixture
                     .update(&Measurement::linear(&h, z, &self.r))
-                    .is_ok_and(|taken| taken.is_some()),
+                    .is_ok_and(|report| report.is_accepted()),
                 _ => mixture
                     .update_each(|_, mode| mode.update(&Measurement::extended(&h, z, &self.r)))
-                    .is_ok_and(|taken| taken.is_some()),
+                    .is_ok_and(|report| report.is_accepted()),
             };
             let after = examine(rig, &mixture);
             rig.tally(acted);

@@ -1,92 +1,182 @@
-//! The `serde` form, which docs/storage.md describes. What was once written must always be read, so
-//! a change to it is a new variant of `Stored`.
+//! The `serde` form, which docs/storage.md describes. What was once written must always be read, so a change to it is a new
+//! variant of `Format`.
 
-mod body;
+mod distributions;
+mod field;
+mod filters;
+
+use core::fmt;
 
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::de::{EnumAccess, Error, VariantAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::distribution::{Covariance, Gaussian, Mvn};
-use crate::number::Real;
-use body::{Body, CovarianceBody, GaussianBody, MvnBody, Numbers};
+use crate::filter::{ErrorState, Estimate, Mixture};
+use crate::model::Manifold;
+use crate::statistics::Accumulator;
+use field::{Field, Fields, Name, Number, Place, Record};
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
-enum Stored<B, E> {
-    V1 { bits: u8, value: B, checksum: Option<u32> },
-    V2 { bits: u8, value: B, extras: E, checksum: Option<u32> },
+type Checked<V = ()> = Result<V, &'static str>;
+
+/// A type that can be stored. A value has a *body*, which is all of format 1, and *extras*, which format 2 adds.
+pub trait Storable: Sized {
+    type Body: Field;
+    /// Blank extras are what a value of format 1 has.
+    type Extras: Field;
+
+    /// A value to be restored.
+    fn blank() -> Self;
+
+    /// Fills blank fields, and tells whether it has written any extras.
+    fn store(&self, body: &mut Self::Body, extras: &mut Self::Extras) -> bool;
+
+    /// Fills a blank value, if the fields pass its checks.
+    fn restore(&mut self, body: &Self::Body, extras: &Self::Extras) -> Checked;
 }
 
-fn bits<T>() -> u8 {
-    8 * size_of::<T>() as u8
+#[derive(Serialize)]
+#[serde(rename = "Stored", rename_all = "lowercase")]
+enum Format<'a, B, E> {
+    V1 { bits: u8, value: &'a B, checksum: Option<u32> },
+    V2 { bits: u8, value: &'a B, extras: &'a E, checksum: Option<u32> },
 }
 
-fn checksum_of(body: &impl Numbers, extras: Option<&impl Numbers>) -> u32 {
-    static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
-    let mut digest = CRC.digest();
-    let mut visit = |x: f64| digest.update(&x.to_le_bytes());
-    body.numbers(&mut visit);
-    extras.inspect(|extras| extras.numbers(&mut visit));
-    digest.finalize()
+const FORMATS: &[&str] = &["v1", "v2"];
+
+/// The fields of either format.
+struct Stored<V: Storable> {
+    has_extras: bool,
+    bits: u8,
+    value: V::Body,
+    extras: V::Extras,
+    checksum: Option<u32>,
+}
+
+impl<V: Storable> Stored<V> {
+    #[inline(always)]
+    fn blank() -> Self {
+        Self {
+            has_extras: false,
+            bits: 0,
+            value: Field::blank(),
+            extras: Field::blank(),
+            checksum: None,
+        }
+    }
+
+    #[inline(never)]
+    fn true_checksum(&self) -> u32 {
+        static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
+        let mut digest = CRC.digest();
+        let mut visit = |x: f64| digest.update(&x.to_le_bytes());
+        self.value.numbers(&mut visit);
+        if self.has_extras {
+            self.extras.numbers(&mut visit);
+        }
+        digest.finalize()
+    }
+}
+
+impl<V: Storable> Record for Stored<V> {
+    fn fields(&self) -> (&'static [&'static str], &'static [bool]) {
+        if self.has_extras {
+            (&["bits", "value", "extras", "checksum"], &[false, false, false, true])
+        } else {
+            (&["bits", "value", "checksum"], &[false, false, true])
+        }
+    }
+
+    fn read_field<'de, D: Deserializer<'de>>(
+        &mut self,
+        index: usize,
+        deserializer: D,
+    ) -> Result<(), D::Error> {
+        match index {
+            0 => self.bits.read(deserializer),
+            1 => self.value.read(deserializer),
+            2 if self.has_extras => self.extras.read(deserializer),
+            _ => self.checksum.read(deserializer),
+        }
+    }
+}
+
+impl<'de, V: Storable> Visitor<'de> for Place<'_, Stored<V>> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a stored distribution")
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, data: A) -> Result<(), A::Error> {
+        let ((format, _), fields) = data.variant_seed(Name(FORMATS))?;
+        self.0.has_extras = format == 1;
+        fields.struct_variant(self.0.fields().0, Fields(self.0))
+    }
 }
 
 /// In format 1 where that holds the whole value, since it is shorter.
-fn write<T: Real, B: Body<Extras: Serialize> + Serialize, S: Serializer>(
-    (value, extras): (B, B::Extras),
+#[inline(never)]
+fn write<V: Storable, S: Serializer>(
+    whole: &V,
+    bits: u8,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let (bits, extras) = (bits::<T>(), Some(extras).filter(|extras| *extras != Default::default()));
+    let mut stored = Stored::<V>::blank();
+    stored.has_extras = whole.store(&mut stored.value, &mut stored.extras);
     // Text goes without, since a parser may round the last digit of a number.
-    let checksum = (!serializer.is_human_readable()).then(|| checksum_of(&value, extras.as_ref()));
-    match extras {
-        None => Stored::V1 { bits, value, checksum },
-        Some(extras) => Stored::V2 { bits, value, extras, checksum },
+    let checksum = (!serializer.is_human_readable()).then(|| stored.true_checksum());
+    let Stored { value, extras, .. } = &stored;
+    if stored.has_extras {
+        Format::V2 { bits, value, extras, checksum }
+    } else {
+        Format::V1 { bits, value, checksum }
     }
     .serialize(serializer)
 }
 
-fn read<
-    'de,
-    T: Real,
-    B: Body<Extras: Deserialize<'de>> + Deserialize<'de>,
-    D: Deserializer<'de>,
->(
+#[inline(never)]
+fn read<'de, V: Storable, D: Deserializer<'de>>(
+    whole: &mut V,
+    bits: u8,
     deserializer: D,
-) -> Result<B::Value, D::Error> {
-    let is_text = deserializer.is_human_readable();
-    let (stored_bits, value, extras, checksum) =
-        match Stored::<B, B::Extras>::deserialize(deserializer)? {
-            Stored::V1 { bits, value, checksum } => (bits, value, None, checksum),
-            Stored::V2 { bits, value, extras, checksum } => (bits, value, Some(extras), checksum),
-        };
-    if stored_bits != bits::<T>() {
-        Err(D::Error::custom("it was stored in another scalar type"))
-    } else if !checksum.map_or(is_text, |checksum| checksum == checksum_of(&value, extras.as_ref()))
-    {
-        Err(D::Error::custom("the checksum does not match"))
-    } else {
-        value.checked(&extras.unwrap_or_default()).map_err(D::Error::custom)
-    }
+) -> Result<(), D::Error> {
+    let (mut stored, is_text) = (Stored::<V>::blank(), deserializer.is_human_readable());
+    deserializer.deserialize_enum("Stored", FORMATS, Place(&mut stored))?;
+    let is_sound = stored.checksum.map_or(is_text, |checksum| checksum == stored.true_checksum());
+    require(stored.bits == bits, "it was stored in another scalar type")
+        .and(require(is_sound, "the checksum does not match"))
+        .and_then(|()| whole.restore(&stored.value, &stored.extras))
+        .map_err(D::Error::custom)
 }
 
-macro_rules! stored_as {
-    ($type:ident<$($size:ident),+>: $body:ident) => {
-        impl<$(const $size: usize,)+ T: Real + Serialize> Serialize for $type<$($size,)+ T> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                write::<T, _, S>($body::of(self), serializer)
+fn require(holds: bool, otherwise: &'static str) -> Checked {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+macro_rules! with_serde {
+    ($([$($parameters:tt)+] $Type:ty;)+) => {$(
+        impl<$($parameters)+, T: Number> Serialize for $Type {
+            fn serialize<Format: Serializer>(&self, serializer: Format) -> Result<Format::Ok, Format::Error> {
+                write(self, 8 * size_of::<T>() as u8, serializer)
             }
         }
 
-        impl<'de, $(const $size: usize,)+ T: Real + Deserialize<'de>> Deserialize<'de>
-            for $type<$($size,)+ T>
-        {
+        impl<'de, $($parameters)+, T: Number> Deserialize<'de> for $Type {
+            #[inline]
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                read::<T, $body<$($size,)+ T>, D>(deserializer)
+                let mut whole = Storable::blank();
+                read(&mut whole, 8 * size_of::<T>() as u8, deserializer).map(|()| whole)
             }
         }
-    };
+    )+};
 }
 
-stored_as!(Covariance<N>: CovarianceBody);
-stored_as!(Gaussian<N>: GaussianBody);
-stored_as!(Mvn<D1, D2>: MvnBody);
+with_serde! {
+    [const N: usize] Covariance<N, T>;
+    [const N: usize] Gaussian<N, T>;
+    [const D1: usize, const D2: usize] Mvn<D1, D2, T>;
+    [const N: usize] Accumulator<N, T>;
+    [S: Manifold<Scalar = T>, const N: usize] ErrorState<S, N, T>;
+    [const K: usize, const N: usize, Mode: Estimate<N, T> + Storable] Mixture<K, N, T, Mode>;
+}

@@ -18,8 +18,11 @@ impl<const N: usize, T: Real> Dual<N, T> {
         let of_b = self.value - a;
         let lost = (a - (self.value - of_b)) + (b - of_b);
         // A branch here would keep the compiler from inlining nalgebra's small functions.
-        let (is_tracked, first) = (self.trace.has(Trace::TRACKS_ROUNDING), self.partials.at(0));
-        self.partials.set(0, select_unpredictable(is_tracked, first + lost, first));
+        let (is_tracked, first) =
+            (self.trace.has(Trace::TRACKS_ROUNDING), self.partials.at_or_zero(0));
+        if N > 0 {
+            self.partials.set(0, select_unpredictable(is_tracked, first + lost, first));
+        }
         self
     }
 }

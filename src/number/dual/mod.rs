@@ -50,6 +50,13 @@ impl<const N: usize, T: Real> Dual<N, T> {
         &self.partials
     }
 
+    /// The first variable, at this `value`.
+    pub(crate) fn variable(value: T) -> Self {
+        let mut x = Self::from(value);
+        x.seed(Trace::variable(0, 0), 0, &[T::ONE]);
+        x
+    }
+
     pub(crate) fn trace(&self) -> Trace {
         self.trace
     }
