@@ -150,6 +150,7 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
     ///
     /// # Errors
     /// Those of [`Gaussian::advance`].
+    #[inline(always)]
     pub fn advance(
         &mut self,
         motion: &Motion<'_, N, T, impl Dynamics<S, N, T>>,

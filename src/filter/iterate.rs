@@ -154,7 +154,7 @@ impl<const M: usize, const N: usize, T: Real> Problem<'_, M, N, T> {
     #[inline(never)]
     fn solve(&self, mut here: Iterate<M, N, T>, rounds: usize) -> (Iterate<M, N, T>, Search<N, T>) {
         let mut last = (here, Search { correction: [T::ZERO; N], has_converged: false });
-        let present = self.options.present.unwrap_or([true; M]);
+        let present = self.options.present;
         let Ok(mut cost) = Cost::new(self.prior.factor(), self.options.r.factor(), &present) else {
             return last;
         };

@@ -106,8 +106,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
                 } else {
                     state.take_reading(reading, held, gains)?
                 };
-                if let Some(present) = measurement.present {
-                    report.leave_out_absent(present);
+                if measurement.is_masked {
+                    report.leave_out_absent(measurement.present);
                 }
                 Ok(report)
             },

@@ -14,7 +14,7 @@ use super::{Dynamics, Manifold, Motion, NewMean};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::Through;
-use crate::number::hints::{keep_rolled, zeros};
+use crate::number::hints::keep_rolled;
 use crate::number::{Dual, Entries, Real, Scalar, entries, tolerance};
 
 #[expect(
@@ -44,6 +44,7 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// # Ok::<(), condgauss::Error>(())
     /// ```
     #[doc(alias = "EKF")]
+    #[inline(always)]
     pub fn automatic<const W: usize, X: InDuals<W, T>>(
         f: impl Fn(&X) -> X,
         q: &'a Covariance<Q, T>,
@@ -58,6 +59,7 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
 
     /// x ← x ⊞ `change`(x), plus noise: [`automatic`](Self::automatic) with a closure that returns the step. It is
     /// the faster of the two, most of all for rotations.
+    #[inline(always)]
     pub fn incremental_automatic<const W: usize, X: InDuals<W, T>>(
         change: impl Fn(&X) -> X::Tangent,
         q: &'a Covariance<Q, T>,
@@ -74,6 +76,7 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// x ← f(x, u) + noise, for a measured `input` u whose error has the covariance `noise`. That enters
     /// through G = ∂f/∂u, beside Q. The input is a number, a vector, or any other [`Manifold`], and its
     /// components cost calls of `f` as those of the state do.
+    #[inline(always)]
     pub fn driven<const K: usize, const W: usize, X, U>(
         f: impl Fn(&X, &U) -> X,
         input: U::In<T>,
@@ -101,6 +104,7 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// assert_eq!(state, Gaussian::new(vector![2.0, 3.0], matrix![0.25, 0.5; 0.5, 1.0])?);
     /// # Ok::<(), condgauss::Error>(())
     /// ```
+    #[inline(always)]
     pub fn incremental_driven<const K: usize, const W: usize, X, U>(
         change: impl Fn(&X, &U) -> X::Tangent,
         input: U::In<T>,
@@ -132,6 +136,7 @@ pub struct Closure<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real> {
 impl<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real>
     Closure<'a, F, X, U, K, IS_WHOLE, T>
 {
+    #[inline(always)]
     fn motion<const N: usize, const Q: usize>(
         f: F,
         input: Option<(U, &'a Covariance<K, T>)>,
@@ -174,7 +179,11 @@ where
         state: &mut X::In<T>,
         then: impl FnOnce(&mut Gaussian<N, T>, Step<N, T>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let (mut slope, mut g, mut means) = ([zeros(); N], [zeros(); K], [[T::ZERO; N]; 2]);
+        // This is copied before the closure's address goes to code that the compiler cannot see into, or it would have to link
+        // every kind of noise.
+        let noise = *noise;
+        let (mut slope, mut g, mut means) =
+            ([[T::ZERO; N]; N], [[T::ZERO; N]; K], [[T::ZERO; N]; 2]);
         let (u, old_mean) = (input.map_or_else(U::origin, |(u, _)| u), entries(gaussian.mean()));
         // Only for quaternions is it known how the slopes of a change become those of the new state.
         let mean = if const { IS_WHOLE || !X::SHAPE.has_closed_forms() } {

@@ -38,6 +38,7 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
     /// # Ok::<(), condgauss::Error>(())
     /// ```
     #[doc(alias = "EKF")]
+    #[inline(always)]
     pub fn automatic<const W: usize, H, X, Z>(
         h: H,
         z: Z::In<T>,

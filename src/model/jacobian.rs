@@ -4,13 +4,13 @@
 //! A rotation varies by a turn in the outer frame, and a rotation in the result is measured in the same way. Poses and
 //! users' manifolds do not get here, since `slopes.rs` turns them into vectors first.
 
-use nalgebra::{SMatrix, SVector};
+use nalgebra::{SMatrix, SVector, Vector3};
 
 use super::Manifold;
 use super::limits::{self, Offset, Output, Sample};
-use super::parts::{Part, each_part, each_rotation};
+use super::parts::{Part, each_curved, each_part, each_rotation};
 use super::point::{Point, set_three, three};
-use super::rotation::{each, turn_of, turned};
+use super::rotation::{each, product, rotation_exp, turn_of};
 use crate::number::hints::{counted, keep_rolled, rolled};
 use crate::number::{Dual, Entries, Real, Scalar, Trace};
 
@@ -47,7 +47,7 @@ pub fn jacobian<const M: usize, const N: usize, T: Real>(
     (value.components.into(), columns.into())
 }
 
-/// Fills in the Jacobian of `f`, and returns its value.
+/// Fills in the Jacobian of `f`, which starts as zeros, and returns its value.
 #[inline(always)]
 pub fn differentiate<const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
     at: &Point<N, T>,
@@ -81,30 +81,46 @@ where
     X: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>>,
 {
-    let mut result = Evaluation::EMPTY;
+    let mut found = Findings::NONE;
     if TRACKS {
-        sweep::<TRACKS, M, N, W, T, X, Y>(at, &f, Pass::Rounding, &mut result, columns);
-        let first = columns.first().copied().unwrap_or([T::ZERO; M]);
+        found = sweep::<TRACKS, M, N, W, T, X, Y>(
+            at,
+            &f,
+            Pass::Rounding,
+            found,
+            core::slice::from_mut(lost),
+            None,
+        );
         // Through a pole the first order means nothing, and the value stands as it is.
-        counted(0, M).filter(|&i| first[i].absolute() <= T::MAX).for_each(|i| lost[i] = first[i]);
+        counted(0, M).for_each(|i| {
+            lost.edit(i, |lost| if lost.absolute() <= T::MAX { lost } else { T::ZERO })
+        });
     }
-    sweep::<TRACKS, M, N, W, T, X, Y>(
+    let nearby = sweep::<TRACKS, M, N, W, T, X, Y>(
         &moved::<N, T, X>(at, Offset::widest()),
         &f,
         Pass::Trace,
-        &mut result,
-        columns,
+        found,
+        &mut [],
+        None,
     );
-    let nearby = result.traces;
-    let is_finite = sweep::<TRACKS, M, N, W, T, X, Y>(at, &f, Pass::Slopes, &mut result, columns);
-    let is_guarded = result.traces.iter().any(|trace| trace.has(Trace::TURNED_BY_GUARD));
-    if !is_finite || is_guarded || nearby != result.traces {
-        take_limits::<TRACKS, M, N, W, T, X, Y>(at, &f, &result, columns);
+    // The slopes start with the first variable that was used nearby. If an earlier one is used here, the findings will differ.
+    let mut value = Point::ZERO;
+    let own = sweep::<TRACKS, M, N, W, T, X, Y>(
+        at,
+        &f,
+        Pass::Slopes,
+        nearby,
+        columns,
+        Some((&mut value, &mut [])),
+    );
+    if own != nearby || own.marks & Trace::TURNED_BY_GUARD != 0 {
+        take_limits::<TRACKS, M, N, W, T, X, Y>(at, &f, columns);
     }
-    result.value
+    value
 }
 
-/// What a [`sweep`] is for. All but `Slopes` call the closure once, and overwrite the first W columns.
+/// What a [`sweep`] is for. All but `Slopes` call the closure once.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pass {
     Slopes,
@@ -115,26 +131,34 @@ pub enum Pass {
     Rounding,
 }
 
-/// The result of a closure, without its slopes.
-struct Evaluation<const M: usize, T> {
-    value: Point<M, T>,
-    traces: [Trace; M],
+/// What the traces of all outputs have in common with those at any point where the closure takes the same branches.
+#[derive(Clone, Copy, PartialEq)]
+struct Findings {
+    /// Those of all the traces together.
+    marks: u32,
+    /// A hash of each trace in turn. A slope that is not finite changes it.
+    hash: u32,
 }
 
-impl<const M: usize, T: Real> Evaluation<M, T> {
-    const EMPTY: Self = Self { value: Point::ZERO, traces: [Trace::CONSTANT; M] };
+impl Findings {
+    /// Any variable may be used.
+    const NONE: Self = Self { marks: u32::MAX, hash: 0 };
 }
 
-/// Runs the closure. This is its only call, so that the compiler inlines it, and unless it `TRACKS` rounding its
-/// additions are compiled without that. False if some derivative is not finite.
+/// Runs the closure, and fills the `columns`, which start as zeros, from the first variable that was used `before`. It can
+/// also write down the `result`, and the trace of each component.
+///
+/// This is its only call, so that the compiler inlines it, and unless it `TRACKS` rounding its
+/// additions are compiled without that.
 #[inline(never)]
 fn sweep<const TRACKS: bool, const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
     at: &Point<N, T>,
     f: &impl Fn(&X) -> Y,
     pass: Pass,
-    result: &mut Evaluation<M, T>,
-    columns: &mut [[T; M]; N],
-) -> bool
+    before: Findings,
+    columns: &mut [[T; M]],
+    result: Option<(&mut Point<M, T>, &mut [Output<T>])>,
+) -> Findings
 where
     X: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>>,
@@ -146,7 +170,15 @@ where
         _ => (0, T::ONE),
     };
     let end = if pass == Pass::Slopes { N } else { 0 };
-    let (mut x, mut first, mut sum) = (at.value::<X>(), 0, T::ZERO);
+    // A variable that no output depends on needs no call.
+    let next_used = |mut first: usize, used: u32| {
+        while W < N && first < end && used & Trace::of_variables(first, W) == 0 {
+            keep_rolled();
+            first += W;
+        }
+        first
+    };
+    let (mut x, mut first, mut sum) = (at.value::<X>(), next_used(0, before.marks), T::ZERO);
     loop {
         vary(&mut x, marks, first, unit);
         let mut y = f(&x);
@@ -169,27 +201,36 @@ where
                 },
             );
         }
-        // A variable that no output depends on needs no call.
         let mut used = 0;
         take_traces(
             &mut y,
             #[inline(always)]
             |_, trace| used |= trace.marks,
         );
-        first += W;
-        while first < end && used & Trace::of_variables(first, W) == 0 {
-            keep_rolled();
-            columns.iter_mut().skip(first).take(W).for_each(|column| *column = [T::ZERO; M]);
-            first += W;
-        }
+        first = next_used(first + W, used);
         if first >= end || W >= N {
-            result.value.take(&mut y);
+            let (mut hash, outputs) = (
+                u32::from(!(sum.absolute() <= T::MAX)),
+                result.map_or(&mut [][..], |(value, outputs)| {
+                    value.take(&mut y);
+                    outputs
+                }),
+            );
             take_traces(
                 &mut y,
                 #[inline(always)]
-                |i, trace| result.traces.get_mut(i).into_iter().for_each(|own| *own = trace),
+                |_, trace| hash = (hash.rotate_left(7) ^ trace.marks).wrapping_add(trace.paths),
             );
-            return sum.absolute() <= T::MAX;
+            if !outputs.is_empty() {
+                take_traces(
+                    &mut y,
+                    #[inline(always)]
+                    |i, trace| {
+                        outputs.get_mut(i).into_iter().for_each(|output| output.trace = trace)
+                    },
+                );
+            }
+            return Findings { marks: used, hash };
         }
         keep_rolled();
     }
@@ -253,26 +294,22 @@ fn take_traces<const W: usize, T: Real>(
 fn take_limits<const TRACKS: bool, const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
     at: &Point<N, T>,
     f: &impl Fn(&X) -> Y,
-    result: &Evaluation<M, T>,
     columns: &mut [[T; M]; N],
 ) where
     X: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>>,
 {
-    let evaluate = |offset, pass, sample: &mut Sample<T>| {
+    let nearby = |offset, pass, sample: &mut Sample<T>| {
         evaluate::<TRACKS, M, N, W, T, X, Y>(&moved::<N, T, X>(at, offset), f, pass, sample);
     };
     let (mut outputs, mut slopes) = ([[Output::NONE; M]; 4], [[[T::ZERO; M]; N]; 3]);
     let ([own, near, opposite, far], [a, b, c]) = (&mut outputs, &mut slopes);
-    write_outputs::<M, T, Y>(result, own);
+    let mut own = Sample::new(own, columns);
+    evaluate::<TRACKS, M, N, W, T, X, Y>(at, f, Pass::Slopes, &mut own);
     let (near, opposite) = (Sample::new(near, a), Sample::new(opposite, b));
     // A size of zero leaves no slope to mend.
     if const { M > 0 && N > 0 } {
-        limits::mend(
-            Sample::new(own, columns),
-            &mut [near, opposite, Sample::new(far, c)],
-            &evaluate,
-        );
+        limits::mend(own, &mut [near, opposite, Sample::new(far, c)], &nearby);
     }
 }
 
@@ -286,36 +323,37 @@ fn evaluate<const TRACKS: bool, const M: usize, const N: usize, const W: usize, 
     X: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>>,
 {
-    let mut result = Evaluation::EMPTY;
-    if let Some(columns) = sample.slopes.as_chunks_mut().0.first_chunk_mut() {
-        sweep::<TRACKS, M, N, W, T, X, Y>(at, f, pass, &mut result, columns);
+    let mut value = Point::ZERO;
+    sample.slopes.fill(T::ZERO);
+    if const { M > 0 } {
+        let columns = sample.slopes.as_chunks_mut().0;
+        sweep::<TRACKS, M, N, W, T, X, Y>(
+            at,
+            f,
+            pass,
+            Findings::NONE,
+            columns,
+            Some((&mut value, sample.outputs)),
+        );
     }
-    write_outputs::<M, T, Y>(&result, sample.outputs);
-}
-
-/// The value of a rotation is left out, since q and −q differ and are the same rotation.
-#[inline(always)]
-fn write_outputs<const M: usize, T: Real, Y: Manifold>(
-    result: &Evaluation<M, T>,
-    outputs: &mut [Output<T>],
-) {
-    let mut values = result.value.components;
-    each_rotation::<Y>(|i| {
-        set_three(&mut values, i, &(three(&result.value.components, i) * T::ZERO))
-    });
-    for ((output, &value), &trace) in rolled(outputs.iter_mut().zip(&values).zip(&result.traces)) {
-        *output = Output { value, trace, ..Output::NONE };
+    // The value of a rotation is left out, since q and −q differ and are the same rotation.
+    each_curved::<Y>(|i| value.components.edit(i, |x| x * T::ZERO));
+    for (output, &value) in rolled(sample.outputs.iter_mut().zip(&value.components)) {
+        (output.value, output.is_mended) = (value, false);
     }
 }
 
 /// The point at an offset from `at`.
 #[inline(never)]
 fn moved<const N: usize, T: Real, X: Manifold>(at: &Point<N, T>, offset: Offset<T>) -> Point<N, T> {
-    let (mut moved, mut steps) = (*at, at.components);
+    let (mut moved, mut start) = (*at, at.components);
     // A quaternion is rounded at size 1.
-    each_rotation::<X>(|i| set_three(&mut steps, i, &[T::ONE; 3].into()));
-    offset.steps_from(&mut steps);
-    (0..N).for_each(|i| moved.components[i] += steps[i]);
-    each_rotation::<X>(|i| moved.set_rotation(i, &turned(&at.rotation(i), &three(&steps, i)).0));
+    each_curved::<X>(|i| start.set(i, T::ONE));
+    offset.apply(&mut start);
+    moved.components = start;
+    each_rotation::<X>(|i| {
+        let turn = three(&start, i) - Vector3::from([T::ONE; 3]);
+        moved.set_rotation(i, &product(&rotation_exp(&turn), &at.rotation(i)));
+    });
     moved
 }

@@ -20,14 +20,16 @@ use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Trace, tolerance};
 
 /// The multiples of h at which the slopes are taken.
-const MULTIPLES: [f64; 3] = [1.0, -1.5, 2.25];
+fn multiples<T: Real>() -> [T; 3] {
+    [T::ONE, T::narrowed(-1.5), T::narrowed(2.25)]
+}
 
 /// A place on the line through the point at which a derivative is wanted.
 #[derive(Clone, Copy)]
 pub struct Offset<T> {
     /// h, as a share of each component's size or of 1, whichever is larger.
     scale: T,
-    /// One of the [`MULTIPLES`].
+    /// One of the [`multiples`].
     multiple: T,
 }
 
@@ -39,26 +41,40 @@ impl<T: Real> Offset<T> {
         Self { scale: T::narrowed(scale), multiple: T::ONE }
     }
 
-    /// Replaces each component of a point by its step.
+    /// Moves the components of a point to this offset.
     ///
     /// Each moves by another share of h, so that their differences and their ratios move too. A small one moves
     /// away from zero and a large one towards it, to stay inside the domain of a root or of a table.
     #[inline(always)]
-    pub fn steps_from<const N: usize>(self, components: &mut [T; N]) {
-        let mut random = 1_u32;
-        for x in components {
-            // Marsaglia's congruential generator, whose top bits make a share between ½ and 1.
-            random = random.wrapping_mul(69069).wrapping_add(0x9e37_79b9);
-            let share = T::from_subset(&f32::from_bits(0.5_f32.to_bits() | random >> 9));
+    pub fn apply<const N: usize>(self, components: &mut [T; N]) {
+        // No step is so short that it would round away.
+        let of_size = self.scale.at_least(tolerance::residue());
+        for (x, share) in components.iter_mut().zip(const { &shares::<N>() }) {
             let size = x.absolute();
-            let length =
-                (self.scale * size.at_least(T::ONE)).at_least(tolerance::residue::<T>() * size);
+            let (length, outwards) = if size.is_between(T::ZERO, T::narrowed(0.25)) {
+                (self.scale, self.multiple)
+            } else {
+                (
+                    if size.is_between(T::ZERO, T::ONE) { self.scale } else { of_size * size },
+                    -self.multiple,
+                )
+            };
             // Rounded so that adding any multiple of it is exact, and the three points lie on one line.
             let coarse = T::narrowed(4.0) * size;
-            let step = ((coarse + share * length) - coarse) * self.multiple;
-            *x = if (size > T::narrowed(0.25)) == (*x < T::ZERO) { step } else { -step };
+            let new = size + ((coarse + T::from_subset(share) * length) - coarse) * outwards;
+            *x = if *x < T::ZERO { -new } else { new };
         }
     }
+}
+
+/// Irregular numbers between ½ and 1, from the top bits of Marsaglia's congruential generator.
+const fn shares<const N: usize>() -> [f32; N] {
+    let (mut shares, mut random, mut i) = ([0.0; N], 1_u32, 0);
+    while i < N {
+        random = random.wrapping_mul(69069).wrapping_add(0x9e37_79b9);
+        (shares[i], i) = (f32::from_bits(0.5_f32.to_bits() | random >> 9), i + 1);
+    }
+    shares
 }
 
 /// One component of a closure's result.
@@ -146,7 +162,7 @@ pub fn mend<T: Real>(mut own: Sample<T>, samples: &mut [Sample<T>; 3], evaluate:
 
 #[inline(never)]
 fn take_samples<T: Real>(samples: &mut [Sample<T>; 3], scale: T, evaluate: Evaluate<T>) {
-    for (sample, multiple) in rolled(samples.iter_mut().zip(MULTIPLES.map(T::narrowed))) {
+    for (sample, multiple) in rolled(samples.iter_mut().zip(multiples())) {
         evaluate(Offset { scale, multiple }, Pass::Slopes, sample);
     }
 }
@@ -164,7 +180,8 @@ fn confirm_guarded<T: Real>(
     evaluate: Evaluate<T>,
 ) {
     // h is ε^¼/4, and a slope may miss by the share ε^¼/16 of its row.
-    let [scale, share] = [16.0, 64.0].map(|parts| Offset::<T>::widest().scale / T::narrowed(parts));
+    let [scale, share] =
+        [T::narrowed(16.0), T::narrowed(64.0)].map(|parts| Offset::<T>::widest().scale / parts);
     let mut is_sampled = false;
     for i in counted(0, own.outputs.len()) {
         if !own.output(i).trace.has(Trace::TURNED_BY_GUARD) {
@@ -200,8 +217,8 @@ fn plan<T: Real>(
         return None;
     }
     let mut both_sides = |scale: T, pass: Pass| {
-        [MULTIPLES[0], MULTIPLES[1]].map(|multiple| {
-            evaluate(Offset { scale, multiple: T::narrowed(multiple) }, pass, scratch);
+        [multiples()[0], multiples()[1]].map(|multiple| {
+            evaluate(Offset { scale, multiple }, pass, scratch);
             scratch.output(i).trace
         })
     };
@@ -341,7 +358,7 @@ fn take_limit<T: Real>(
     }
 }
 
-/// The value at 0 of the parabola through these values at the [`MULTIPLES`].
+/// The value at 0 of the parabola through these values at the [`multiples`].
 fn at_zero<T: Real>([near, opposite, far]: [T; 3]) -> T {
     near + T::narrowed(0.24) * (opposite - near) - T::narrowed(0.32) * (far - near)
 }

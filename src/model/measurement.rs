@@ -49,7 +49,9 @@ pub struct Measurement<'a, const M: usize, const N: usize, T: Real = f64, Kind =
     pub(super) value: SVector<T, M>,
     pub(crate) r: &'a Covariance<M, T>,
     pub(super) difference: Option<Difference<'a, M, T>>,
-    pub(crate) present: Option<[bool; M]>,
+    /// Whether `present` was given. With an `Option`, the compiler would link the code for a mask in any case.
+    pub(crate) is_masked: bool,
+    pub(crate) present: [bool; M],
     pub(crate) gate: Option<&'a Gate<M, T>>,
     pub(crate) robust: Option<&'a Gate<M, T>>,
     pub(crate) held: &'a [usize],
@@ -105,7 +107,8 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
             value,
             r,
             difference: None,
-            present: None,
+            is_masked: false,
+            present: [true; M],
             gate: None,
             robust: None,
             held: &[],
@@ -125,7 +128,7 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
     /// Uses only the components that are `present`. The others' values and rows of the model are
     /// ignored, even NaN, and their noise is marginalised out.
     pub fn mask(self, present: [bool; M]) -> Self {
-        Self { present: Some(present), ..self }
+        Self { is_masked: true, present, ..self }
     }
 
     /// Rejects the reading, and leaves the state alone, if its NIS is beyond the gate's limit.
@@ -167,8 +170,10 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
 
     #[inline(always)]
     pub(crate) fn without_absent(&self, x: SVector<T, M>) -> SVector<T, M> {
-        let Some(present) = self.present else { return x };
-        array::from_fn(|i| if present[i] { entries(&x)[i] } else { T::ZERO }).into()
+        if !self.is_masked {
+            return x;
+        }
+        array::from_fn(|i| if self.present[i] { entries(&x)[i] } else { T::ZERO }).into()
     }
 
     /// The noise and the options, without the model and the reading.
@@ -184,8 +189,8 @@ impl<'a, const M: usize, const N: usize, T: Real, Kind> Measurement<'a, M, N, T,
         model: Other,
         value: SVector<T, M>,
     ) -> Measurement<'a, M, N, T, Other> {
-        let Self { r, difference, present, gate, robust, held, .. } = *self;
-        Measurement { model, value, r, difference, present, gate, robust, held }
+        let Self { r, difference, is_masked, present, gate, robust, held, .. } = *self;
+        Measurement { model, value, r, difference, is_masked, present, gate, robust, held }
     }
 
     /// The same options on an extended model, whose residual has been through the difference.
@@ -215,8 +220,7 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
     #[inline(always)]
     pub(crate) fn for_state<S: Manifold>(&self, mean: &[T; N]) -> Result<Self, Error> {
         let (mut reading, mut fault) = (*self, None);
-        let is_present =
-            |j: usize| self.present.is_none_or(|present| present.get(j) == Some(&true));
+        let is_present = |j: usize| self.present.get(j) == Some(&true);
         let reads = |i: usize| match &self.model {
             Model::Linear(h) => {
                 (0..M).any(|j| is_present(j) && !h.as_slice().at(i * M + j).is_nil())
@@ -295,12 +299,12 @@ impl<const M: usize, const N: usize, T: Real> Measurement<'_, M, N, T> {
             value: *entries(&residual.unwrap_or(self.value)),
             is_residual: residual.is_some(),
             r: r.factor(),
-            present: self.present.unwrap_or([true; M]),
+            present: self.present,
             gate: self.gate,
             is_trial,
         };
         let mut masked = None;
-        if self.present.is_some_and(|present| present.contains(&false)) {
+        if self.is_masked && self.present.contains(&false) {
             let (h, r) = masked.insert((*reading.h, *reading.r));
             mask(&reading.present, h, &mut reading.value);
             r.isolate(reading.r, &reading.present)?;

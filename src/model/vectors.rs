@@ -6,6 +6,7 @@ use super::Manifold;
 use super::manifold::HasComponents;
 use super::parts::{Part, Shape};
 use crate::number::Number;
+use crate::number::loops::each;
 
 #[diagnostic::do_not_recommend]
 impl<T: Number> Manifold for T {
@@ -65,9 +66,7 @@ impl<const N: usize, T: Number> Manifold for SVector<T, N> {
 
     #[inline(always)]
     fn visit_parts<V: FnMut(usize, Part<'_, T>)>(&mut self, first: usize, mut visit: V) -> V {
-        for i in 0..N {
-            visit(first + i, Part::Number(&mut self.data.0[0][i]));
-        }
+        each!(N, for i in 0..N => visit(first + i, Part::Number(&mut self.data.0[0][i])));
         visit
     }
 }
