@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::model::chart::{composed, rounding_sizes};
 use crate::model::parts::{Shape, each_curved, named};
 use crate::model::{Automatic, Manifold, Measurement};
-use crate::number::hints::{counted, rolled, zeros};
+use crate::number::hints::{counted, rolled, zero_matrix};
 use crate::number::{Dual, Entries, Real, Scalar, all_finite, entries, product, tolerance};
 
 /// The share of a standard deviation below which a round has found nothing new. That last step is taken whole, and
@@ -50,11 +50,11 @@ where
         // might change whatever lies beside it, so every option would otherwise have to be linked.
         let (model, options, rounds) =
             (&measurement.model, measurement.options(), measurement.model.rounds);
-        let (mut jacobian, mut search) = ([zeros(); N].into(), None);
+        let (mut jacobian, mut search) = (zero_matrix().into(), None);
         let mut residual = model.linearise(&options, state, None, &mut jacobian);
         if rounds > 1 {
             let step_from = |from: &[T; N], step: &[T; N]| {
-                let mut jacobian = [zeros(); N].into();
+                let mut jacobian = zero_matrix().into();
                 // The prior's covariance holds around any estimate, unless the axes of the error can differ between them.
                 let (offset, residual) = if const { matches!(X::SHAPE, Shape::General) } {
                     let offset = SVector::from(*from) + SVector::from(*step);

@@ -110,7 +110,7 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Real> ErrorState<S, N, T> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline]
     fn inject(&mut self) {
         let (mean, ..) = self.gaussian.parts_mut();
         let mut coordinates = *mean.value();

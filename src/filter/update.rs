@@ -101,11 +101,14 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             is_trial,
             #[inline(always)]
             |state, reading| {
-                let mut report = if const { is_inlined(N) } {
+                let Taken { residual, s, variances, nis, is_accepted } = if const { is_inlined(N) }
+                {
                     state.take_reading_apart(reading, held, gains)?
                 } else {
                     state.take_reading(reading, held, gains)?
                 };
+                let mut report =
+                    Innovation::new(residual, Factor::new(s, variances), nis, is_accepted);
                 if measurement.is_masked {
                     report.leave_out_absent(measurement.present);
                 }
@@ -121,7 +124,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         reading: &Reading<M, N, T>,
         held: Holding<N, T>,
         gains: Option<&mut [[T; N]; M]>,
-    ) -> Result<Innovation<M, T>, Error> {
+    ) -> Result<Taken<M, T>, Error> {
         self.take_reading(reading, held, gains)
     }
 
@@ -131,7 +134,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         reading: &Reading<M, N, T>,
         held: Holding<N, T>,
         gains: Option<&mut [[T; N]; M]>,
-    ) -> Result<Innovation<M, T>, Error> {
+    ) -> Result<Taken<M, T>, Error> {
         let (mut rows, mut s) = (Vec::<Row<N, T>, M>::new(), zero_matrix());
         let (nis, is_accepted) = rows::update(self, reading, held, (&mut rows, &mut s))?;
         let rows = rows.first_chunk::<M>().ok_or(Error::Overflow)?;
@@ -140,6 +143,16 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         }
         let [mut residual, mut variances] = [[T::ZERO; M]; 2];
         each!(M, for j in 0..M => (residual[j], variances[j]) = (rows[j].residual, rows[j].variance));
-        Ok(Innovation::new(residual, Factor::new(s, variances), nis, is_accepted))
+        Ok(Taken { residual, s, variances, nis, is_accepted })
     }
+}
+
+/// What a report is made from. The rest of one is then built only where a caller looks at it.
+struct Taken<const M: usize, T> {
+    residual: [T; M],
+    /// The U and D of S.
+    s: [[T; M]; M],
+    variances: [T; M],
+    nis: T,
+    is_accepted: bool,
 }

@@ -4,13 +4,13 @@
 //! A rotation varies by a turn in the outer frame, and a rotation in the result is measured in the same way. Poses and
 //! users' manifolds do not get here, since `slopes.rs` turns them into vectors first.
 
-use nalgebra::{SMatrix, SVector, Vector3};
+use nalgebra::{SMatrix, SVector};
 
 use super::Manifold;
 use super::limits::{self, Offset, Output, Sample};
-use super::parts::{Part, each_curved, each_part, each_rotation};
-use super::point::{Point, set_three, three};
-use super::rotation::{each, product, rotation_exp, turn_of};
+use super::parts::{Part, each_curved, each_part};
+use super::point::{Point, set_three};
+use super::rotation::{each, turn_of};
 use crate::number::hints::{counted, keep_rolled, rolled};
 use crate::number::{Dual, Entries, Real, Scalar, Trace};
 
@@ -84,7 +84,7 @@ where
     let mut found = Findings::NONE;
     if TRACKS {
         found = sweep::<TRACKS, M, N, W, T, X, Y>(
-            at,
+            (at, None),
             &f,
             Pass::Rounding,
             found,
@@ -97,7 +97,7 @@ where
         });
     }
     let nearby = sweep::<TRACKS, M, N, W, T, X, Y>(
-        &moved::<N, T, X>(at, Offset::widest()),
+        (at, Some(Offset::widest())),
         &f,
         Pass::Trace,
         found,
@@ -107,7 +107,7 @@ where
     // The slopes start with the first variable that was used nearby. If an earlier one is used here, the findings will differ.
     let mut value = Point::ZERO;
     let own = sweep::<TRACKS, M, N, W, T, X, Y>(
-        at,
+        (at, None),
         &f,
         Pass::Slopes,
         nearby,
@@ -119,6 +119,9 @@ where
     }
     value
 }
+
+/// A point, or one at an offset from it.
+type Place<'a, const N: usize, T> = (&'a Point<N, T>, Option<Offset<T>>);
 
 /// What a [`sweep`] is for. All but `Slopes` call the closure once.
 #[derive(Clone, Copy, PartialEq)]
@@ -152,7 +155,7 @@ impl Findings {
 /// additions are compiled without that.
 #[inline(never)]
 fn sweep<const TRACKS: bool, const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
-    at: &Point<N, T>,
+    (at, offset): Place<N, T>,
     f: &impl Fn(&X) -> Y,
     pass: Pass,
     before: Findings,
@@ -171,14 +174,26 @@ where
     };
     let end = if pass == Pass::Slopes { N } else { 0 };
     // A variable that no output depends on needs no call.
-    let next_used = |mut first: usize, used: u32| {
-        while W < N && first < end && used & Trace::of_variables(first, W) == 0 {
-            keep_rolled();
-            first += W;
-        }
+    let next_used = |first: usize, used: u32| {
         first
+            + if W < N && first < end { Trace::unused_from(first, used) / W.max(1) * W } else { 0 }
     };
     let (mut x, mut first, mut sum) = (at.value::<X>(), next_used(0, before.marks), T::ZERO);
+    if let Some(offset) = offset {
+        // Only the components that the closure uses are worked out.
+        each_part(
+            &mut x,
+            #[inline(always)]
+            |i, part| match part {
+                Part::Number(x) | Part::Angle(x) => *x = offset.component(i, x.value()).into(),
+                Part::Rotation(q) => {
+                    *q.as_mut_unchecked() =
+                        each(&offset.rotation(i, each(q, Dual::value)), From::from)
+                }
+                Part::Other { .. } => {}
+            },
+        );
+    }
     loop {
         vary(&mut x, marks, first, unit);
         let mut y = f(&x);
@@ -300,12 +315,12 @@ fn take_limits<const TRACKS: bool, const M: usize, const N: usize, const W: usiz
     Y: Manifold<Scalar = Dual<W, T>>,
 {
     let nearby = |offset, pass, sample: &mut Sample<T>| {
-        evaluate::<TRACKS, M, N, W, T, X, Y>(&moved::<N, T, X>(at, offset), f, pass, sample);
+        evaluate::<TRACKS, M, N, W, T, X, Y>((at, Some(offset)), f, pass, sample);
     };
     let (mut outputs, mut slopes) = ([[Output::NONE; M]; 4], [[[T::ZERO; M]; N]; 3]);
     let ([own, near, opposite, far], [a, b, c]) = (&mut outputs, &mut slopes);
     let mut own = Sample::new(own, columns);
-    evaluate::<TRACKS, M, N, W, T, X, Y>(at, f, Pass::Slopes, &mut own);
+    evaluate::<TRACKS, M, N, W, T, X, Y>((at, None), f, Pass::Slopes, &mut own);
     let (near, opposite) = (Sample::new(near, a), Sample::new(opposite, b));
     // A size of zero leaves no slope to mend.
     if const { M > 0 && N > 0 } {
@@ -315,7 +330,7 @@ fn take_limits<const TRACKS: bool, const M: usize, const N: usize, const W: usiz
 
 #[inline(never)]
 fn evaluate<const TRACKS: bool, const M: usize, const N: usize, const W: usize, T: Real, X, Y>(
-    at: &Point<N, T>,
+    at: Place<N, T>,
     f: &impl Fn(&X) -> Y,
     pass: Pass,
     sample: &mut Sample<T>,
@@ -341,19 +356,4 @@ fn evaluate<const TRACKS: bool, const M: usize, const N: usize, const W: usize, 
     for (output, &value) in rolled(sample.outputs.iter_mut().zip(&value.components)) {
         (output.value, output.is_mended) = (value, false);
     }
-}
-
-/// The point at an offset from `at`.
-#[inline(never)]
-fn moved<const N: usize, T: Real, X: Manifold>(at: &Point<N, T>, offset: Offset<T>) -> Point<N, T> {
-    let (mut moved, mut start) = (*at, at.components);
-    // A quaternion is rounded at size 1.
-    each_curved::<X>(|i| start.set(i, T::ONE));
-    offset.apply(&mut start);
-    moved.components = start;
-    each_rotation::<X>(|i| {
-        let turn = three(&start, i) - Vector3::from([T::ONE; 3]);
-        moved.set_rotation(i, &product(&rotation_exp(&turn), &at.rotation(i)));
-    });
-    moved
 }

@@ -15,6 +15,8 @@
 //!
 //! At a corner the two differences are equally large, and at a pole the outer one is the smaller.
 
+use nalgebra::Quaternion;
+
 use super::jacobian::Pass;
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, Trace, tolerance};
@@ -41,41 +43,47 @@ impl<T: Real> Offset<T> {
         Self { scale: T::narrowed(scale), multiple: T::ONE }
     }
 
-    /// Moves the components of a point to this offset.
+    /// Component `i` of a point at this offset, given its value `x` at the point itself.
     ///
     /// Each moves by another share of h, so that their differences and their ratios move too. A small one moves
     /// away from zero and a large one towards it, to stay inside the domain of a root or of a table.
+    #[inline(never)]
+    pub fn component(self, i: usize, x: T) -> T {
+        let (size, share) = (x.absolute(), T::from_subset(&SHARES[i % SHARES.len()]));
+        let (length, outwards) = if size.is_between(T::ZERO, T::narrowed(0.25)) {
+            (self.scale, self.multiple)
+        } else if size.is_between(T::ZERO, T::ONE) {
+            (self.scale, -self.multiple)
+        } else {
+            // No step is so short that it would round away.
+            (self.scale.at_least(tolerance::residue()) * size, -self.multiple)
+        };
+        // Rounded so that adding any multiple of it is exact, and the three points lie on one line.
+        let coarse = T::narrowed(4.0) * size;
+        let new = size + ((coarse + share * length) - coarse) * outwards;
+        if x < T::ZERO { -new } else { new }
+    }
+
+    /// The same for a rotation, whose components start at `first`. They move as numbers of size 1 would.
     #[inline(always)]
-    pub fn apply<const N: usize>(self, components: &mut [T; N]) {
-        // No step is so short that it would round away.
-        let of_size = self.scale.at_least(tolerance::residue());
-        for (x, share) in components.iter_mut().zip(const { &shares::<N>() }) {
-            let size = x.absolute();
-            let (length, outwards) = if size.is_between(T::ZERO, T::narrowed(0.25)) {
-                (self.scale, self.multiple)
-            } else {
-                (
-                    if size.is_between(T::ZERO, T::ONE) { self.scale } else { of_size * size },
-                    -self.multiple,
-                )
-            };
-            // Rounded so that adding any multiple of it is exact, and the three points lie on one line.
-            let coarse = T::narrowed(4.0) * size;
-            let new = size + ((coarse + T::from_subset(share) * length) - coarse) * outwards;
-            *x = if *x < T::ZERO { -new } else { new };
-        }
+    pub fn rotation(self, first: usize, q: Quaternion<T>) -> Quaternion<T> {
+        // For v = δ/4, Cayley's (1 − |v|², 2v)/(1 + |v|²) is the turn by δ to the second order, and takes no sine.
+        let quarter = |k| (self.component(first + k, T::ONE) - T::ONE) * T::narrowed(0.25);
+        let (x, y, z) = (quarter(0), quarter(1), quarter(2));
+        let scale = T::narrowed(2.0) / (T::ONE + x * x + y * y + z * z);
+        Quaternion::new(scale - T::ONE, x * scale, y * scale, z * scale) * q
     }
 }
 
-/// Irregular numbers between ½ and 1, from the top bits of Marsaglia's congruential generator.
-const fn shares<const N: usize>() -> [f32; N] {
-    let (mut shares, mut random, mut i) = ([0.0; N], 1_u32, 0);
-    while i < N {
+/// An irregular number between ½ and 1 for each component, from the top bits of Marsaglia's congruential generator.
+const SHARES: &[f32; 64] = &{
+    let (mut shares, mut random, mut i) = ([0.0; 64], 1_u32, 0);
+    while i < shares.len() {
         random = random.wrapping_mul(69069).wrapping_add(0x9e37_79b9);
         (shares[i], i) = (f32::from_bits(0.5_f32.to_bits() | random >> 9), i + 1);
     }
     shares
-}
+};
 
 /// One component of a closure's result.
 #[derive(Clone, Copy)]

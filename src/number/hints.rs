@@ -52,10 +52,12 @@ pub fn zeros<const N: usize, T: Real>() -> [T; N] {
     [if IS_FIRMWARE && is_unrolled(N) && !is_small(N) { black_box(T::ZERO) } else { T::ZERO }; N]
 }
 
-/// The same for a matrix of a few rows and columns.
+/// The same for a matrix of a few rows.
 #[inline(always)]
 pub fn zero_matrix<const R: usize, const C: usize, T: Real>() -> [[T; R]; C] {
-    if const { IS_FIRMWARE && is_unrolled(R * C) && R * C > 4 } {
+    if const {
+        IS_FIRMWARE && (is_unrolled(R * C) || is_unrolled(C) && !is_small(C) && R <= 3) && R * C > 4
+    } {
         [[black_box(T::ZERO); R]; C]
     } else {
         [[T::ZERO; R]; C]

@@ -53,6 +53,13 @@ impl Trace {
         (first..first + count).fold(0, |marks, index| marks | 1 << (9 + index % 23))
     }
 
+    /// How many variables from `first` on are missing from these `marks`, before one is there. It is 64 if none is.
+    #[inline(always)]
+    pub fn unused_from(first: usize, marks: u32) -> usize {
+        let variables = u64::from(marks >> 9);
+        ((variables | variables << 23) >> (first % 23)).trailing_zeros() as usize
+    }
+
     /// That of a function of this number. Sums and products only add their operands' paths up, and a loop that
     /// doubled those again and again would leave no bit of them, so this stirs them.
     #[inline(always)]
