@@ -44,6 +44,7 @@ pub use tuning::{Consistency, ConstantGain, NoiseFit, steady_state};
 pub mod __private {
     pub use crate::model::HasComponents;
     pub use crate::model::parts::{Part, Shape, flat, named};
+    pub use crate::model::structs::{Checked, is_field};
 }
 
 #[cfg(any(doc, doctest))]

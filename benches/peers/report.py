@@ -95,6 +95,10 @@ def whole(title: str, name: str, profiles: dict[str, str], **environment: str) -
 def conveniences(profiles: dict[str, str]) -> None:
     images = {OURS + suffix: image("navigator_example", profile) for profile, suffix in profiles.items()}
     table("The example `navigator`", list(images), {figure: [f"{i[figure]:,}" for i in images.values()] for figure in images[OURS]})
+    images = {OURS + suffix: image("storage", profile) for profile, suffix in profiles.items()}
+    table("Storing 15 states", list(images), {figure: [f"{i[figure]:,}" for i in images.values()] for figure in images[OURS]})
+    if any(i["Stack bytes"] > 6000 or i["Flash bytes"] > 30_000 for i in images.values()):
+        sys.exit("storage takes more than docs/storage.md says")
     cycles = image("conveniences", "release")
     pairs = {"Turn model, 5 states, by `Dual<5>`": ("Turn by hand", "Turn")}
     pairs |= {f"`{queue}`, {n} states": (f"Step{n}", f"{queue}{n}") for queue in ("History", "Horizon") for n in (4, 15)}

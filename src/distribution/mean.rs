@@ -113,11 +113,19 @@ impl<const N: usize, T: Real> Mean<N, T> {
         }
     }
 
-    /// `None` unless each carry lies below the last digit of its value.
+    /// Fills a zero mean, and tells whether each carry lies below the last digit of its value.
     #[cfg(feature = "serde")]
-    pub fn with_carry(self, carry: [T; N]) -> Option<Self> {
-        let fits = self.value().iter().zip(carry).all(|(&value, carry)| is_carry_of(value, carry));
-        fits.then_some(Self { carry, ..self })
+    pub fn restore_parts(
+        &mut self,
+        value: &[T; N],
+        carry: Option<&[T; N]>,
+        reach: Option<&[T; N]>,
+    ) -> bool {
+        (self.value, self.reach) = ((*value).into(), reach.copied());
+        if let Some(carry) = carry {
+            self.carry = *carry;
+        }
+        counted(0, N).all(|i| is_carry_of(value.at(i), self.carry.at(i)))
     }
 
     #[inline]
@@ -205,7 +213,7 @@ impl<const N: usize, T: Real> Mean<N, T> {
     /// The same for component i.
     #[inline(always)]
     pub fn replace_at(&mut self, i: usize, value: T) {
-        if value != self.value().at(i) {
+        if value.bits() != self.value().at(i).bits() {
             self.carry.set(i, T::ZERO);
         }
         self.value.data.0[0].set(i, value);

@@ -11,8 +11,8 @@ use crate::number::{Dual, Real, entries};
 /// The kinds of [`Measurement`] that can read a state of type `S`, which for a [`Gaussian`] is its vector. The trait is
 /// sealed, and serves as a bound in functions that pass a measurement on.
 #[diagnostic::on_unimplemented(
-    message = "this measurement does not fit a state of type `{S}`",
-    note = "its closure must take that type with `Dual` numbers in place of `{T}`"
+    message = "this measurement does not fit a state of type `{S}`: its closure must take that type in `Dual` numbers",
+    note = "write the argument as, for example, `&State<Dual<1, {T}>>` or `&Vector3<Dual<3, {T}>>`"
 )]
 pub trait Sensor<S, const M: usize, const N: usize, T: Real>: Lower<S, M, N, T> {}
 

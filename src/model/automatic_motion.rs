@@ -10,7 +10,7 @@ use super::parts::{Part, Shape, each_component, each_curved, each_part, each_rot
 use super::point::three;
 use super::rotation::{TurnJacobian, normalised, three_mut};
 use super::slopes::{InDuals, constant, plain, slopes};
-use super::{Dynamics, Manifold, Motion, NewMean};
+use super::{Manifold, Motion, NewMean};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::Through;
@@ -45,13 +45,13 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// ```
     #[doc(alias = "EKF")]
     #[inline(always)]
-    pub fn automatic<const W: usize, X: InDuals<W, T>>(
+    pub fn automatic<X: Manifold>(
         f: impl Fn(&X) -> X,
         q: &'a Covariance<Q, T>,
-    ) -> Motion<'a, N, T, Undriven<'a, impl Fn(&X, &NoInput<W, T>) -> X, X, true, W, T>, Q> {
+    ) -> Motion<'a, N, T, Undriven<'a, impl Fn(&X, &NoInput<X>) -> X, X, true, T>, Q> {
         Closure::motion(
             #[inline(always)]
-            move |x: &X, _: &NoInput<W, T>| f(x),
+            move |x: &X, _: &NoInput<X>| f(x),
             None,
             q,
         )
@@ -60,14 +60,14 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// x ← x ⊞ `change`(x), plus noise: [`automatic`](Self::automatic) with a closure that returns the step. It is
     /// the faster of the two, most of all for rotations.
     #[inline(always)]
-    pub fn incremental_automatic<const W: usize, X: InDuals<W, T>>(
+    pub fn incremental_automatic<X: Manifold>(
         change: impl Fn(&X) -> X::Tangent,
         q: &'a Covariance<Q, T>,
-    ) -> Motion<'a, N, T, Undriven<'a, impl Fn(&X, &NoInput<W, T>) -> X::Tangent, X, false, W, T>, Q>
+    ) -> Motion<'a, N, T, Undriven<'a, impl Fn(&X, &NoInput<X>) -> X::Tangent, X, false, T>, Q>
     {
         Closure::motion(
             #[inline(always)]
-            move |x: &X, _: &NoInput<W, T>| change(x),
+            move |x: &X, _: &NoInput<X>| change(x),
             None,
             q,
         )
@@ -77,17 +77,17 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// through G = ∂f/∂u, beside Q. The input is a number, a vector, or any other [`Manifold`], and its
     /// components cost calls of `f` as those of the state do.
     #[inline(always)]
-    pub fn driven<const K: usize, const W: usize, X, U>(
+    pub fn driven<const K: usize, X, U>(
         f: impl Fn(&X, &U) -> X,
         input: U::In<T>,
         noise: &'a Covariance<K, T>,
         q: &'a Covariance<Q, T>,
-    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q>
+    ) -> Motion<'a, N, T, Closure<'a, impl Fn(&X, &U) -> X, X, U, K, true, T>, Q>
     where
-        X: InDuals<W, T>,
-        U: InDuals<W, T>,
+        X: Manifold,
+        U: Manifold<Scalar = X::Scalar>,
     {
-        Closure::<_, X, U, K, true, T>::motion(f, Some((constant(&input), noise)), q)
+        Closure::<_, X, U, K, true, T>::motion(f, Some((input, noise)), q)
     }
 
     /// [`driven`](Self::driven), with a closure that returns the change of the state.
@@ -105,41 +105,41 @@ impl<'a, const N: usize, const Q: usize, T: Real> Motion<'a, N, T, Model<'a, N, 
     /// # Ok::<(), condgauss::Error>(())
     /// ```
     #[inline(always)]
-    pub fn incremental_driven<const K: usize, const W: usize, X, U>(
+    pub fn incremental_driven<const K: usize, X, U>(
         change: impl Fn(&X, &U) -> X::Tangent,
         input: U::In<T>,
         noise: &'a Covariance<K, T>,
         q: &'a Covariance<Q, T>,
-    ) -> Motion<'a, N, T, impl Dynamics<X::In<T>, N, T>, Q>
+    ) -> Motion<'a, N, T, Closure<'a, impl Fn(&X, &U) -> X::Tangent, X, U, K, false, T>, Q>
     where
-        X: InDuals<W, T>,
-        U: InDuals<W, T>,
+        X: Manifold,
+        U: Manifold<Scalar = X::Scalar>,
     {
-        Closure::<_, X, U, K, false, T>::motion(change, Some((constant(&input), noise)), q)
+        Closure::<_, X, U, K, false, T>::motion(change, Some((input, noise)), q)
     }
 }
 
-pub type NoInput<const W: usize, T> = SVector<Dual<W, T>, 0>;
+pub type NoInput<X> = SVector<<X as Manifold>::Scalar, 0>;
 
 /// A closure without an input.
-pub type Undriven<'a, F, X, const IS_WHOLE: bool, const W: usize, T> =
-    Closure<'a, F, X, NoInput<W, T>, 0, IS_WHOLE, T>;
+pub type Undriven<'a, F, X, const IS_WHOLE: bool, T> =
+    Closure<'a, F, X, NoInput<X>, 0, IS_WHOLE, T>;
 
 /// `f` takes an `X` and a `U`, which has `K` components. It returns the new state if `IS_WHOLE`, and otherwise
 /// the change.
-pub struct Closure<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real> {
+pub struct Closure<'a, F, X, U: Manifold, const K: usize, const IS_WHOLE: bool, T: Real> {
     pub(super) f: F,
-    input: Option<(U, &'a Covariance<K, T>)>,
+    input: Option<(U::In<T>, &'a Covariance<K, T>)>,
     argument: PhantomData<fn(&X)>,
 }
 
-impl<'a, F, X, U, const K: usize, const IS_WHOLE: bool, T: Real>
+impl<'a, F, X, U: Manifold, const K: usize, const IS_WHOLE: bool, T: Real>
     Closure<'a, F, X, U, K, IS_WHOLE, T>
 {
     #[inline(always)]
     fn motion<const N: usize, const Q: usize>(
         f: F,
-        input: Option<(U, &'a Covariance<K, T>)>,
+        input: Option<(U::In<T>, &'a Covariance<K, T>)>,
         q: &'a Covariance<Q, T>,
     ) -> Motion<'a, N, T, Self, Q> {
         Motion::new(Self { f, input, argument: PhantomData }, q)
@@ -184,7 +184,8 @@ where
         let noise = *noise;
         let (mut slope, mut g, mut means) =
             ([[T::ZERO; N]; N], [[T::ZERO; N]; K], [[T::ZERO; N]; 2]);
-        let (u, old_mean) = (input.map_or_else(U::origin, |(u, _)| u), entries(gaussian.mean()));
+        let (u, old_mean) =
+            (input.map_or_else(U::origin, |(u, _)| constant(&u)), entries(gaussian.mean()));
         // Only for quaternions is it known how the slopes of a change become those of the new state.
         let mean = if const { IS_WHOLE || !X::SHAPE.has_closed_forms() } {
             let next = {

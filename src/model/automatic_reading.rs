@@ -6,7 +6,7 @@ use nalgebra::{SMatrix, SVector};
 
 use super::manifold::HasComponents;
 use super::parts::flat;
-use super::slopes::{InDuals, slopes, slopes_in_chart};
+use super::slopes::{slopes, slopes_in_chart};
 use super::{Manifold, Measurement};
 use crate::distribution::Covariance;
 use crate::number::{Dual, Real, Scalar};
@@ -39,15 +39,15 @@ impl<'a, const M: usize, const N: usize, T: Real> Measurement<'a, M, N, T> {
     /// ```
     #[doc(alias = "EKF")]
     #[inline(always)]
-    pub fn automatic<const W: usize, H, X, Z>(
+    pub fn automatic<H, X, Z>(
         h: H,
         z: Z::In<T>,
         r: &'a Covariance<M, T>,
     ) -> Measurement<'a, M, N, T, Automatic<H, X, Z::In<T>>>
     where
         H: Fn(&X) -> Z,
-        X: InDuals<W, T>,
-        Z: InDuals<W, T>,
+        X: Manifold,
+        Z: Manifold<Scalar = X::Scalar>,
         Z::Tangent: HasComponents<M>,
     {
         let model = Automatic { h, z, rounds: 1, argument: PhantomData };

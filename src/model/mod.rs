@@ -24,7 +24,7 @@ pub mod rotation;
 mod sampled;
 mod sigma;
 mod slopes;
-mod structs;
+pub mod structs;
 mod vectors;
 
 pub use angle::{Angle, wrap_angle};

@@ -55,8 +55,8 @@ pub struct Motion<'a, const N: usize, T: Real = f64, Kind = Model<'a, N, T>, con
 /// The kinds of [`Motion`] that can move a state of type `S`, which for a [`Gaussian`] is its vector. The trait is sealed,
 /// and serves as a bound in functions that pass a motion on.
 #[diagnostic::on_unimplemented(
-    message = "this motion does not fit a state of type `{S}`",
-    note = "its closure must take that type with `Dual` numbers in place of `{T}`"
+    message = "this motion does not fit a state of type `{S}`: its closure must take that type in `Dual` numbers",
+    note = "write the argument as, for example, `&State<Dual<1, {T}>>` or `&Vector3<Dual<3, {T}>>`"
 )]
 pub trait Dynamics<S, const N: usize, T: Real>: Reduce<S, N, T> {}
 

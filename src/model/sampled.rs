@@ -19,8 +19,8 @@ use crate::number::{Dual, Entries, Real, Scalar, entries};
 /// The kind of a motion or a measurement after `by_sigma_points`.
 pub struct BySigmaPoints<Kind>(Kind);
 
-impl<'a, F, X, const IS_WHOLE: bool, const W: usize, const N: usize, const Q: usize, T: Real>
-    Motion<'a, N, T, Undriven<'a, F, X, IS_WHOLE, W, T>, Q>
+impl<'a, F, X: Manifold, const IS_WHOLE: bool, const N: usize, const Q: usize, T: Real>
+    Motion<'a, N, T, Undriven<'a, F, X, IS_WHOLE, T>, Q>
 {
     /// Evaluates the closure of an [`automatic`](Motion::automatic) or an
     /// [`incremental_automatic`](Motion::incremental_automatic) motion at [sigma points](Motion::sigma_points), in place of
@@ -39,15 +39,15 @@ impl<'a, F, X, const IS_WHOLE: bool, const W: usize, const N: usize, const Q: us
     #[doc(alias = "UKF-M")]
     pub fn by_sigma_points(
         self,
-    ) -> Motion<'a, N, T, BySigmaPoints<Undriven<'a, F, X, IS_WHOLE, W, T>>, Q> {
+    ) -> Motion<'a, N, T, BySigmaPoints<Undriven<'a, F, X, IS_WHOLE, T>>, Q> {
         Motion { model: BySigmaPoints(self.model), noise: self.noise, difference: self.difference }
     }
 }
 
 impl<F, X, Y, const N: usize, const W: usize, const IS_WHOLE: bool, T: Real> Reduce<X::In<T>, N, T>
-    for BySigmaPoints<Undriven<'_, F, X, IS_WHOLE, W, T>>
+    for BySigmaPoints<Undriven<'_, F, X, IS_WHOLE, T>>
 where
-    F: Fn(&X, &NoInput<W, T>) -> Y,
+    F: Fn(&X, &NoInput<X>) -> Y,
     X: Manifold<Scalar = Dual<W, T>>,
     Y: Manifold<Scalar = Dual<W, T>> + Outcome<X, IS_WHOLE>,
 {
@@ -62,7 +62,7 @@ where
         // The new state, and the closure's own result as a vector.
         let run = |coordinates: &SVector<T, N>| {
             let x = constant::<W, T, X>(&from.value(coordinates));
-            let y = (motion.model.0.f)(&x, &NoInput::origin());
+            let y = (motion.model.0.f)(&x, &Manifold::origin());
             (plain(&y.after(&x)), *entries(&flat::<N, _, T>(plain(&y))))
         };
         // The new chart lies around the image of the mean. For a change, `left` is what its rounding has left out.

@@ -1,5 +1,37 @@
 //! The macro that makes a manifold of a user's struct.
 
+use super::Manifold;
+use crate::number::Dual;
+
+/// A manifold whose numbers have the struct's own type, for which `Dual<0>` stands in.
+#[diagnostic::on_unimplemented(
+    message = "this field is not a `Manifold` of the struct's own number type",
+    label = "it cannot be a part of a state",
+    note = "a field may be `T`, a column vector, `Angle<T>`, a rotation, a pose, or an array or `manifold!` struct of these"
+)]
+pub trait Field {}
+
+#[diagnostic::do_not_recommend]
+impl<S: Manifold<Scalar = Dual<0>>> Field for S {}
+
+/// Builds only for a [`Field`].
+pub const fn is_field<S: Field>() -> bool {
+    true
+}
+
+/// `S` itself, once the `CHECK` has been evaluated.
+pub type Checked<S, const CHECK: bool> = <S as After<CHECK>>::Same;
+
+/// The means by which [`Checked`] depends on its check.
+pub trait After<const CHECK: bool> {
+    /// `Self`.
+    type Same;
+}
+
+impl<S, const CHECK: bool> After<CHECK> for S {
+    type Same = S;
+}
+
 /// Declares a struct of [`Manifold`](crate::Manifold)s as one, and a second struct for its steps.
 ///
 /// The second has the same fields, with a number for each [`Angle`](crate::Angle) and a rotation vector for
@@ -32,10 +64,22 @@ macro_rules! manifold {
             $($(#[$field_meta:meta])* $field_vis:vis $field:ident: $Field:ty),+ $(,)?
         }
     ) => {
+        // Each field keeps its own type. But if that is no manifold, the constant has an error, and the compiler then says
+        // nothing of any code that uses the field. So the user gets one message in place of dozens.
         $crate::manifold! {
-            @struct [$(#[$meta])*] $vis $State<$T> $Step
-            $([$(#[$field_meta])*] $field_vis $field: $Field,)+
+            @checked [$(#[$meta])*] $vis $State<$T> $Step
+            $([$(#[$field_meta])*] $field_vis $field: $crate::__private::Checked<$Field, {
+                #[allow(dead_code)]
+                type $T = $crate::Dual<0>;
+                $crate::__private::is_field::<$Field>()
+            }>,)+
         }
+    };
+    (
+        @checked $meta:tt $vis:vis $State:ident<$T:ident> $Step:ident
+        $($field_meta:tt $field_vis:vis $field:ident: $Field:ty,)+
+    ) => {
+        $crate::manifold! { @struct $meta $vis $State<$T> $Step $($field_meta $field_vis $field: $Field,)+ }
         $crate::manifold! {
             @struct [#[doc = concat!("A step or an error of a [`", stringify!($State), "`].")]]
             $vis $Step<$T> $Step

@@ -4,7 +4,7 @@ use heapless::Vec;
 
 use super::field::{Field, Number, WRONG_SIZE, record};
 use super::{Checked, Storable, require};
-use crate::distribution::{Covariance, Gaussian, Lineage, Mean, Mvn};
+use crate::distribution::{Covariance, Gaussian, Lineage, Mvn};
 use crate::factor::{Digits, FactorRef, Renewal};
 use crate::number::hints::{counted, rolled};
 use crate::number::{Entries, Real, Scalar, check_rows, copy, tolerance};
@@ -34,6 +34,7 @@ impl<const N: usize, T: Number> Storable for Covariance<N, T> {
     type Body = CovarianceBody<N, T>;
     type Extras = CovarianceExtras<N, T>;
 
+    #[inline(always)]
     fn blank() -> Self {
         Self::zero()
     }
@@ -105,6 +106,7 @@ impl<const N: usize, T: Number> Storable for Gaussian<N, T> {
     type Body = GaussianBody<N, T>;
     type Extras = GaussianExtras<N, T>;
 
+    #[inline(always)]
     fn blank() -> Self {
         Self::ZERO
     }
@@ -126,18 +128,18 @@ impl<const N: usize, T: Number> Storable for Gaussian<N, T> {
 
     #[inline(never)]
     fn restore(&mut self, body: &Self::Body, extras: &Self::Extras) -> Checked {
-        let optional =
-            |list: &Option<Vec<T, N>>| list.as_ref().map(|list| whole(list).copied()).transpose();
         let (value, reach, shift) =
-            (*whole(&body.mean)?, optional(&body.reach)?, optional(&extras.shift)?);
-        require(are_finite(&value), "the mean is not finite")?;
-        require(shift.is_none_or(|shift| are_finite(&shift)), "a shift is not finite")?;
+            (whole(&body.mean)?, optional(&body.reach)?, optional(&extras.shift)?);
+        require(are_finite(value), "the mean is not finite")?;
+        require(shift.is_none_or(|shift| are_finite(shift)), "a shift is not finite")?;
         let is_size = |x: &T| (T::ZERO..T::INFINITY).contains(x);
-        require(rolled(reach.iter().flatten()).all(is_size), "a reach is negative or not finite")?;
-        let carry = optional(&extras.carry)?.unwrap_or([T::ZERO; N]);
+        require(
+            reach.is_none_or(|reach| rolled(reach).all(is_size)),
+            "a reach is negative or not finite",
+        )?;
         let (mean, _, lineage) = self.parts_mut();
-        *mean = Mean::new(value, reach).with_carry(carry).ok_or(WRONG_CARRY)?;
-        *lineage = Lineage { changes: extras.changes, shift };
+        require(mean.restore_parts(value, optional(&extras.carry)?, reach), WRONG_CARRY)?;
+        (lineage.changes, lineage.shift) = (extras.changes, shift.copied());
         self.covariance_mut().restore(&body.covariance, &extras.covariance)
     }
 }
@@ -161,6 +163,7 @@ impl<const D1: usize, const D2: usize, T: Number> Storable for Mvn<D1, D2, T> {
     type Body = MvnBody<D1, D2, T>;
     type Extras = MvnExtras<D1, D2, T>;
 
+    #[inline(always)]
     fn blank() -> Self {
         Self::ZERO
     }
@@ -210,4 +213,8 @@ pub fn list<'a, const N: usize, T: Real>(numbers: impl IntoIterator<Item = &'a T
 
 pub fn whole<E, const N: usize>(list: &Vec<E, N>) -> Checked<&[E; N]> {
     list.as_slice().try_into().or(Err(WRONG_SIZE))
+}
+
+fn optional<T, const N: usize>(list: &Option<Vec<T, N>>) -> Checked<Option<&[T; N]>> {
+    list.as_ref().map(whole).transpose()
 }

@@ -110,6 +110,7 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Number> Storable for ErrorState
     type Body = ErrorStateBody<S, N, T>;
     type Extras = GaussianExtras<N, T>;
 
+    #[inline(always)]
     fn blank() -> Self {
         Self { state: S::origin(), gaussian: Gaussian::ZERO }
     }
@@ -151,6 +152,7 @@ impl<const K: usize, const N: usize, T: Number, Mode: Estimate<N, T> + Storable>
     type Body = MixtureBody<K, T, Mode::Body>;
     type Extras = Vec<Mode::Extras, K>;
 
+    #[inline(always)]
     fn blank() -> Self {
         Self {
             modes: [Mode::blank(); K],
@@ -203,6 +205,7 @@ impl<const N: usize, T: Number> Storable for Accumulator<N, T> {
     type Body = AccumulatorBody<N, T>;
     type Extras = CovarianceExtras<N, T>;
 
+    #[inline(always)]
     fn blank() -> Self {
         Self::new()
     }

@@ -163,10 +163,14 @@ macro_rules! with_serde {
         }
 
         impl<'de, $($parameters)+, T: Number> Deserialize<'de> for $Type {
-            #[inline]
+            #[inline(always)]
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                let mut whole = Storable::blank();
-                read(&mut whole, 8 * size_of::<T>() as u8, deserializer).map(|()| whole)
+                // Filled in its place, which saves a copy on the stack.
+                let mut result = Ok(Storable::blank());
+                if let Ok(whole) = &mut result && let Err(error) = read(whole, 8 * size_of::<T>() as u8, deserializer) {
+                    result = Err(error);
+                }
+                result
             }
         }
     )+};

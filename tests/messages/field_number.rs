@@ -1,0 +1,11 @@
+// this field is not a `Manifold` of the struct's own number type
+use condgauss::nalgebra::*;
+use condgauss::*;
+
+manifold! {
+    struct State<T>, Step { place: Vector2<T>, speed: f32 }
+}
+
+fn main() {
+    let _ = ErrorState::<_, 3>::new(State::default(), Covariance::zero());
+}
