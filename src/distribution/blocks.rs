@@ -9,11 +9,13 @@ use super::{Covariance, Gaussian, Mean, Mvn};
 use crate::error::Error;
 use crate::factor::singular::{room_to_settle, settle};
 use crate::factor::{
-    Factor, FactorMut, FactorRef, Image, MatrixRef, lend, proves_full_rank, split,
+    Factor, FactorMut, FactorRef, Image, MatrixRef, Source, UpperRows, lend, proves_full_rank,
+    split,
 };
-use crate::number::hints::{counted, keep_rolled, rolled};
+use crate::number::hints::{counted, keep_rolled};
+use crate::number::loops::each;
 use crate::number::{
-    Entries, Real, Scalar, all_finite, built_in_place, check_overflow, copy, entries, tolerance,
+    Entries, Real, Scalar, all_finite, built_in_place, check_finite, copy, entries, product,
 };
 
 /// Writes `first`, and `second` after it.
@@ -93,19 +95,31 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         proves_full_rank(shares.fold(T::ONE, |product, share| product * share), D1 + D2)
     }
 
-    /// Fills a zero joint with x₁ ~ `prior` and x₂ = H x₁ + b + noise, for finite H and b.
+    /// Fills a zero joint with x₁ ~ `prior` and x₂ = H x₁ + b + noise.
+    #[inline(always)]
     pub(super) fn observe(
         &mut self,
         prior: &Gaussian<D1, T>,
         h: &SMatrix<T, D2, D1>,
-        b: &[T],
+        b: &SVector<T, D2>,
         noise: &Covariance<D2, T>,
     ) -> Result<(), Error> {
-        let (a, noise) = (MatrixRef::of(&h.data.0), noise.factor().view());
-        let map = Map { copies: D1, a, b, noise, is_joint: true };
-        lend(Normal::<T>::room_to_map(D1 + D2, D1), |scratch| {
-            prior.normal().map(&map, scratch).map(|normal| self.fill(&normal))
-        })?;
+        let mean2 = product(h, prior.mean()) + b;
+        let (mut rows, second) = self.blocks_mut();
+        if all_finite(entries(&mean2))
+            && rows.observe(second, prior.factor(), &h.data.0, noise.factor())
+        {
+            self.marginal2.mean = Mean::new(mean2.into(), None);
+            self.is_full_rank = self.conditional.factor().is_full_rank();
+        }
+        if !self.is_full_rank {
+            check_finite(h).and(check_finite(b))?;
+            let (a, noise) = (MatrixRef::of(&h.data.0), noise.factor().view());
+            let map = Map { copies: D1, a, b: entries(b), noise, is_joint: true };
+            lend(Normal::<T>::room_to_map(D1 + D2, D1), |scratch| {
+                prior.normal().map(&map, scratch).map(|normal| self.fill(&normal))
+            })?;
+        }
         // Conditioning this joint is an update, so the result must keep the prior's carries and its count of changes.
         let reach = self.conditional.mean.reach().copied();
         (self.conditional.mean, self.conditional.lineage) = (prior.mean, prior.lineage);
@@ -114,45 +128,75 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         Ok(())
     }
 
-    /// Fills a zero joint with a state and the next one, which `advance` predicts by F and Q. Returns the next state.
+    /// The blocks of a factor that is being built.
     #[inline(always)]
-    pub(crate) fn record(
+    pub(super) fn blocks_mut(&mut self) -> (UpperRows<'_, D1, D2, T>, &mut Factor<D2, T>) {
+        (
+            UpperRows::new(&mut self.conditional.covariance.factor, &mut self.u12),
+            &mut self.marginal2.covariance.factor,
+        )
+    }
+
+    /// The factor, for choosing components from it if it has full rank.
+    #[inline(always)]
+    pub(super) fn source(&self) -> impl Source<T> {
+        (self.conditional.factor(), &self.u12, self.marginal2.factor())
+    }
+
+    /// Entry i of the whole mean.
+    #[inline(always)]
+    pub(super) fn mean_at(&self, i: usize) -> T {
+        if i < D1 {
+            self.conditional.mean.value().at(i)
+        } else {
+            self.marginal2.mean.value().at(i - D1)
+        }
+    }
+
+    /// Fills a zero joint with some components of a `source` of full rank. False if the rank needs a look.
+    #[inline(always)]
+    pub(super) fn choose(
         &mut self,
-        state: &Gaussian<D1, T>,
-        (f, q): (&[[T; D1]; D2], &Factor<D2, T>),
-        advance: impl FnOnce(&mut Gaussian<D2, T>) -> Result<(), Error>,
-    ) -> Result<&mut Gaussian<D2, T>, Error> {
-        advance(&mut self.marginal2)?;
-        (self.conditional.mean, self.conditional.lineage) = (state.mean, state.lineage);
-        let (next, source) = (&mut self.marginal2.covariance.factor, state.factor().view());
-        let image = Image { copies: D1, noise: q.view(), ..Image::new(MatrixRef::of(f), source) };
-        lend((D1 + D2) * (D1 + D2 + 1) + room_to_settle(D1 + D2, D1), |scratch| {
-            let (mut joint, scratch) = FactorMut::zero_in(scratch, D1 + D2);
-            joint.add_image(&image, true, scratch);
-            if !next.is_full_rank() {
-                settle(&mut joint, &image, D1, scratch)?;
+        source: &impl Source<T>,
+        mean: impl Fn(usize) -> T,
+        rows: (&[usize; D1], &[usize; D2]),
+    ) -> bool {
+        (self.conditional.mean, self.marginal2.mean) =
+            (Mean::new(rows.0.map(&mean), None), Mean::new(rows.1.map(&mean), None));
+        let (mut upper, second) = self.blocks_mut();
+        self.is_full_rank = upper.choose(second, source, rows);
+        self.is_full_rank
+    }
+
+    /// Fills a zero joint with a `whole` of full rank, in its own order. Its factor already has the blocks.
+    #[inline(always)]
+    pub(super) fn cut<const N: usize>(&mut self, whole: &Gaussian<N, T>) {
+        let (mean, factor, _) = whole.parts();
+        self.conditional.covariance.factor.take_block(factor, 0);
+        self.marginal2.covariance.factor.take_block(factor, D1);
+        each!(D2, for j in 0..D2 => each!(D1, for i in 0..D1 => self.u12[j][i] = factor.above_diagonal(i, D1 + j)));
+        each!(D1, for i in 0..D1 => self.conditional.mean.replace_at(i, mean.value().at(i)));
+        each!(D2, for i in 0..D2 => self.marginal2.mean.replace_at(i, mean.value().at(D1 + i)));
+        self.is_full_rank = true;
+    }
+
+    /// Decides the rank of the second block of a recorded step, whose `image` it is.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn settle_step(&mut self, image: &Image<T>, has_doubt: bool) -> Result<(), Error> {
+        lend(Self::ROOM + room_to_settle(D1 + D2, D1), |scratch| {
+            let (mut joint, scratch) = self.gather_factor(scratch);
+            joint.check_overflow()?;
+            if has_doubt && settle(&mut joint, image, D1, scratch)? {
+                joint.check_overflow()?;
+                let (first, u12, second) = joint.as_ref().blocks(D1);
+                self.conditional.covariance.factor.replace(&first)?;
+                self.marginal2.covariance.factor.replace(&second)?;
+                counted(0, D2).for_each(|j| copy(&mut self.u12[j], u12.column(j)));
             }
-            let is_far_from_overflow =
-                state.factor().is_far_from_overflow() && next.is_far_from_overflow();
-            let largest =
-                if is_far_from_overflow { T::ZERO } else { joint.as_ref().largest_variance() };
-            check_overflow(&[largest])?;
-            let (first, u12, second) = joint.as_ref().blocks(D1);
-            self.conditional.covariance.factor.fill(&first);
-            counted(0, D2).for_each(|j| copy(&mut self.u12[j], u12.column(j)));
             self.is_full_rank = joint.as_ref().is_full_rank();
-            // The smoother takes any difference between the joint's second block and the state for the effect of a
-            // reading. So if rounding has given the two different pivots, the state takes the joint's factor. Near
-            // overflow it does so too, since only that factor was checked.
-            let agree = |(&a, &b): (&T, &T)| (a - b).absolute() <= tolerance::cancelled::<T>() * a;
-            if largest + largest > T::MAX || !rolled(next.pivots().iter().zip(second.d)).all(agree)
-            {
-                *next = Factor::zero();
-                next.fill(&second);
-            }
             Ok(())
-        })?;
-        Ok(&mut self.marginal2)
+        })
     }
 
     /// The factor of the whole in `scratch`, and the rest of that.

@@ -32,7 +32,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
             // Evidence that is not finite shows in the mean, so long as that has a component.
             let mean = self.mean_given(&self.marginal2.factor().solve((x2 - self.mean2()).into()));
             if mean.iter().fold(true, |all, x| all & (x.absolute() <= T::MAX)) {
-                return Ok(Gaussian { mean: Mean::new(mean, None), ..self.conditional });
+                return Ok(Gaussian { mean: Mean::without_carry(mean), ..self.conditional });
             }
         }
         self.condition_with_care(entries(x2))

@@ -2,11 +2,14 @@
 
 use nalgebra::{SMatrix, SVector};
 
-use super::normal::{Map, Normal};
+use super::normal::Normal;
 use super::{Covariance, Lineage, Mean};
 use crate::error::Error;
-use crate::factor::{Factor, MatrixRef, lend};
-use crate::number::{Real, Scalar, check_finite, check_indices, copy, entries};
+use crate::factor::{Factor, MatrixRef, Source, Through, lend};
+use crate::number::{
+    Entries, Real, Scalar, all_finite, built_in_place, check_finite, check_indices, copy, entries,
+    product,
+};
 
 /// A normal distribution N(μ, Σ) in N dimensions, and the state of a Kalman filter.
 ///
@@ -83,13 +86,26 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         a: &SMatrix<T, M, N>,
         b: &SVector<T, M>,
     ) -> Result<Gaussian<M, T>, Error> {
-        check_finite(a)?;
-        check_finite(b)?;
-        let (map, mut image) = (Map::new(MatrixRef::of(&a.data.0), entries(b)), Gaussian::ZERO);
-        lend(Normal::<T>::room_to_map(M, N), |scratch| {
-            self.normal().map(&map, scratch).map(|normal| image.fill(&normal))
-        })?;
-        Ok(image)
+        built_in_place(
+            |_| Gaussian::ZERO,
+            (self, a, b),
+            |image, (source, a, b)| {
+                let mean = product(a, source.mean()) + b;
+                if !all_finite(entries(&mean)) {
+                    return check_finite(a).and(check_finite(b)).and(Err(Error::Overflow));
+                }
+                image.mean = Mean::new(mean.into(), None);
+                Through::new::<N>(&a.data.0, source.factor().view())
+                    .build(&mut image.covariance.factor)?;
+                if !image.factor().is_full_rank() {
+                    let mut reach = [T::ZERO; M];
+                    MatrixRef::of(&a.data.0)
+                        .raise_to_largest_terms(&source.mean.magnitude(), &mut reach);
+                    image.mean.set_reach(Some(reach));
+                }
+                Ok(())
+            },
+        )
     }
 
     /// The distribution of the components at `indices`, in that order.
@@ -115,12 +131,36 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
     pub fn marginal<const K: usize>(&self, indices: [usize; K]) -> Result<Gaussian<K, T>, Error> {
         const { assert!(K <= N, "a marginal cannot have more components than the whole") };
         check_indices(&indices, N)?;
-        let (source, mut marginal) =
-            (|i: usize| indices.get(i).copied().unwrap_or(N), Gaussian::ZERO);
-        lend(Normal::<T>::room_to_select(K, N), |scratch| {
-            self.normal().select(K, &source, false, scratch).map(|normal| marginal.fill(&normal))
-        })?;
-        Ok(marginal)
+        built_in_place(
+            |_| Gaussian::ZERO,
+            (self, &indices),
+            |marginal, (whole, indices)| {
+                if whole.factor().is_full_rank()
+                    && marginal.choose(whole.factor(), |i| whole.mean.value().at(i), indices)
+                {
+                    return Ok(());
+                }
+                lend(Normal::<T>::room_to_select(K, N), |scratch| {
+                    let source = |i: usize| indices.get(i).copied().unwrap_or(N);
+                    whole
+                        .normal()
+                        .select(K, &source, false, scratch)
+                        .map(|normal| marginal.fill(&normal))
+                })
+            },
+        )
+    }
+
+    /// Fills a zero Gaussian with the components at `rows` of a `source` of full rank. False if the rank needs a look.
+    #[inline(always)]
+    pub(super) fn choose(
+        &mut self,
+        source: &impl Source<T>,
+        mean: impl Fn(usize) -> T,
+        rows: &[usize; N],
+    ) -> bool {
+        self.mean = Mean::new(rows.map(mean), None);
+        self.covariance.factor.choose(source, rows)
     }
 
     /// The same distribution in another scalar type, with the same rank.
@@ -186,7 +226,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Normal { mean: self.mean.value(), reach, factor: self.factor().view() }
     }
 
-    /// To be [filled](Self::fill).
+    /// To be filled.
     pub(crate) const ZERO: Self = Self {
         mean: Mean::ZERO,
         covariance: Covariance { factor: Factor::zero() },
@@ -202,6 +242,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             array
         };
         self.mean = Mean::new(first(normal.mean), normal.reach.map(first));
+        self.covariance.factor = Factor::zero();
         self.covariance.factor.fill(&normal.factor);
         // That cannot fail here, and it spares each later step the check.
         _ = self.covariance.factor.check_overflow();

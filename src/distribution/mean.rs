@@ -6,10 +6,12 @@ use nalgebra::{ArrayStorage, SVector};
 
 use crate::error::Error;
 #[cfg(feature = "singular")]
-use crate::factor::{FactorRef, singular::correction};
+use crate::factor::FactorRef;
+#[cfg(feature = "singular")]
+use crate::factor::singular::correction;
 #[cfg(feature = "singular")]
 use crate::number::hints::rolled;
-use crate::number::hints::{copied, counted};
+use crate::number::hints::{copied, counted, zeros};
 use crate::number::loops::each;
 use crate::number::{
     Entries, Real, Scalar, add_compensated, check_overflow, entries, is_carry_of, tolerance,
@@ -51,6 +53,11 @@ impl<const N: usize, T: Real> Compensated<N, T> {
         if i < N {
             self.value[i] = add_compensated(self.value[i], step, &mut self.carry[i]);
         }
+    }
+
+    /// How far `value` is from component i with its carry.
+    pub fn distance_to(&self, i: usize, value: T) -> T {
+        (value - self.value.at(i)) - self.carry.at(i)
     }
 
     /// Gives component i a value of its own. Its carry is zero, unless that is not finite.
@@ -111,6 +118,12 @@ impl<const N: usize, T: Real> Mean<N, T> {
             carry: [T::ZERO; N],
             reach,
         }
+    }
+
+    /// [`new`](Self::new) without a reach, and faster.
+    #[inline(always)]
+    pub fn without_carry(value: [T; N]) -> Self {
+        Self { value: value.into(), carry: zeros(), reach: None }
     }
 
     /// Fills a zero mean, and tells whether each carry lies below the last digit of its value.
@@ -252,21 +265,24 @@ impl<const N: usize, T: Real> Mean<N, T> {
     ///
     /// The miss is shared among the components in proportion to their magnitudes, since one with a tiny
     /// coefficient would otherwise take it all. A mean of zero has no magnitude, so where that still
-    /// moves a component by more than its rounding, the shares follow how far an update of `prior` with
-    /// that `nis` can have moved each.
+    /// moves a component by more than its rounding, the shares follow how far an update with that `nis`, of that
+    /// `prior`, can have moved each.
     #[cfg(feature = "singular")]
     pub fn impose(&mut self, h: &[T; N], value: T, prior: &FactorRef<T>, nis: T) {
         self.widen_reach();
         let Self { value: mean, carry, reach: Some(reach) } = self else { return };
         let ([mean], [mut moved, mut step]) = (&mut mean.data.0, [[T::ZERO; N]; 2]);
         let miss = counted(0, N).fold(value, |miss, i| miss - h[i] * mean[i]);
+        if miss.is_nil() {
+            return;
+        }
         correction(h, reach, miss, &mut step);
         let (distance, mut is_too_far) = (nis.sqrt(), false);
         for i in counted(0, N) {
             if !h[i].is_nil() {
                 moved[i] = reach[i].at_least(prior.variance(i).sqrt() * distance);
+                is_too_far |= step[i].absolute() > tolerance::accumulated::<T>() * moved[i];
             }
-            is_too_far |= step[i].absolute() > tolerance::accumulated::<T>() * moved[i];
         }
         if is_too_far {
             correction(h, &moved, miss, &mut step);

@@ -5,12 +5,13 @@ use core::array;
 use nalgebra::{SMatrix, SVector};
 
 use super::blocks::stack;
-use super::density::ln_peak_of;
 use super::normal::Normal;
 use super::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::{FactorMut, FactorRef, MatrixRef, lend, split};
-use crate::number::{Entries, Real, Scalar, check_finite, check_indices, check_rows, entries};
+use crate::factor::{FactorMut, FactorRef, MatrixRef, Source, Through, lend, split};
+use crate::number::hints::{counted, rolled};
+use crate::number::loops::each;
+use crate::number::{Entries, Real, Scalar, built_in_place, check_indices, check_rows, entries};
 
 /// The joint normal distribution of x₁, with `D1` components, and x₂, with `D2`.
 ///
@@ -92,9 +93,7 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         b: &SVector<T, D2>,
         noise: &Covariance<D2, T>,
     ) -> Result<Self, Error> {
-        check_finite(h)?;
-        check_finite(b)?;
-        Self::built(|joint| joint.observe(prior, h, entries(b), noise))
+        Self::built(|joint| joint.observe(prior, h, b, noise))
     }
 
     /// Splits a Gaussian: x₁ is its components at `first`, and x₂ those at `second`.
@@ -125,9 +124,22 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         second: [usize; D2],
     ) -> Result<Self, Error> {
         const { assert!(D1 + D2 == N, "the two blocks must add up to the whole") };
-        check_indices(first.iter().chain(&second), N)?;
         let source = |i: usize| first.iter().chain(&second).nth(i).copied().unwrap_or(N);
         Self::built(|joint| {
+            let is_full_rank = whole.factor().is_full_rank();
+            if is_full_rank
+                && (0..D1).all(|i| first[i] == i)
+                && (0..D2).all(|i| second[i] == D1 + i)
+            {
+                joint.cut(whole);
+                return Ok(());
+            }
+            check_indices(first.iter().chain(&second), N)?;
+            if is_full_rank
+                && joint.choose(whole.factor(), |i| whole.mean.value().at(i), (&first, &second))
+            {
+                return Ok(());
+            }
             lend(Normal::<T>::room_to_select(N, N), |scratch| {
                 whole.normal().select(N, &source, true, scratch).map(|normal| joint.fill(&normal))
             })
@@ -154,7 +166,23 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     ) -> Result<Gaussian<N, T>, Error> {
         const { assert!(D1 + D2 == N, "the two blocks must add up to the whole") };
         check_indices(first.iter().chain(&second), N)?;
-        self.selected(&|place| first.iter().chain(&second).position(|&i| i == place).unwrap_or(N))
+        let mut rows = [0; N];
+        for (i, &place) in rolled(first.iter().chain(&second).enumerate()) {
+            rows.get_mut(place).into_iter().for_each(|row| *row = i);
+        }
+        built_in_place(
+            |_| Gaussian::ZERO,
+            (),
+            |whole, ()| {
+                let is_done =
+                    self.is_full_rank && whole.choose(&self.source(), |i| self.mean_at(i), &rows);
+                if is_done {
+                    Ok(())
+                } else {
+                    self.select(&|i| rows.get(i).copied().unwrap_or(N), whole)
+                }
+            },
+        )
     }
 
     /// The same distribution with the blocks exchanged, to condition on x₁. Costs O((D1 + D2)³).
@@ -164,6 +192,10 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     pub fn swapped(&self) -> Result<Mvn<D2, D1, T>, Error> {
         let source = |i: usize| if i < D2 { D1 + i } else { i - D2 };
         Mvn::built(|swapped| {
+            let rows = (&array::from_fn(|i| D1 + i), &array::from_fn(|i| i));
+            if self.is_full_rank && swapped.choose(&self.source(), |i| self.mean_at(i), rows) {
+                return Ok(());
+            }
             lend(Self::ROOM + Normal::<T>::room_to_select(D1 + D2, D1 + D2), |scratch| {
                 let (joint, scratch) = self.gather(scratch);
                 joint.select(D1 + D2, &source, true, scratch).map(|normal| swapped.fill(&normal))
@@ -176,7 +208,25 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
     /// # Errors
     /// [`Error::Overflow`], only at the edge of `T`'s range.
     pub fn marginal1(&self) -> Result<Gaussian<D1, T>, Error> {
-        self.selected(&|i| i)
+        // Σ₁₁ is the Schur complement plus U₁₂D₂U₁₂ᵀ, so its pivots are no smaller than the complement's.
+        built_in_place(
+            |_| Gaussian::ZERO,
+            self,
+            |marginal, joint| {
+                let (given, second) = (joint.conditional.factor(), joint.marginal2.factor());
+                if !given.is_full_rank() {
+                    return joint.select(&|i| i, marginal);
+                }
+                marginal.mean.assign(&joint.conditional.mean.compensated());
+                let factor = &mut marginal.covariance.factor;
+                factor.take_block(given, 0);
+                factor.add_without_carries(&Through::new::<D2>(
+                    &joint.u12,
+                    FactorRef::diagonal(second.pivots()),
+                ));
+                factor.check_overflow()
+            },
+        )
     }
 
     /// The distribution of x₂ alone, which is stored.
@@ -201,12 +251,32 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
 
     /// The block Σ₁₁.
     pub fn cov11(&self) -> SMatrix<T, D1, D1> {
-        self.block(0)
+        let mut block = self.conditional.factor().matrix();
+        for (column, &d) in rolled(self.u12.iter().zip(self.marginal2.factor().pivots())) {
+            for j in counted(0, D1) {
+                for i in counted(0, j + 1) {
+                    block[j][i] += d * column[i] * column[j];
+                    block[i][j] = block[j][i];
+                }
+            }
+        }
+        block.into()
     }
 
     /// The block Σ₁₂. Its transpose is Σ₂₁.
     pub fn cov12(&self) -> SMatrix<T, D1, D2> {
-        self.block(D1)
+        // That is U₁₂D₂U₂₂ᵀ.
+        let (mut block, second) = (self.u12, self.marginal2.factor());
+        each!(D2, for k in rolled 0..D2 => {
+            let mut weighted = block[k];
+            each!(D1, for i in 0..D1 => weighted[i] *= second.pivot(k));
+            each!(D2, for j in rolled 0..k => {
+                let u = second.above_diagonal(j, k);
+                each!(D1, for i in 0..D1 => block[j][i] += weighted[i] * u);
+            });
+            block[k] = weighted;
+        });
+        block.into()
     }
 
     /// The block Σ₂₂.
@@ -214,61 +284,44 @@ impl<const D1: usize, const D2: usize, T: Real> Mvn<D1, D2, T> {
         self.marginal2.covariance().matrix()
     }
 
-    /// The logarithm of the joint density, as [`Gaussian::ln_pdf`] defines it for the whole.
-    ///
-    /// It is the conditional's plus the marginal's, unless x₂ determines some direction of x₁. The
-    /// support is then slanted, and the two differ by a constant.
-    pub fn ln_pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
-        if self.is_full_rank {
-            let (first, second) = (self.conditional.factor(), self.marginal2.factor());
-            let w = second.solve((x2 - self.mean2()).into());
-            let apart = x1 - self.mean1() - SVector::from(self.shift_by(&w));
-            let squared = first.squared_length(apart.into())
-                + second.view().squared_length_of_coordinates(&w);
-            if squared <= T::MAX {
-                return ln_peak_of(D1 + D2, self.ln_pivots()) - T::narrowed(0.5) * squared;
-            }
-        }
-        let (n, mut result) = (D1 + D2, T::NAN);
-        self.with_whole(2 * n + FactorRef::<T>::room_to_stretch(n), |joint, scratch| {
-            let ([x], scratch) = split(scratch, n);
-            stack(entries(x1), entries(x2), x);
-            let determinant = joint.factor.ln_pivots() + joint.factor.ln_stretch(scratch);
-            let squared = joint.mahalanobis_squared(x, scratch);
-            result = ln_peak_of(joint.factor.rank(), determinant) - T::narrowed(0.5) * squared;
-        });
-        result
-    }
-
-    /// The joint density: the exponential of [`ln_pdf`](Self::ln_pdf).
-    pub fn pdf(&self, x1: &SVector<T, D1>, x2: &SVector<T, D2>) -> T {
-        self.ln_pdf(x1, x2).exp()
-    }
-
-    /// The logarithm of the product of the positive pivots.
-    pub(crate) fn ln_pivots(&self) -> T {
-        self.conditional.factor().view().ln_pivots() + self.marginal2.factor().view().ln_pivots()
-    }
-
-    /// `C` columns of the first `D1` rows of Σ.
-    fn block<const C: usize>(&self, first_column: usize) -> SMatrix<T, D1, C> {
-        let mut block = [[T::ZERO; D1]; C];
-        self.with_whole(0, |joint, _| {
-            block = array::from_fn(|j| array::from_fn(|i| joint.factor.entry(i, first_column + j)));
-        });
-        block.into()
-    }
-
-    /// The distribution of `K` of the components: `source(i)` becomes the i-th.
-    fn selected<const K: usize>(
+    /// Makes `selected` the distribution of `K` of the components, whatever their rank: `source(i)` becomes the i-th.
+    #[cold]
+    #[inline(never)]
+    fn select<const K: usize>(
         &self,
         source: &dyn Fn(usize) -> usize,
-    ) -> Result<Gaussian<K, T>, Error> {
-        let mut selected = Gaussian::ZERO;
+        selected: &mut Gaussian<K, T>,
+    ) -> Result<(), Error> {
         lend(Self::ROOM + Normal::<T>::room_to_select(K, D1 + D2), |scratch| {
             let (joint, scratch) = self.gather(scratch);
             joint.select(K, source, false, scratch).map(|normal| selected.fill(&normal))
-        })?;
-        Ok(selected)
+        })
+    }
+
+    /// The same distribution in another scalar type, with the same rank.
+    ///
+    /// # Errors
+    /// Those of [`Gaussian::cast`], with x₂'s components counted after x₁'s.
+    pub fn cast<U: Real>(&self) -> Result<Mvn<D1, D2, U>, Error> {
+        Mvn::built(|joint| {
+            joint.conditional = self.conditional.cast()?;
+            joint.marginal2 = self.marginal2.cast().map_err(|error| match error {
+                Error::Underflow { component } => Error::Underflow { component: D1 + component },
+                error => error,
+            })?;
+            (joint.u12, joint.is_full_rank) = (
+                self.u12.map(|column| column.map(|u| U::narrowed(u.widened()))),
+                self.is_full_rank,
+            );
+            // A component that x₂ determines is rounded at the size of its whole variance.
+            if !self.conditional.factor().is_full_rank() {
+                let cov11 = self.cov11().data.0;
+                joint.conditional.mean = self
+                    .conditional
+                    .mean
+                    .cast(Some(array::from_fn(|i| cov11.as_flattened().at(i * D1 + i))))?;
+            }
+            lend(Self::ROOM, |scratch| joint.gather_factor(scratch).0.check_overflow())
+        })
     }
 }

@@ -1,12 +1,10 @@
-//! What `Gaussian` and `Mvn` share, for every size at once.
-
-use heapless::Vec;
+//! What `Gaussian` and `Mvn` share where a rank may have to be decided. This code serves every size at once.
 
 use crate::error::Error;
 use crate::factor::singular::room_to_settle;
-use crate::factor::{Digits, FactorMut, FactorRef, Image, MatrixRef, split};
+use crate::factor::{FactorMut, FactorRef, Image, MatrixRef, split};
 use crate::number::hints::rolled;
-use crate::number::{Entries, Real, Scalar, Sum, check_overflow, check_rows, copy, tolerance};
+use crate::number::{Entries, Real, Scalar, Sum, check_overflow, check_rows, copy};
 
 /// A view of a `Gaussian`, or of an `Mvn` as one distribution.
 #[derive(Clone, Copy)]
@@ -87,49 +85,9 @@ impl<T: Real> Normal<'_, T> {
         is_joint: bool,
         scratch: &'s mut [T],
     ) -> Result<Normal<'s, T>, Error> {
-        if self.factor.is_full_rank() && self.selects_plainly(len, source, is_joint, scratch) {
-            let (u, rest) = scratch.split_at_checked(len * len).unwrap_or_default();
-            let (d, mean) = rest.split_at_checked(len).unwrap_or_default();
-            let mean = mean.get(..len).unwrap_or_default();
-            return Ok(Normal { mean, reach: None, factor: FactorRef::new(u, d, Digits::OWN) });
-        }
         let ([a], scratch) = split(scratch, len * self.mean.len());
         (0..len).for_each(|i| a.set(source(i) * len + i, T::ONE));
         self.map(&Map { is_joint, ..Map::new(MatrixRef::new(a, len), &[]) }, scratch)
-    }
-
-    /// Leaves U, D and the mean at the start of `scratch`, from the chosen rows of U alone. False if a pivot has
-    /// cancelled, so that the rank needs a look.
-    fn selects_plainly(
-        &self,
-        len: usize,
-        source: &dyn Fn(usize) -> usize,
-        is_joint: bool,
-        scratch: &mut [T],
-    ) -> bool {
-        let (mut factor, scratch) = FactorMut::zero_in(scratch, len);
-        let ([mean, column, variances], _) = split(scratch, len);
-        let mut rows = Vec::<u8, 128>::new();
-        for (i, mean) in rolled(mean.iter_mut().enumerate()) {
-            *mean = self.mean.at(source(i));
-            rows.push(source(i) as u8).ok();
-        }
-        for (k, &weight) in rolled(self.factor.d.iter().enumerate()) {
-            let (above, mut end) = (self.factor.above(k), 0);
-            for (i, ((entry, variance), &row)) in
-                rolled(column.iter_mut().zip(&mut *variances).zip(&rows).enumerate())
-            {
-                *entry = if usize::from(row) == k { T::ONE } else { above.at_or_zero(row.into()) };
-                if usize::from(row) <= k {
-                    (*variance, end) = (*variance + weight * *entry * *entry, i + 1);
-                }
-            }
-            factor.absorb(weight, column.get_mut(..end).unwrap_or_default(), is_joint);
-        }
-        let is_clear = |(&d, &variance): (&T, &T)| {
-            d > tolerance::residue::<T>() * variance && tolerance::is_far_from_overflow(variance)
-        };
-        rolled(factor.d.iter().zip(&*variances)).all(is_clear)
     }
 
     /// Writes the independent coordinates w = U⁻¹(x − μ) of a point on the support. `scratch` holds three

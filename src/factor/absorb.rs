@@ -21,38 +21,38 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// column of another U, whose diagonal of ones is not stored.
     #[inline(never)]
     pub(super) fn absorb_down_to(&mut self, w: T, column: &[T; N], last: usize, p: T) {
-        self.absorb_watched(w, column, (last, p), |_, _, _| ());
+        self.absorb_watched(w, column, (last, p), |_, _, _, _| ());
     }
 
     /// Adds column j of `other` with the weight w. For a tiny state, a call would cost as much as the arithmetic.
     #[inline(always)]
     pub(super) fn absorb_column_of(&mut self, w: T, other: &Self, j: usize) {
         if const { is_inlined(N) && (N <= 3 || cfg!(optimised_for = "speed")) } {
-            self.absorb_watched(w, &other.u[j], (j, T::ONE), |_, _, _| ());
+            self.absorb_watched(w, &other.u[j], (j, T::ONE), |_, _, _, _| ());
         } else {
             self.absorb_down_to(w, &other.u[j], j, T::ONE);
         }
     }
 
-    /// The same, and `watch` sees the index of each pivot that grows, its old value, and what is added to it.
+    /// The same, and `watch` sees the index of each pivot that grows, its old value, the entry p that meets it, and the
+    /// rotation. Returns the weight that is left at the end.
     #[inline(always)]
     pub(super) fn absorb_watched(
         &mut self,
         w: T,
         column: &[T; N],
         (last, p): (usize, T),
-        watch: impl FnMut(usize, T, T),
-    ) {
-        sweep::<N, false>(
-            &mut AgeeTurner { factor: self, g: &mut { *column }, w, p, watch },
-            last + 1,
-        );
+        watch: impl FnMut(usize, T, T, Rotation<T>),
+    ) -> T {
+        let mut kernel = AgeeTurner { factor: self, g: &mut { *column }, w, p, watch };
+        sweep::<N, false>(&mut kernel, last + 1);
+        kernel.w
     }
 }
 
 /// The last row in which a column is not zero, and its entry there.
 #[inline(always)]
-fn last_entry<const N: usize, T: Real>(column: &[T; N]) -> (usize, T) {
+pub(super) fn last_entry<const N: usize, T: Real>(column: &[T; N]) -> (usize, T) {
     let mut last = N.saturating_sub(1);
     while last > 0 && column[last].is_positive_zero() {
         keep_rolled();
@@ -71,7 +71,9 @@ struct AgeeTurner<'a, const N: usize, T, Watch> {
     watch: Watch,
 }
 
-impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep<N> for AgeeTurner<'_, N, T, Watch> {
+impl<const N: usize, T: Real, Watch: FnMut(usize, T, T, Rotation<T>)> Sweep<N>
+    for AgeeTurner<'_, N, T, Watch>
+{
     /// The entry of g in the row above the pivot.
     type Start = T;
 
@@ -89,8 +91,8 @@ impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep<N> for AgeeTurner
             return Turn::General(self.g[above]);
         }
         let Self { factor: Factor { u, d, .. }, g, w, watch, .. } = self;
-        let Rotation { added, beta, .. } = Rotation::in_place(d[j], w, p);
-        watch(j, d[j], added);
+        let rotation @ Rotation { added, beta, .. } = Rotation::in_place(d[j], w, p);
+        watch(j, d[j], p, rotation);
         d[j] += added;
         map_below(
             j,
@@ -106,11 +108,12 @@ impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep<N> for AgeeTurner
     fn general<const IS_SHARED: bool>(&mut self, j: usize, mut g_above: T) -> bool {
         let (mut p, above) = (self.p, j.saturating_sub(1));
         let Self { factor, g, w, watch, .. } = self;
-        let Some(Rotation { added, exchange, beta }) = Rotation::new(factor.d[j], w, p) else {
+        let Some(rotation @ Rotation { added, exchange, beta }) = Rotation::new(factor.d[j], w, p)
+        else {
             self.p = g_above;
             return true;
         };
-        watch(j, factor.d[j], added);
+        watch(j, factor.d[j], p, rotation);
         if let Some(scale) = exchange {
             let u = &mut factor.u;
             (p, g_above) = (T::ONE, u[j][above]);
@@ -151,7 +154,8 @@ impl<const N: usize, T: Real, Watch: FnMut(usize, T, T)> Sweep<N> for AgeeTurner
 }
 
 /// One row of a rotation without a carry. It moves g on, and returns the new u.
-fn rotate_plainly<T: Real>(u: T, g: &mut T, p: T, beta: T) -> T {
+#[inline]
+pub(super) fn rotate_plainly<T: Real>(u: T, g: &mut T, p: T, beta: T) -> T {
     let change;
     (*g, change) = rotate(u, *g, p, beta);
     u + change

@@ -1,6 +1,6 @@
-//! The smoother's step back, without its gain.
+//! Conditioning a joint on a distribution, without a gain. That is the smoother's step back.
 //!
-//! A recorded step says x₂ = μ₂ + U₂₂w and x₁ = μ₁ + U₁₂w + independent noise. Given what later readings
+//! A joint says x₂ = μ₂ + U₂₂w and x₁ = μ₁ + U₁₂w + independent noise. Given what later readings
 //! have made of x₂, this finds the distribution of w = U₂₂⁻¹(x₂ − μ₂), which U₁₂ then takes to x₁.
 //!
 //! Where a direction has grown *thin*, its wⱼ is a difference of far larger numbers, and mostly their
@@ -17,14 +17,17 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// Turns the covariance of x₂ into that of w, with stale carries.
     ///
     /// `step` is the joint, and loses the components that are left out. `mean` is that of x₂ − μ₂ with the
-    /// `terms` that went into it, and becomes that of w. `scratch` holds 2N numbers.
+    /// `terms` that went into it, and becomes that of w. Components are left out only if x₂ `is_from_readings` of the joint itself.
+    /// `scratch` holds a column of the joint.
     #[inline(never)]
     pub fn step_back(
         &mut self,
         step: &mut FactorMut<T>,
         [mean, terms]: [&mut [T; N]; 2],
+        is_from_readings: bool,
         scratch: &mut [T],
     ) {
+        let first = step.len().saturating_sub(N);
         let mut all_terms = [[T::ZERO; N]; N];
         for j in (0..N).rev() {
             // Row j of U₂₂⁻¹·U, and entry j of the mean, with the rows below it already taken off.
@@ -39,12 +42,17 @@ impl<const N: usize, T: Real> Factor<N, T> {
                 noise += (d * T::EPSILON * T::EPSILON + T::MIN_POSITIVE) * terms * terms;
             }
             let (own, predicted) =
-                (Sum { value: mean[j], terms: terms[j] }, step.as_ref().blocks(N).2);
+                (Sum { value: mean[j], terms: terms[j] }, step.as_ref().blocks(first).2);
             let (pivot, column) = (predicted.d.at(j), predicted.above(j));
             let outweighs = |(&u, &d): (&T, &T)| pivot * u * u > d && !d.is_nil();
             let carries_others = || rolled(column.iter().zip(predicted.d)).any(outweighs);
-            let Some(w) = judge(pivot, smoothed, noise, own, carries_others) else {
-                step.fold_pivot(N + j, pivot, scratch, true);
+            let w = if is_from_readings {
+                judge(pivot, smoothed, noise, own, carries_others)
+            } else {
+                (!pivot.is_nil()).then_some(own.value)
+            };
+            let Some(w) = w else {
+                step.fold_pivot(first + j, pivot, scratch, true);
                 let own = self.d[j];
                 self.view_mut().fold_pivot(j, own, scratch, false);
                 mean[j] = T::ZERO;

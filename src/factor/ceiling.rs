@@ -54,6 +54,13 @@ impl<const N: usize, T: Real> Factor<N, T> {
         }
     }
 
+    /// The same for a factor whose ceiling is not known, which is faster for that but has its own code for each size.
+    #[inline]
+    pub fn measure(&mut self) -> Result<(), Error> {
+        self.ceiling = self.variances().iter().fold(T::ZERO, |sum, &variance| sum + variance);
+        self.check_overflow()
+    }
+
     /// Makes the ceiling the largest variance, and tells whether that is finite.
     #[cold]
     #[inline(never)]

@@ -113,9 +113,19 @@ impl<'a, const N: usize, T: Real> Through<'a, N, T> {
         if self.source.has_columns() { self.source.variance(k) } else { self.source.d.at(k) }
     }
 
+    /// The variance that each component would have if nothing cancelled, given the `variances` of the source.
+    #[inline(always)]
+    pub(super) fn spread(&self, variances: &[T]) -> [T; N] {
+        let mut spread = zeros::<N, T>();
+        for (column, &variance) in rolled(self.g.iter().zip(variances)) {
+            each!(N, for i in 0..N => spread[i] += variance * column[i] * column[i]);
+        }
+        spread
+    }
+
     /// Shows `absorb` each column of G with the same column of G·U, its index, and the weight of that.
     #[inline(always)]
-    fn each_column(&self, mut absorb: impl FnMut(usize, &[T; N], &[T; N], T)) {
+    pub(super) fn each_column(&self, mut absorb: impl FnMut(usize, &[T; N], &[T; N], T)) {
         for (k, (own, &weight)) in rolled(self.g.iter().zip(self.source.d).enumerate()) {
             let (mut column, mut mixed) = (own, None);
             if self.source.has_columns() {
@@ -236,6 +246,13 @@ impl<const N: usize, T: Real> Factor<N, T> {
     #[inline(always)]
     pub fn add_without_carries(&mut self, columns: &impl Columns<N, T>) {
         self.without_carries(|factor| factor.add(columns));
+    }
+
+    /// The same where the ceiling is not known, which then checks for overflow.
+    #[inline(always)]
+    pub fn add_and_measure(&mut self, columns: &impl Columns<N, T>) -> Result<(), Error> {
+        self.without_carries(|factor| columns.absorb_into(factor));
+        self.measure()
     }
 
     /// Σ ← Σ + w g gᵀ, in the same way.

@@ -1,13 +1,34 @@
-//! The noise of a reading of which some components are absent.
+//! Leaving components out: those of a reading that are absent, and those of a state that are set anew.
 
-use super::{Factor, FactorMut};
+use super::{Columns, Factor, FactorMut, Through};
 #[cfg(feature = "singular")]
 use super::{FactorRef, Image, MatrixRef, lend, singular, split};
 use crate::error::Error;
-use crate::number::hints::counted;
-use crate::number::{Entries, Real, Scalar};
+use crate::number::hints::{counted, rolled};
+use crate::number::{Entries, Real, Scalar, tolerance};
 
 impl<const N: usize, T: Real> Factor<N, T> {
+    /// Marginalises out the components at `indices`, and adds the `fresh` covariance of full rank that has only those. The
+    /// other pivots can only grow, so a full rank stays. False, with nothing changed, without one or near overflow.
+    #[inline(never)]
+    pub fn replace_components(&mut self, indices: &[usize], fresh: &Through<N, T>) -> bool {
+        let more = fresh.ceiling();
+        if !(self.is_full_rank() && tolerance::is_far_from_overflow(self.ceiling + more)) {
+            return false;
+        }
+        self.raise_ceiling(more);
+        rolled(indices).filter(|&&i| i < N).for_each(|&i| self.clear_row(i));
+        for &j in rolled(indices).filter(|&&j| j < N) {
+            let (mut column, weight) = (self.column(j), self.d.at(j));
+            column.set(j, T::ZERO);
+            self.d.set(j, T::ZERO);
+            self.clear_column(j);
+            self.absorb(weight, &column);
+        }
+        fresh.absorb_into(self);
+        true
+    }
+
     /// Gives each absent component independent noise of variance 1, in a copy of `whole`. The others keep
     /// their marginal. So an absent component tells nothing, and the reading keeps its size.
     #[cold]

@@ -7,11 +7,14 @@
 mod absorb;
 mod backward;
 mod blend;
+mod blocks;
 mod carries;
 mod ceiling;
+mod choose;
 mod columns;
 mod decompose;
 mod determinant;
+mod eliminate;
 mod image;
 mod jacobi;
 mod mask;
@@ -31,25 +34,28 @@ mod transform;
 mod undo;
 mod view;
 
+pub use blocks::{Recorder, UpperRows};
 #[cfg(feature = "serde")]
 pub use carries::Renewal;
 #[cfg(not(feature = "serde"))]
 use carries::Renewal;
+pub use choose::Source;
 pub use columns::{Columns, Scaled, Through};
 pub use decompose::proves_full_rank;
+pub use eliminate::Elimination;
 pub use image::Image;
 pub use noise::Noise;
 pub use scatter::Scatter;
 pub use scratch::{Lender, lend, lender, split};
 pub use solve::substitute;
-pub use transform::{Transform, keeps};
+pub use transform::{Alone, Follower, Transform, keeps};
 pub use undo::Prior;
 pub use view::{FactorMut, FactorRef, MatrixRef, add_scaled};
 
 use crate::error::Error;
-use crate::number::hints::{counted, keep_rolled, zeros};
-use crate::number::loops::{all, each, is_unrolled};
-use crate::number::{Entries, Real, Scalar, are_nil, copy, tolerance};
+use crate::number::hints::{counted, keep_rolled, rolled, zeros};
+use crate::number::loops::{all, ascend, each, is_unrolled};
+use crate::number::{Entries, Real, Scalar, are_nil, tolerance};
 
 /// A positive semidefinite matrix as U D Uᵀ. It is the covariance of x = U w, where the wⱼ are independent and have the
 /// variances dⱼ.
@@ -151,8 +157,16 @@ impl<const N: usize, T: Real> Factor<N, T> {
 
     /// Column j of U, whole.
     pub fn column(&self, j: usize) -> [T; N] {
-        let mut column = [T::ZERO; N];
-        copy(&mut column, self.view().above(j));
+        let mut column = self.u.get(j).copied().unwrap_or([T::ZERO; N]);
+        // Each store is written out, and j decides where to jump in.
+        ascend::<N>(
+            j,
+            #[inline(always)]
+            |i| {
+                column[i] = T::ZERO;
+                true
+            },
+        );
         column.set(j, T::ONE);
         column
     }
@@ -181,9 +195,13 @@ impl<const N: usize, T: Real> Factor<N, T> {
         matrix
     }
 
+    /// With the bits of [`FactorRef::variance`].
+    #[inline(never)]
     pub fn variances(&self) -> [T; N] {
-        let mut variances = [T::ZERO; N];
-        self.view().variances(&mut variances);
+        let mut variances = self.d;
+        for (k, (column, &d)) in rolled(self.u.iter().zip(&self.d).enumerate()) {
+            each!(N, for i in rolled 0..k => variances[i] += d * column[i] * column[i]);
+        }
         variances
     }
 
@@ -241,6 +259,14 @@ impl<const N: usize, T: Real> Factor<N, T> {
     pub fn fill(&mut self, other: &FactorRef<T>) {
         self.view_mut().place(0, other);
         self.digits = other.digits_of_constraints();
+    }
+
+    /// The same for any factor. It keeps the carries that still fit.
+    pub fn replace(&mut self, other: &FactorRef<T>) -> Result<(), Error> {
+        self.edit(|factor| {
+            factor.place(0, other);
+            Ok(())
+        })
     }
 
     /// Lets code that knows only U and D change the factor, and then puts the other fields in order. After a failure

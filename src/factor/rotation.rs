@@ -13,6 +13,7 @@
 use crate::number::hints::rarely;
 use crate::number::{Real, Scalar, tolerance};
 
+#[derive(Clone, Copy)]
 pub struct Rotation<T> {
     /// w p², by which the pivot grows.
     pub added: T,

@@ -4,6 +4,7 @@
 //! on the way would lose a small residual that later samples show to be real.
 
 use super::Factor;
+use super::rotation::Rotation;
 use crate::error::Error;
 use crate::number::{Entries, Real, Scalar, tolerance};
 
@@ -38,7 +39,7 @@ impl<const N: usize, T: Real> Scatter<N, T> {
             w,
             g,
             (N.saturating_sub(1), g.at_or_zero(N.wrapping_sub(1))),
-            |j, d, added| {
+            |j, d, _, Rotation { added, .. }| {
                 let peak = self.peak.at(j);
                 self.peak.set(j, peak.at_least(share * added));
                 // A sample that outweighs many on this pivot is compared with their extrapolated rounding,
@@ -48,6 +49,19 @@ impl<const N: usize, T: Real> Scatter<N, T> {
             },
         );
         self.factor.raise_ceiling_by_column(w, g);
+    }
+
+    /// The same, or an error with nothing changed. Only near overflow does that take a copy.
+    #[inline(always)]
+    pub fn try_absorb(&mut self, w: T, g: &[T; N], share: T) -> Result<(), Error> {
+        let most = g.iter().fold(self.factor.ceiling, |sum, &g| sum + w * g * g);
+        if tolerance::is_far_from_overflow(most) {
+            self.absorb(w, g, share);
+            return Ok(());
+        }
+        let mut sum = *self;
+        sum.absorb(w, g, share);
+        sum.check_overflow().map(|()| *self = sum)
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -65,13 +65,18 @@ impl<const N: usize, T: Real> Factor<N, T> {
     pub(super) fn drop_empty_columns(&mut self) {
         for j in counted(0, N) {
             if self.d.at(j).is_positive_zero() {
-                self.u
-                    .get_mut(j)
-                    .into_iter()
-                    .for_each(|column| column.iter_mut().take(j).for_each(|u| *u = T::ZERO));
-                self.clear_carries(j);
+                self.clear_column(j);
             }
         }
+    }
+
+    /// Makes column j that of the identity, without carries.
+    pub(super) fn clear_column(&mut self, j: usize) {
+        self.u
+            .get_mut(j)
+            .into_iter()
+            .for_each(|column| column.iter_mut().take(j).for_each(|u| *u = T::ZERO));
+        self.clear_carries(j);
     }
 }
 

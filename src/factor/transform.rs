@@ -22,6 +22,49 @@ pub fn keeps<T: Real>(diagonal: T) -> bool {
     diagonal.is_between(T::narrowed(0.5), T::narrowed(2.0))
 }
 
+/// What is done with the columns that a step moves or adds. A smoother's step lets further rows follow them.
+pub trait Follower<const N: usize, T: Real> {
+    /// Column k has stayed in its place, and has been multiplied by 1 + `shrink`.
+    fn rescale(&mut self, k: usize, shrink: T);
+
+    /// Adds what was column `from` of F·U, which ends with the entry `end.1` in the row `end.0`.
+    fn absorb(
+        &mut self,
+        factor: &mut Factor<N, T>,
+        w: T,
+        column: &[T; N],
+        end: (usize, T),
+        from: usize,
+    );
+
+    fn add_noise(&mut self, factor: &mut Factor<N, T>, noise: Noise<N, T>);
+}
+
+/// Nothing follows the step.
+pub struct Alone;
+
+impl<const N: usize, T: Real> Follower<N, T> for Alone {
+    #[inline(always)]
+    fn rescale(&mut self, _: usize, _: T) {}
+
+    #[inline(always)]
+    fn absorb(
+        &mut self,
+        factor: &mut Factor<N, T>,
+        w: T,
+        column: &[T; N],
+        (last, p): (usize, T),
+        _: usize,
+    ) {
+        factor.absorb_down_to(w, column, last, p);
+    }
+
+    #[inline(always)]
+    fn add_noise(&mut self, factor: &mut Factor<N, T>, noise: Noise<N, T>) {
+        noise.absorb_into(factor);
+    }
+}
+
 /// What F does to a factor. Working it out changes nothing yet.
 pub struct Transform<'a, const N: usize, T> {
     /// The rows of E·U. Those in which F is the identity are left out, or for a small state have the index N.
@@ -83,43 +126,43 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
         let mut norm = T::ONE;
         let starts = first_changes(f);
         each!(N, for i in rolled 0..N => {
-                   let (mut start, entries) = (usize::from(starts[i]), f.as_flattened().after(i));
-                   if start >= N {
-                       if N <= SMALL {
-                           self.rows.push(Row { index: N as u8, kept: T::ONE, change: [T::ZERO; N] }).ok();
-                       }
-                       return;
-                   }
-                   if start < i {
-                       let mut first = i;
-                       each!(N, for j in rolled 0..i => if first == i && !entries.at(j * N).is_nil() { first = j });
-                       self.mixed.insert_range(first..i);
-        start = first;
-                   }
-                   let keeps = keeps(f[i][i]);
-                   let kept = if keeps { T::ONE } else { T::ZERO };
-                   // A sum that starts from −0 needs no first addition.
-                   let zero = if N <= TINY { -T::ZERO } else { T::ZERO };
-                   let (own, mut change, mut products) = (f[i][i] - kept, [zero; N], [zero; 2]);
-                   ascend::<N>(
-                       if N <= SMALL { 0 } else { start },
-                       #[inline(always)]
-                       |j| {
-                           if N <= TINY || !entries.at(j * N).is_positive_zero() {
-                               let e = if j == i { own } else { entries.at(j * N) };
-                               norm += e.absolute();
-                               products[0] += e * vectors[0][j];
-                               products[1] += e * vectors[1][j];
-                               change[j] += e;
-                               each!(N, for k in j + 1..N => change[k] += e * factor.u[k][j]);
-                           }
-                           true
-                       },
-                   );
-                   on_row(i, kept, products);
-                   self.keeps_all &= keeps;
-                   self.rows.push(Row { index: i as u8, kept, change }).ok();
-               });
+            let (mut start, entries) = (usize::from(starts[i]), f.as_flattened().after(i));
+            if start >= N {
+                if N <= SMALL {
+                    self.rows.push(Row { index: N as u8, kept: T::ONE, change: [T::ZERO; N] }).ok();
+                }
+                return;
+            }
+            if start < i {
+                let mut first = i;
+                each!(N, for j in rolled 0..i => if first == i && !entries.at(j * N).is_nil() { first = j });
+                self.mixed.insert_range(first..i);
+                start = first;
+            }
+            let keeps = keeps(f[i][i]);
+            let kept = if keeps { T::ONE } else { T::ZERO };
+            // A sum that starts from −0 needs no first addition.
+            let zero = if N <= TINY { -T::ZERO } else { T::ZERO };
+            let (own, mut change, mut products) = (f[i][i] - kept, [zero; N], [zero; 2]);
+            ascend::<N>(
+                if N <= SMALL { 0 } else { start },
+                #[inline(always)]
+                |j| {
+                    if N <= TINY || !entries.at(j * N).is_positive_zero() {
+                        let e = if j == i { own } else { entries.at(j * N) };
+                        norm += e.absolute();
+                        products[0] += e * vectors[0][j];
+                        products[1] += e * vectors[1][j];
+                        change[j] += e;
+                        each!(N, for k in j + 1..N => change[k] += e * factor.u[k][j]);
+                    }
+                    true
+                },
+            );
+            on_row(i, kept, products);
+            self.keeps_all &= keeps;
+            self.rows.push(Row { index: i as u8, kept, change }).ok();
+        });
         self.is_near_identity = norm < T::narrowed(1.75);
         self.ceiling = factor.ceiling_after_step(norm, noise.ceiling());
     }
@@ -142,7 +185,12 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
 
     /// Σ ← F Σ Fᵀ + Q. Unless that [is safe](Self::is_safe), the caller must [check](Factor::check_step) the result.
     #[inline(always)]
-    pub fn apply(self, factor: &mut Factor<N, T>, noise: Noise<N, T>) {
+    pub fn apply(
+        self,
+        factor: &mut Factor<N, T>,
+        noise: Noise<N, T>,
+        follower: &mut impl Follower<N, T>,
+    ) {
         factor.ceiling = self.ceiling;
         factor.forget_cast();
         if !self.keeps_all {
@@ -164,19 +212,22 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
                 factor.add_to_row(i, change);
                 // This is the diagonal entry of F·U, less 1.
                 let delta = change[i] - (T::ONE - *kept);
-                if !(delta.is_nil() || moves.contains(i) || factor.rescale_column(i, delta)) {
+                if !(delta.is_nil()
+                    || moves.contains(i)
+                    || factor.rescale_column(i, delta, follower))
+                {
                     moves.insert(i);
                 }
             },
         );
         if !moves.is_empty() {
             if const { is_inlined(N) } {
-                self.absorb_moved(factor, moves)
+                self.absorb_moved(factor, moves, follower)
             } else {
-                self.absorb_moved_apart(factor, moves)
+                self.absorb_moved_apart(factor, moves, follower)
             }
         }
-        noise.absorb_into(factor);
+        follower.add_noise(factor, noise);
     }
 
     #[inline(always)]
@@ -194,14 +245,24 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
 
     /// Out of line, the columns take stack only while they move.
     #[inline(never)]
-    fn absorb_moved_apart(&self, factor: &mut Factor<N, T>, moves: Indices<N>) {
-        self.absorb_moved(factor, moves);
+    fn absorb_moved_apart(
+        &self,
+        factor: &mut Factor<N, T>,
+        moves: Indices<N>,
+        follower: &mut impl Follower<N, T>,
+    ) {
+        self.absorb_moved(factor, moves, follower);
     }
 
     /// Takes out the columns that move, and absorbs them again. From the last to the first, each tends to find its old
     /// place empty, and stops there.
     #[inline(always)]
-    fn absorb_moved(&self, factor: &mut Factor<N, T>, moves: Indices<N>) {
+    fn absorb_moved(
+        &self,
+        factor: &mut Factor<N, T>,
+        moves: Indices<N>,
+        follower: &mut impl Follower<N, T>,
+    ) {
         let mut taken = Vec::<_, N>::new();
         moves.for_each(
             #[inline(always)]
@@ -224,9 +285,9 @@ impl<const N: usize, T: Real> Transform<'_, N, T> {
                 (d[k], u[k][k]) = (T::ZERO, T::ZERO);
             },
         );
-        for Moved { column, last, weight, .. } in taken.iter().rev() {
+        for Moved { column, place, last, weight, .. } in taken.iter().rev() {
             keep_rolled();
-            factor.absorb_down_to(*weight, column, *last, column.at(*last));
+            follower.absorb(factor, *weight, column, (*last, column.at(*last)), *place);
         }
         // Noise that is too slight to show in a pivot waits in its carry, however F mixes the columns.
         for &Moved { place: k, carry, .. } in &taken {
@@ -272,7 +333,7 @@ fn first_changes<const N: usize, T: Real>(f: &[[T; N]; N]) -> [u8; N] {
 impl<const N: usize, T: Real> Factor<N, T> {
     /// Zeroes row i of U right of the diagonal, with its carries.
     #[inline(always)]
-    fn clear_row(&mut self, i: usize) {
+    pub(super) fn clear_row(&mut self, i: usize) {
         each!(N, for k in rolled i + 1..N => (self.u[k][i], self.u[i][k]) = (T::ZERO, T::ZERO));
     }
 
@@ -301,7 +362,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
     /// addition that underflows would be lost whole where the FPU flushes subnormal numbers to zero, so such a column
     /// is absorbed anew instead.
     #[inline(always)]
-    fn rescale_column(&mut self, k: usize, delta: T) -> bool {
+    fn rescale_column(&mut self, k: usize, delta: T, follower: &mut impl Follower<N, T>) -> bool {
         let growth = self.d[k] * delta * (T::narrowed(2.0) + delta);
         if !(delta.absolute() < T::narrowed(0.25)) || tolerance::underflows(growth.absolute()) {
             rarely();
@@ -311,6 +372,7 @@ impl<const N: usize, T: Real> Factor<N, T> {
         self.add_to_pivot(k, growth);
         each!(N, for i in rolled 0..k => self.add_with_carry(i, k, self.u[k][i] * shrink));
         self.drop_carries_if_renewed(k);
+        follower.rescale(k, shrink);
         true
     }
 }
@@ -329,7 +391,7 @@ mod tests {
         let is_safe = Transform::with_identity(|mut transform| {
             transform.work_out(&f.data.0, &factor, noise, [&[0.0; N]; 2], |_, _, _| ());
             let is_safe = transform.is_safe(&factor, &f.data.0, noise);
-            transform.apply(&mut factor, noise);
+            transform.apply(&mut factor, noise, &mut Alone);
             is_safe
         });
         (factor, is_safe)

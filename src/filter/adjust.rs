@@ -38,16 +38,32 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             place[k].set(indices[k], T::ONE);
             mean.set(indices[k], entries(fresh.mean())[k]);
         }
-        let keep = scaling(|i| if indices.contains(&i) { T::ZERO } else { T::ONE });
         let placed = Through::new::<K>(&place, fresh.factor().sparse_view());
-        let noise = Noise::new(&placed);
-        self.propagate(Step { mean: NewMean::Given(&mean), f: &keep, noise })?;
+        let (own, factor, lineage) = self.parts_mut();
+        if fresh.factor().is_full_rank() && factor.replace_components(&indices, &placed) {
+            own.replace(&mean);
+            own.set_reach(None);
+            lineage.count_change();
+            return Ok(());
+        }
+        self.reinitialise_with_care(&indices, &mean, &placed, &fresh.parts().0.magnitude())
+    }
+
+    /// As a step that multiplies the components by zero, and so with a prediction's checks of rank and range.
+    #[cold]
+    #[inline(never)]
+    fn reinitialise_with_care(
+        &mut self,
+        indices: &[usize],
+        mean: &[T; N],
+        placed: &Through<N, T>,
+        sizes: &[T],
+    ) -> Result<(), Error> {
+        let keep = scaling(|i| if indices.contains(&i) { T::ZERO } else { T::ONE });
+        self.propagate(Step { mean: NewMean::Given(mean), f: &keep, noise: Noise::new(placed) })?;
         let (mean, ..) = self.parts_mut();
         if let Some(mut reach) = mean.reach().copied() {
-            indices
-                .iter()
-                .zip(fresh.parts().0.magnitude())
-                .for_each(|(&i, fresh)| reach.set(i, fresh));
+            indices.iter().zip(sizes).for_each(|(&i, &size)| reach.set(i, size));
             mean.set_reach(Some(reach));
         }
         Ok(())

@@ -13,7 +13,7 @@ use nalgebra::SMatrix;
 
 use super::ErrorState;
 use super::estimate::InChart;
-use crate::distribution::{Covariance, Gaussian};
+use crate::distribution::{Compensated, Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::add_scaled;
 use crate::model::fields::combined;
@@ -76,7 +76,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let Some(y) = self.regression(bounded)?.filter(|y| y.peak != y.centre) else {
             return Ok(false);
         };
-        self.move_along(&y, &bounded.h, T::ZERO, None).map(|()| true)
+        let moved = self.moved_along(&y, &bounded.h, T::ZERO)?;
+        self.take_mean(&moved);
+        Ok(true)
     }
 
     #[inline(never)]
@@ -91,12 +93,16 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             return Ok(T::ZERO);
         };
         let noise = y.variance * (cut.variance / (T::ONE - cut.variance));
-        let (mut shrunk, h) = (None, SMatrix::from(bounded.h.map(|entry| [entry])));
+        let (moved, h) = (
+            self.moved_along(&y, &bounded.h, sd * cut.mean)?,
+            SMatrix::from(bounded.h.map(|entry| [entry])),
+        );
         if cut.variance < T::ONE && noise <= T::MAX {
             let r = Covariance::from_variances([noise].into())?;
-            shrunk.insert(*self).update(&Measurement::linear(&h, [y.centre].into(), &r))?;
+            self.update(&Measurement::linear(&h, [y.centre].into(), &r))?;
         }
-        self.move_along(&y, &bounded.h, sd * cut.mean, shrunk.as_ref()).map(|()| cut.ln_probability)
+        self.take_mean(&moved);
+        Ok(cut.ln_probability)
     }
 
     /// `None` for a combination that is known exactly, and lies within its bounds.
@@ -132,15 +138,14 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Ok(Some(Regression { centre, variance, peak, to_peak: (peak - centre) - carry, weighted }))
     }
 
-    /// Moves the mean until hᵀμ is `beyond` the peak, and takes the covariance of `shrunk` if there is one.
+    /// The mean for which hᵀμ is `beyond` the peak, and the step to it.
     #[inline(never)]
-    fn move_along(
-        &mut self,
+    fn moved_along(
+        &self,
         y: &Regression<N, T>,
         h: &[T; N],
         beyond: T,
-        shrunk: Option<&Self>,
-    ) -> Result<(), Error> {
+    ) -> Result<(Compensated<N, T>, [T; N]), Error> {
         let (mean, factor, _) = self.parts();
         let mut step = [T::ZERO; N];
         for k in counted(0, N) {
@@ -156,16 +161,16 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             // A single component starts from the bound itself, so that no rounding leaves it outside.
             moved.set(only, y.peak + beyond);
         }
-        if let Some(shrunk) = shrunk {
-            *self = *shrunk;
-        }
+        Ok((moved, step))
+    }
+
+    fn take_mean(&mut self, (moved, step): &(Compensated<N, T>, [T; N])) {
         let (mean, factor, _) = self.parts_mut();
         if !factor.is_full_rank() {
             let reach = mean.widen_reach();
             counted(0, N).for_each(|i| reach[i] = reach[i].at_least(step[i].absolute()));
         }
-        mean.assign(&moved);
-        Ok(())
+        mean.assign(moved);
     }
 }
 

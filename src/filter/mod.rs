@@ -16,6 +16,7 @@ mod history;
 mod hold;
 mod horizon;
 mod innovation;
+mod intersect;
 mod iterate;
 #[cfg(feature = "singular")]
 mod joint;

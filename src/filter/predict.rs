@@ -4,9 +4,9 @@ use nalgebra::{SMatrix, SVector};
 
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::{Columns, Noise, Transform};
+use crate::factor::{Alone, Columns, Follower, Noise, Transform};
 use crate::model::{Dynamics, Motion, NewMean, Step};
-use crate::number::{Real, Scalar, check_rows};
+use crate::number::{Real, check_rows};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// Moves the state one step, x ← F x + noise: μ ← Fμ and Σ ← FΣFᵀ + Q. F and Q may be singular.
@@ -50,19 +50,25 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         let Step { mean: new_mean, f, noise: Noise { columns, largest_variance } } = step;
         // Passed one by one, these stay in registers.
         if !self.take_step(new_mean, f, columns, largest_variance, false) {
-            self.take_step_with_care(new_mean, f, columns)?;
+            self.take_step_with_care(new_mean, f, columns, largest_variance)?;
         }
+        self.add_lost(new_mean);
+        Ok(())
+    }
+
+    /// Gives the mean back what the rounding of a closure has lost.
+    #[inline(always)]
+    pub(super) fn add_lost(&mut self, new_mean: NewMean<N, T>) {
         let (mean, ..) = self.parts_mut();
         if let NewMean::Rounded([_, lost]) = new_mean
             && let Some(whole) = mean.plus(lost)
         {
             mean.assign(&whole);
         }
-        Ok(())
     }
 
     /// The arithmetic of every prediction. It works in place, so it first makes sure that the result will be finite and
-    /// have full rank. If that is not clear it changes nothing and returns false, unless the caller `has_copy`.
+    /// have full rank. If that is not clear it returns false, and changes nothing unless the caller `has_copy`.
     #[inline(never)]
     fn take_step(
         &mut self,
@@ -72,9 +78,23 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         largest_variance: T,
         has_copy: bool,
     ) -> bool {
+        self.take_followed_step(
+            Step { mean: new_mean, f, noise: Noise { columns, largest_variance } },
+            has_copy,
+            &mut Alone,
+        )
+    }
+
+    /// The same, with further rows that follow the columns of the factor.
+    #[inline(always)]
+    pub(super) fn take_followed_step(
+        &mut self,
+        Step { mean: new_mean, f, noise }: Step<N, T>,
+        has_copy: bool,
+        follower: &mut impl Follower<N, T>,
+    ) -> bool {
         let (mean, factor, lineage) = self.parts_mut();
         factor.make_headroom();
-        let noise = Noise { columns, largest_variance };
         let mut moved = if let NewMean::Kept = new_mean { None } else { Some(mean.compensated()) };
         let is_linear = matches!(new_mean, NewMean::Linear | NewMean::Pushed(_));
         Transform::with_identity(
@@ -106,7 +126,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
                     #[inline(always)]
                     |moved| moved.is_finite(),
                 );
-                if !(has_copy || is_finite && transform.is_safe(factor, f, noise)) {
+                let is_safe = is_finite && transform.is_safe(factor, f, noise);
+                if !(has_copy || is_safe) {
                     return false;
                 }
                 if let Some(moved) = &moved {
@@ -114,8 +135,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
                 }
                 mean.set_reach(None);
                 lineage.count_change();
-                transform.apply(factor, noise);
-                true
+                transform.apply(factor, noise, follower);
+                is_safe
             },
         )
     }
@@ -128,27 +149,39 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         new_mean: NewMean<N, T>,
         f: &[[T; N]; N],
         columns: Option<&dyn Columns<N, T>>,
+        largest_variance: T,
     ) -> Result<(), Error> {
-        // The variances are worked out afterwards.
-        let largest_variance = T::INFINITY;
-        if let NewMean::Given(given)
-        | NewMean::Rounded([given, _])
-        | NewMean::Changed(given)
-        | NewMean::Pushed(given) = new_mean
-        {
-            check_rows(given, N)?;
-        }
-        check_rows(f.as_flattened(), N)?;
         let mut next = *self;
         next.take_step(new_mean, f, columns, largest_variance, true);
+        next.check_range(new_mean, f)?;
         let ((mean, factor, _), (old_mean, old_factor, _)) = (next.parts_mut(), self.parts());
-        // A carry is not finite unless its value is.
-        check_rows(mean.carry(), N).or(Err(Error::Overflow))?;
         factor.check_step(old_factor, f, Noise { columns, largest_variance })?;
         if !factor.view().is_full_rank() {
             mean.set_reach(Some(old_mean.reach_after(f)));
         }
         *self = next;
         Ok(())
+    }
+
+    /// For the result of a step. Fails if its mean has overflowed, or if it shows that the step was not finite.
+    #[inline(always)]
+    pub(super) fn check_range(
+        &self,
+        new_mean: NewMean<N, T>,
+        f: &[[T; N]; N],
+    ) -> Result<(), Error> {
+        // A carry is not finite unless its value is, and the factor's ceiling is not unless F is.
+        let of_mean = check_rows(self.parts().0.carry(), N).or(Err(Error::Overflow));
+        if of_mean.is_err() || !self.factor().is_far_from_overflow() {
+            if let NewMean::Given(given)
+            | NewMean::Rounded([given, _])
+            | NewMean::Changed(given)
+            | NewMean::Pushed(given) = new_mean
+            {
+                check_rows(given, N)?;
+            }
+            check_rows(f.as_flattened(), N)?;
+        }
+        of_mean
     }
 }

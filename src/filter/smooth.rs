@@ -1,21 +1,19 @@
-//! Rauch–Tung–Striebel smoothing: keep the joint of each state and the next, and replace the
-//! marginal of the later one.
+//! Rauch–Tung–Striebel smoothing: keep the joint of each state and the next, and
+//! [condition it on](Mvn::condition_on) what all the readings have made of the later one.
 
 use core::iter;
 
-use heapless::Vec;
 use nalgebra::SVector;
 
-use crate::distribution::{Gaussian, Mvn};
+use crate::distribution::{Gaussian, Mvn, Offset};
 use crate::error::Error;
-use crate::factor::{Factor, FactorRef, Image, Through, lend};
+use crate::factor::{Factor, Image, MatrixRef, Noise, Recorder, UpperRows};
 use crate::model::{Dynamics, Motion, Step};
-use crate::number::hints::rolled;
 use crate::number::{Real, Scalar, built_in_place};
 
 impl<const N: usize, T: Real> Gaussian<N, T> {
     /// [`advance`](Self::advance), which also returns the step for a smoother: the joint of the old
-    /// state, as x₁, and the new. That factor has 2N components, so it takes many times as long.
+    /// state, as x₁, and the new. It takes about three times as long.
     ///
     /// # Errors
     /// Those of `advance`. The state is then unchanged.
@@ -33,6 +31,7 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         Mvn::built(|joint| step.noise.as_factor(|q| self.record(step, q, joint)))
     }
 
+    /// Fills a zero `joint`. Its second block is the prediction itself, and the rows of the old state follow its rotations.
     #[inline(never)]
     fn record(
         &mut self,
@@ -40,18 +39,52 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         q: &Factor<N, T>,
         joint: &mut Mvn<N, N, T>,
     ) -> Result<(), Error> {
-        let f = step.f;
-        let next = joint.record(self, (f, q), |next| {
+        let is_safe = joint.fill_parts(|given, u12, next| {
             *next = *self;
-            next.propagate(step)
-        })?;
-        // The joint may have found another rank than the prediction did, and only a singular state keeps a reach.
-        let (mean, factor, _) = next.parts_mut();
-        if factor.is_full_rank() == mean.reach().is_some() {
-            mean.set_reach((!factor.is_full_rank()).then(|| self.parts().0.reach_after(f)));
+            let ((mean, first, lineage), (old_mean, before, old_lineage)) =
+                (given.parts_mut(), self.parts());
+            (*mean, *lineage) = (*old_mean, *old_lineage);
+            let mut recorder = Recorder::new(UpperRows::new(first, u12), before, q);
+            // A step that is not known to be safe is taken all the same, since `next` is a copy.
+            let is_safe = next.take_followed_step(step, true, &mut recorder);
+            if !is_safe {
+                recorder.drop_empty_columns(next.parts_mut().1);
+            }
+            is_safe
+        });
+        if !is_safe {
+            self.check_record(step, q, joint)?;
         }
-        *self = *next;
+        joint.fill_parts(|_, _, next| {
+            next.add_lost(step.mean);
+            *self = *next;
+        });
         Ok(())
+    }
+
+    /// The checks of a prediction that may have overflowed or lost rank, for its joint.
+    #[cold]
+    #[inline(never)]
+    fn check_record(
+        &self,
+        Step { mean, f, .. }: Step<N, T>,
+        q: &Factor<N, T>,
+        joint: &mut Mvn<N, N, T>,
+    ) -> Result<(), Error> {
+        joint.marginal2().check_range(mean, f)?;
+        let ((old_mean, before, _), mut alone) = (self.parts(), *joint.marginal2().factor());
+        alone.check_step(before, f, Noise::new(q))?;
+        let image =
+            Image { copies: N, noise: q.view(), ..Image::new(MatrixRef::of(f), before.view()) };
+        if !(alone.is_full_rank() && alone.is_far_from_overflow() && before.is_far_from_overflow())
+        {
+            joint.settle_step(&image, !alone.is_full_rank())?;
+        }
+        joint.fill_parts(|_, _, next| {
+            let (mean, factor, _) = next.parts_mut();
+            mean.set_reach((!factor.is_full_rank()).then(|| old_mean.reach_after(f)));
+            factor.check_overflow()
+        })
     }
 
     /// Each state given all the readings, from this one back to the one before the first of `steps`.
@@ -139,7 +172,7 @@ impl<const N: usize, T: Real> Pass<N, T> {
 
         let (shift, magnitude) = (lineage.shift.unwrap_or([T::ZERO; N]), later_mean.magnitude());
         let has_carries = is_recorded && later_mean.reach().is_none();
-        let (mut w, mut terms) = (self.later.moved_from(predicted), [T::ZERO; N]);
+        let (w, mut terms) = (self.later.moved_from(predicted), [T::ZERO; N]);
         for i in 0..N {
             let apart = (later_mean.value()[i] - predicted_mean.value()[i]) - shift[i];
             let rounded = if has_carries {
@@ -152,59 +185,16 @@ impl<const N: usize, T: Real> Pass<N, T> {
         let was_singular = given.parts().0.reach().is_some() || later_mean.reach().is_some();
 
         self.is_traced = is_recorded;
+        let offset = Offset { mean: w, terms, is_from_readings: true, is_singular: was_singular };
         built_in_place(
             |_| *given,
             (),
             |earlier, ()| {
-                lend(Mvn::<N, N, T>::ROOM, |scratch| {
-                    let (mut joint, scratch) = step.gather_factor(scratch);
-                    let spread = self.later.parts_mut().1;
-                    spread.step_back(&mut joint, [&mut w, &mut terms], scratch);
-                    self.finish(earlier, &joint.as_ref(), &w, was_singular)
+                let mut spread = *self.later.factor();
+                step.condition_on_offset(offset, &mut spread, earlier, |unsettled| {
+                    self.later = *unsettled
                 })
             },
         )
-    }
-
-    /// Makes `earlier`, which has the mean of x₁, the image of w under the `joint`'s block U₁₂ plus the
-    /// noise that is left. `later` holds the covariance of w, and becomes the result.
-    #[inline(never)]
-    fn finish(
-        &mut self,
-        earlier: &mut Gaussian<N, T>,
-        joint: &FactorRef<T>,
-        w: &[T; N],
-        was_singular: bool,
-    ) -> Result<(), Error> {
-        let ((conditional, u12, _), (mean, factor, _)) = (joint.blocks(N), earlier.parts_mut());
-        let mut columns = Vec::<[T; N], N>::new();
-        let (mut moved, mut reach) = ([T::ZERO; N], mean.magnitude());
-        for (j, &w) in rolled(w.iter().enumerate()) {
-            let Some(column) = u12.column(j).first_chunk::<N>() else { break };
-            columns.push(*column).ok();
-            for i in 0..N {
-                moved[i] += column[i] * w;
-                reach[i] = reach[i].at_least((column[i] * w).absolute());
-            }
-        }
-        let new_mean = mean.plus(&moved).ok_or(Error::Overflow)?;
-        *factor = Factor::cleared();
-        factor.fill(&conditional);
-        let spread = self.later.factor().view();
-        factor.add_without_carries(&Through::new::<N>(&columns, spread));
-        factor.check_overflow()?;
-        mean.set_reach(was_singular.then_some(reach));
-        mean.assign(&new_mean);
-        if !was_singular {
-            self.later = *earlier;
-        } else {
-            let unsettled = *earlier;
-            let image = Image { noise: conditional, ..Image::new(u12, spread) };
-            earlier.parts_mut().1.settle::<N>(&image)?;
-            self.later = unsettled;
-        }
-        let (mean, factor, _) = earlier.parts_mut();
-        mean.set_reach((!factor.is_full_rank()).then_some(reach));
-        Ok(())
     }
 }

@@ -30,7 +30,7 @@ pages! {
     // Its examples need the feature.
     #[cfg(any(not(doctest), feature = "serde"))]
     storage,
-    theory [conditional, singular, pca],
+    theory [conditional, interpolate, singular, pca],
     troubleshooting,
     tuning,
 }

@@ -50,13 +50,14 @@ impl<T: Real> Offset<T> {
     #[inline(never)]
     pub fn component(self, i: usize, x: T) -> T {
         let (size, share) = (x.absolute(), T::from_subset(&SHARES[i % SHARES.len()]));
+        // No step is so short that it would round away.
+        let least = tolerance::residue::<T>() * size;
         let (length, outwards) = if size.is_between(T::ZERO, T::narrowed(0.25)) {
-            (self.scale, self.multiple)
+            (self.scale + least, self.multiple)
         } else if size.is_between(T::ZERO, T::ONE) {
-            (self.scale, -self.multiple)
+            (self.scale + least, -self.multiple)
         } else {
-            // No step is so short that it would round away.
-            (self.scale.at_least(tolerance::residue()) * size, -self.multiple)
+            (self.scale * size + least, -self.multiple)
         };
         // Rounded so that adding any multiple of it is exact, and the three points lie on one line.
         let coarse = T::narrowed(4.0) * size;

@@ -20,8 +20,10 @@ use super::probe::{Difference, Pair, Probe, Sampled};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Through};
-use crate::number::hints::counted;
-use crate::number::{Entries, Real, Scalar, Sum, check_finite, check_overflow, entries, tolerance};
+use crate::number::hints::{counted, rolled};
+use crate::number::{
+    Entries, Real, Scalar, Sum, are_nil, check_finite, check_overflow, entries, tolerance,
+};
 
 const SQRT_3: f64 = 1.732_050_807_568_877_2;
 /// Each wider pair of points lies this many times as far out as the last.
@@ -98,10 +100,11 @@ pub fn linearise<'p, const M: usize, const N: usize, T: Real>(
     if wanted.iter().any(|wanted| !wanted.is_nil()) {
         fit.measure(&probe, &sd, Some(&wanted))?;
     }
-    fit.drop_rounding(state);
+    let is_bent = fit.drop_small_bends();
+    fit.drop_slopes_along_constraints(state);
     check_overflow(fit.slopes.as_flattened())?;
 
-    if !fit.bends.as_flattened().iter().all(|bend| bend.is_nil()) {
+    if is_bent {
         let total = |m: usize| counted(0, N).fold(T::ZERO, |sum, k| sum + fit.bends[k][m]);
         fitted.bias = array::from_fn(|m| total(m) * (T::ONE / T::narrowed(3.0))).into();
         add_bends(fitted.noise.insert(*noise), &fit.bends)?;
@@ -186,21 +189,29 @@ impl<const M: usize, const N: usize, T: Real> Fit<'_, M, N, T> {
         }
     }
 
-    /// Removes what is only the rounding of f.
-    ///
-    /// A bend that small would pass for noise on an exact reading. And an output that a constraint
-    /// holds fixed has slopes that cancel along every column of U, but for their rounding, which would
-    /// pass for new information. Those are made to cancel exactly.
-    fn drop_rounding(&mut self, state: &Gaussian<N, T>) {
-        let rounding = self.sizes.map(|size| tolerance::rounding::<T>() * size);
-        for bends in &mut self.bends {
+    /// Removes each bend that is only the rounding of f, which would pass for noise on an exact reading. Tells whether any is
+    /// left.
+    fn drop_small_bends(&mut self) -> bool {
+        let (rounding, mut is_bent) = (self.rounding(), false);
+        for bends in rolled(&mut self.bends).filter(|bends| !are_nil::<M, T>(0..M, |m| bends.at(m)))
+        {
             for m in 0..M {
-                if !bends[m].is_positive_zero() && bends[m].absolute() <= rounding[m] {
-                    bends[m] = T::ZERO;
-                }
+                let is_rounding = bends[m].absolute() <= rounding[m];
+                (bends[m], is_bent) =
+                    (if is_rounding { T::ZERO } else { bends[m] }, is_bent | !is_rounding);
             }
         }
-        let factor = state.factor();
+        is_bent
+    }
+
+    fn rounding(&self) -> [T; M] {
+        self.sizes.map(|size| tolerance::rounding::<T>() * size)
+    }
+
+    /// An output that a constraint holds fixed has slopes that cancel along every column of U, but for their rounding, which
+    /// would pass for new information. This makes them cancel exactly.
+    fn drop_slopes_along_constraints(&mut self, state: &Gaussian<N, T>) {
+        let (factor, rounding) = (state.factor(), self.rounding());
         if !factor.view().has_constraints() {
             return;
         }

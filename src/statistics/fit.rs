@@ -97,8 +97,7 @@ impl<const N: usize, T: Real> Accumulator<N, T> {
     /// The accumulator is then unchanged.
     pub fn push(&mut self, sample: &SVector<T, N>) -> Result<(), Error> {
         check_finite(sample)?;
-        *self = self.joined(&Summary::of(1, *entries(sample)))?;
-        Ok(())
+        self.join(&Summary::of(1, *entries(sample)))
     }
 
     /// Adds the samples of another accumulator, in O(N³).
@@ -111,17 +110,19 @@ impl<const N: usize, T: Real> Accumulator<N, T> {
             if other.count() > self.count() { (*other, &*self) } else { (*self, other) };
         if smaller.count() > 0 {
             larger.scatter.add(&smaller.scatter);
-            larger = larger.joined(&smaller.summary)?;
+            larger.scatter.check_overflow()?;
+            larger.join(&smaller.summary)?;
         }
         *self = larger;
         Ok(())
     }
 
     /// Moves the mean, and adds the scatter between the two groups (Chan, Golub and LeVeque).
-    fn joined(mut self, other: &Summary<N, T>) -> Result<Self, Error> {
-        let own = &mut self.summary;
+    fn join(&mut self, other: &Summary<N, T>) -> Result<(), Error> {
+        let mut own = self.summary;
         if own.count == 0 {
-            return Ok(Self { summary: *other, ..self });
+            self.summary = *other;
+            return Ok(());
         }
         let before = T::narrowed(own.count as f64);
         own.count = own.count.checked_add(other.count).ok_or(Error::Overflow)?;
@@ -130,13 +131,14 @@ impl<const N: usize, T: Real> Accumulator<N, T> {
         for i in 0..N {
             offset[i] = (other.mean[i] - own.mean[i]) + (other.carry[i] - own.carry[i]);
             own.mean[i] = add_compensated(own.mean[i], offset[i] * fraction, &mut own.carry[i]);
-            own.lowest[i] = own.lowest[i].min(other.lowest[i]);
-            own.highest[i] = own.highest[i].max(other.highest[i]);
+            own.lowest[i] = own.lowest[i].at_most(other.lowest[i]);
+            own.highest[i] = own.highest[i].at_least(other.highest[i]);
         }
         check_overflow(&own.mean)?;
         let weight = before * fraction;
-        self.scatter.absorb(weight, &offset, T::ONE / weight.max(T::ONE));
-        self.scatter.check_overflow().map(|()| self)
+        self.scatter.try_absorb(weight, &offset, T::ONE / weight.at_least(T::ONE))?;
+        self.summary = own;
+        Ok(())
     }
 
     /// The Gaussian of greatest likelihood, whose covariance has divisor n. Costs O(N³).

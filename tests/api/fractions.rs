@@ -1,5 +1,4 @@
-//! The adjoint smoother of Bryson and Frazier, in exact fractions. It shares no step with ours, and inverts
-//! only the innovation variance.
+//! Right answers in exact fractions.
 
 use condgauss::nalgebra::{SMatrix, SVector};
 use dashu_ratio::RBig;
@@ -15,13 +14,37 @@ pub struct Step<const N: usize, const K: usize> {
     pub z: f64,
 }
 
-/// The state before every `every`-th step, given all the readings. The first starts as `root` times noise.
+/// The moments of `mean` + `root`·noise given the `known` components, by the textbook formula for one after the other.
+pub fn given<const N: usize>(
+    (mean, root): (Vector<N>, Matrix<N, N>),
+    known: [Option<f64>; N],
+) -> (Vector<N>, Matrix<N, N>) {
+    let (mut mean, mut p) = (mean.map(exact), root.map(exact) * root.map(exact).transpose());
+    for (i, value) in known.into_iter().enumerate() {
+        if let Some(value) = value.filter(|_| !p[(i, i)].is_zero()) {
+            let gain = p.column(i) / p[(i, i)].clone();
+            (mean, p) = (&mean + &gain * (exact(value) - &mean[i]), &p - &gain * p.row(i));
+        }
+    }
+    (mean.map(rounded), p.map(rounded))
+}
+
+fn exact(x: f64) -> RBig {
+    RBig::try_from(x).unwrap()
+}
+
+fn rounded(x: RBig) -> f64 {
+    x.to_f64().value()
+}
+
+/// The adjoint smoother of Bryson and Frazier. It shares no step with ours, and inverts only the innovation variance.
+///
+/// It returns the state before every `every`-th step, given all the readings. The first starts as `root` times noise.
 pub fn smoothed<const N: usize, const K: usize>(
     root: Matrix<N, N>,
     steps: impl IntoIterator<Item = Step<N, K>>,
     every: usize,
 ) -> Vec<(Vector<N>, Matrix<N, N>)> {
-    let exact = |x: f64| RBig::try_from(x).unwrap();
     let (mut mean, mut p) =
         (SVector::<RBig, N>::zeros(), root.map(exact) * root.map(exact).transpose());
     let mut forward = Vec::new();
@@ -41,7 +64,6 @@ pub fn smoothed<const N: usize, const K: usize>(
         pull = passed.transpose() * pull + seen.transpose() * (y / &s);
         weight = passed.transpose() * weight * passed + seen.transpose() * seen / s;
         if t % every == 0 {
-            let rounded = |x: RBig| x.to_f64().value();
             smoothed
                 .push(((mean + &p * &pull).map(rounded), (&p - &p * &weight * &p).map(rounded)));
         }

@@ -19,6 +19,7 @@ mod blocks;
 mod bounds;
 mod branches;
 mod casts;
+mod conditioning;
 mod consistency;
 mod continuous;
 mod derivatives;

@@ -57,11 +57,17 @@ where
 impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T> {
     #[inline(never)]
     pub fn new_state(&mut self, rig: &mut impl Rig<T>) {
-        let result = match rig.below(5) {
+        let result = match rig.below(7) {
             0 => Gaussian::from_covariance(rig.matrix(), self.q),
             1 => Gaussian::new(rig.matrix(), square(rig)),
             2 => self.state.affine(&rig.matrix(), &rig.matrix()),
             3 => self.state.marginal(rig.indices(0, N)),
+            4 => {
+                let x = if rig.flag() { rig.matrix() } else { self.state.draw(&rig.matrix()) };
+                self.state.given(<[T; N]>::from(x).map(|x| rig.flag().then_some(x)))
+            }
+            5 => Gaussian::from_covariance(rig.matrix(), self.q)
+                .and_then(|other| self.state.intersect(&other)),
             _ => self.state.cast::<f32>().and_then(|state| state.cast::<f64>()?.cast()),
         };
         self.state = rig.valid(result).unwrap_or(self.state);
@@ -91,12 +97,13 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
     #[inline(never)]
     pub fn new_joint(&mut self, rig: &mut impl Rig<T>) {
         let places = (rig.indices(M, W), rig.indices(0, W));
-        let result = match (rig.below(4), &self.joint) {
+        let result = match (rig.below(5), &self.joint) {
             (0, _) => Mvn::new(rig.matrix(), rig.matrix(), square(rig), rig.matrix(), square(rig)),
             (1, Some(joint)) => joint.swapped().and_then(|swapped| swapped.swapped()),
             (2, Some(joint)) => joint
                 .join::<W>(places.0, places.1)
                 .and_then(|whole| Mvn::split(&whole, rig.indices(0, W), rig.indices(N, W))),
+            (3, Some(joint)) => joint.cast::<f32>().and_then(|joint| joint.cast()),
             _ => Mvn::from_observation(&self.state, &rig.matrix(), &rig.matrix(), &self.r),
         };
         self.joint = rig.valid(result).or(self.joint);
@@ -109,6 +116,10 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         let evidence = if rig.flag() { x2 } else { joint.draw(&x1, &x2).1 };
         self.state = rig.valid(joint.condition(&evidence)).unwrap_or(self.state);
         rig.valid(joint.marginal1());
+        rig.valid(joint.condition_on(joint.marginal2()));
+        rig.valid(
+            Gaussian::from_covariance(evidence, self.r).and_then(|x2| joint.condition_on(&x2)),
+        );
         rig.store(joint.marginal2());
         rig.store(joint.schur_complement());
         rig.finite("mean1 is finite", joint.mean1());
@@ -120,6 +131,14 @@ impl<const N: usize, const M: usize, const W: usize, T: Scalar> World<N, M, W, T
         let has_nan = x1.iter().chain(&x2).any(|&x| is_nan(x));
         let densities = [joint.ln_pdf(&x1, &x2), joint.pdf(&x1, &x2)];
         rig.expect("a joint density is NaN for NaN alone", densities.map(is_nan) == [has_nan; 2]);
+        rig.expect(
+            "a joint distance is NaN for NaN alone",
+            is_nan(joint.mahalanobis(&x1, &x2)) == has_nan,
+        );
+        rig.expect(
+            "the mean is on a joint's support",
+            joint.is_on_support(joint.mean1(), joint.mean2()),
+        );
         let is_number = joint.determinant() >= T::zero() && !is_nan(joint.ln_determinant());
         rig.expect("a determinant is a number", is_number);
         if let Ok(precision) = joint.precision() {

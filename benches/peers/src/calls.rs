@@ -91,6 +91,7 @@ impl<const N: usize> Bench<N> {
             "Covariance::sum", cube / 3 + 2 * triangle, x.covariance().sum(q).unwrap();
             "affine", 2 * N * triangle, x.affine(f, point).unwrap();
             "marginal (3)", 6 * N, x.marginal([0, 1, 2]).unwrap();
+            "given (3)", 6 * N * N + cube / 3, x.given(array::from_fn(|i| (i < 3).then_some(point[i]))).unwrap();
             "cast", triangle + N, x.cast::<f32>().unwrap();
             "ln_pdf", triangle + N + 20, x.ln_pdf(point);
             "Density::ln_pdf", triangle + N, opaque(&density).ln_pdf(point);
@@ -113,6 +114,7 @@ impl<const N: usize> Bench<N> {
             "Mvn::swapped", cube / 3 + 2 * triangle, opaque(joint).swapped().unwrap();
             "Mvn::marginal1", B * A * (A + 1), opaque(joint).marginal1().unwrap();
             "Mvn::condition", A * B + A * (A + 1) / 2, opaque(joint).condition(&b).unwrap();
+            "Mvn::condition_on", B * A * (A + 1) + B * B * (A + B), opaque(joint).condition_on(joint.marginal2()).unwrap();
             "Mvn::gain", A * B * (B + 1) / 2, opaque(joint).gain();
             "Mvn::cov12", A * B * (B + 1) / 2 + B * B, opaque(joint).cov12();
             "Mvn::ln_pdf", triangle + N + 20, opaque(joint).ln_pdf(&a, &b);

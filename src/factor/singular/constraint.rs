@@ -44,7 +44,7 @@ impl<T: Real> FactorRef<'_, T> {
 
     /// How many times ε the constraints were rounded at.
     #[inline]
-    pub(super) fn coarseness(&self) -> T {
+    pub fn coarseness(&self) -> T {
         if self.is_from_f32() { tolerance::single::<T>() / T::EPSILON } else { T::ONE }
     }
 }

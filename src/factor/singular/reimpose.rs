@@ -246,7 +246,7 @@ pub fn correction<T: Real>(h: &[T], leeway: &[T], rise: T, step: &mut [T]) {
         largest = largest.at_least(pull.absolute());
     }
     let mut total = T::ZERO;
-    for share in rolled(&mut *step) {
+    for share in rolled(&mut *step).filter(|share| !share.is_nil()) {
         *share = (*share / largest) * (*share / largest);
         total += *share;
     }
