@@ -5,16 +5,26 @@ use condgauss::{Consistency, Gaussian, Manifold, Motion};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use rand_distr::StandardNormal;
 
-use crate::navigator::filter::{self, Filter, Step};
-use crate::navigator::sensors::*;
-use crate::road::{Car, DT};
+use models::navigator::filter::{self, Filter, Step};
+use models::navigator::sensors::*;
+use models::simulated::road::{Car, DT};
 
 const RUNS: usize = 60;
 const STEPS: usize = 100;
-const PRIOR_SD: [[f32; 2]; 5] = [[0.5, 0.5], [0.1, 0.1], [0.01, 0.02], [0.05, 0.05], [2e-3, 2e-3]];
+const PRIOR_SD: Step<f32> = Step {
+    position: vector![0.5, 0.5, 0.5],
+    velocity: vector![0.1, 0.1, 0.1],
+    attitude: vector![0.01, 0.01, 0.02],
+    force_bias: vector![0.05, 0.05, 0.05],
+    gyro_bias: vector![2e-3, 2e-3, 2e-3],
+    mounting: vector![0.01, 0.01],
+    reach: 0.1,
+    delay: 0.01,
+    wheel_error: 0.01,
+};
 
 fn draw(rng: &mut StdRng, noise: Noise) -> Step<f32> {
-    rng.sample(Gaussian::from_covariance([0.0; 15].into(), noise).unwrap()).into()
+    rng.sample(Gaussian::from_covariance([0.0; 20].into(), noise).unwrap()).into()
 }
 
 /// How far the truth is from the last state, and from the first and the middle one when smoothed.
@@ -27,8 +37,8 @@ fn run(rng: &mut StdRng) -> [f32; 3] {
     for step in 1..=STEPS {
         let mut normal = || rng.sample::<f32, _>(StandardNormal);
         let (slip, fix_error) =
-            (SLIP_SD.map(|sd| sd * normal()), Vector3::from_fn(|_, _| 0.1 * normal()));
-        let (exact, drift) = (car.drive(vector![car.cruise(), slip.x, slip.y]), draw(rng, q));
+            (ROLLING_SD.map(|sd| sd * normal()), Vector3::from_fn(|_, _| 0.1 * normal()));
+        let (exact, drift) = (car.drive(vector![car.cruise(), slip.y, slip.z]), draw(rng, q));
         // The drift of velocity and attitude is the IMU's noise, and the rest is the car's own.
         let to_body = |drift: Vector3<f32>| car.state.attitude.inverse() * drift / DT;
         let imu = Imu {
@@ -49,9 +59,11 @@ fn run(rng: &mut StdRng) -> [f32; 3] {
                 position: car.position() + fix_error,
                 sd: Vector3::repeat(0.1),
                 has_height: true,
+                velocity: None,
             };
-            filter::fuse_fix(&mut filter, &fix).unwrap();
-            filter::fuse_no_sideslip(&mut filter).unwrap();
+            filter::fuse_fix(&mut filter, &fix, Vector3::zeros()).unwrap();
+            let wheels = (car.cruise() + slip.x) * (1.0 + car.state.wheel_error);
+            filter::fuse_rolling(&mut filter, &imu, Some(wheels)).unwrap();
         }
     }
     let smoothed: Vec<_> = filter.smooth(&steps).map(Result::unwrap).collect();
@@ -67,7 +79,7 @@ fn the_nees_lies_in_its_band_filtered_and_smoothed() {
         ["filtered", "smoothed at the start", "smoothed midway"].into_iter().enumerate()
     {
         let mut nees = Consistency::new();
-        runs.iter().for_each(|run| nees.push_nees(run[i], 15));
+        runs.iter().for_each(|run| nees.push_nees(run[i], 20));
         println!("{name}: {nees}");
         assert!(nees.is_within(1.0 - 2e-6));
     }

@@ -8,8 +8,8 @@ use rand_distr::StandardNormal;
 use crate::common::fixes::Receiver;
 use crate::common::inertial::{IMU_COLUMNS, imu_sample};
 use crate::common::log;
-use crate::navigator::sensors::{Fix, Imu};
-use crate::road::{Car, DT};
+use models::navigator::sensors::{Fix, Imu};
+use models::simulated::road::{Car, DT};
 
 pub struct Drive {
     pub rows: Vec<Row>,
@@ -24,16 +24,34 @@ pub struct Row {
     pub t: f64,
     pub imu: Option<Imu>,
     pub fix: Option<Fix>,
+    pub wheel_speed: Option<f32>,
     pub truth: Option<Vector3<f32>>,
 }
 
 pub fn read(source: &log::Log) -> Result<Drive> {
     let [a, b, c, d, e, f] = IMU_COLUMNS;
-    let logged = log::read(source, ["east_m", "north_m", a, b, c, d, e, f], ["up_m", "gnss_sd_m"])?;
+    let optional = [
+        "up_m",
+        "gnss_sd_m",
+        "wheel_speed_m_s",
+        "gnss_ve_m_s",
+        "gnss_vn_m_s",
+        "gnss_speed_m_s",
+        "gnss_course_rad",
+    ];
+    let logged = log::read(source, ["east_m", "north_m", a, b, c, d, e, f], optional)?;
     let first_height =
         logged.iter().find_map(|row| row.values[0].and(row.extras[0])).unwrap_or(0.0);
     let (mut rows, mut receiver, mut origin) = (Vec::new(), Receiver::default(), None);
-    for log::Row { line, t, values: [east, north, inertial @ ..], extras: [up, sd] } in logged {
+    for log::Row { line, t, values: [east, north, inertial @ ..], extras } in logged {
+        let [up, sd, wheel_speed, velocity @ ..] = extras;
+        let velocity = match velocity {
+            [Some(east), Some(north), ..] => Some(vector![east, north].cast()),
+            [.., Some(speed), Some(course)] => {
+                Some((vector![course.sin(), course.cos()] * speed).cast())
+            }
+            _ => None,
+        };
         let imu = imu_sample(line, inertial)?.map(|[gyro, force]| Imu { gyro, force });
         let fix = receiver.news(line, [east, north, sd], imu.is_some())?.map(|fix| {
             let position = fix.position.push(up.unwrap_or(first_height));
@@ -43,9 +61,17 @@ pub fn read(source: &log::Log) -> Result<Drive> {
                 position: (position - *origin.get_or_insert(position)).cast(),
                 sd,
                 has_height: up.is_some(),
+                velocity,
             }
         });
-        rows.push(Row { line, t, imu, fix, truth: None });
+        rows.push(Row {
+            line,
+            t,
+            imu,
+            fix,
+            wheel_speed: wheel_speed.map(|speed| speed as f32),
+            truth: None,
+        });
     }
     receiver.finish()?;
     ensure!(rows.iter().any(|row| row.imu.is_some()), "no row has an inertial sample");
@@ -68,9 +94,9 @@ pub fn simulate(heading: f32, gear: f32) -> Drive {
         let wild = if line.is_multiple_of(1100) { 25.0 } else { 0.0 };
         let position = car.position() + noise(FIX_SD) + Vector3::x() * wild;
         let is_hidden = (48.0..63.0).contains(&t) || (95.0..102.0).contains(&t);
-        let fix = Fix { position, sd: Vector3::repeat(FIX_SD), has_height: true };
+        let fix = Fix { position, sd: Vector3::repeat(FIX_SD), has_height: true, velocity: None };
         let fix = (line == 1 || line.is_multiple_of(10) && !is_hidden).then_some(fix);
-        Row { line, t, imu: Some(imu), fix, truth: Some(car.position()) }
+        Row { line, t, imu: Some(imu), fix, wheel_speed: None, truth: Some(car.position()) }
     };
     Drive { rows: (1..=6000).map(row).collect(), origin: Vector3::zeros() }
 }

@@ -9,7 +9,7 @@ use condgauss::nalgebra::{self, Vector3, vector};
 use crate::common::plot::{self, BLUE, GREEN, GREY, Mark, ORANGE, Panel, RED};
 use crate::drive::{Drive, Row};
 use crate::follow::Estimate;
-use crate::navigator::Verdict;
+use models::navigator::Verdict;
 
 /// More seconds than this without a fix are an outage.
 const OUTAGE: f64 = 2.0;

@@ -5,8 +5,8 @@ use condgauss::Error;
 use condgauss::nalgebra::{UnitQuaternion, Vector3};
 
 use crate::drive::Row;
-use crate::navigator::sensors::{Fix, Imu};
-use crate::navigator::{Navigator, Verdict};
+use models::navigator::sensors::{Fix, Imu};
+use models::navigator::{Navigator, Verdict};
 
 #[derive(Clone, Copy)]
 pub struct Estimate {
@@ -22,7 +22,7 @@ pub struct Estimate {
 #[derive(Clone, Default)]
 pub struct Follower {
     /// It starts once there has been both a sample and a fix.
-    navigator: Option<Navigator>,
+    pub navigator: Option<Navigator>,
     imu: Option<Imu>,
     first_fix: Option<Fix>,
     now: f64,
@@ -46,6 +46,8 @@ impl Follower {
             Some(navigator) => navigator.step(imu, dt).map(|()| (navigator, row.fix))?,
             waiting => (waiting.insert(Navigator::new(imu, first_fix)?), None),
         };
+
+        row.wheel_speed.into_iter().for_each(|speed| navigator.roll(speed));
 
         let reference =
             row.truth.map(|truth| (truth, 0.0)).or(fix.map(|fix| (fix.position, fix.sd.x)));

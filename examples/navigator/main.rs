@@ -7,10 +7,6 @@ mod consistency;
 mod drive;
 mod figure;
 mod follow;
-#[path = "../firmware/src/navigator/mod.rs"]
-mod navigator;
-#[path = "../firmware/src/road.rs"]
-mod road;
 #[cfg(test)]
 mod tests;
 
@@ -21,11 +17,12 @@ use anyhow::Result;
 use clap::Parser;
 
 use follow::Follower;
-use navigator::Verdict;
+use models::navigator::Verdict;
 
 /// Fuses an IMU and GNSS fixes, and writes navigator.csv and navigator.svg.
 /// A log has the columns t_s, gyr_x_rad_s to gyr_z_rad_s, acc_x_m_s2 to acc_z_m_s2, east_m and north_m (or lat_deg
-/// and lon_deg), and if possible up_m and gnss_sd_m.
+/// and lon_deg), and if possible up_m, gnss_sd_m, wheel_speed_m_s, and gnss_ve_m_s and gnss_vn_m_s (or gnss_speed_m_s and
+/// gnss_course_rad).
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
@@ -41,13 +38,23 @@ fn main() -> ExitCode {
 
 fn run(Arguments { source, out }: &Arguments) -> Result<()> {
     let drive = source.load(out, "navigator", drive::read, || Ok(drive::simulate(0.5, 1.0)))?;
-    let (rows, estimates) = (&drive.rows, Follower::default().follow(&drive.rows)?);
+    let (rows, mut follower) = (&drive.rows, Follower::default());
+    let estimates = follower.follow(rows)?;
 
     let count = |verdict| estimates.iter().flatten().filter(|e| e.verdict == Some(verdict)).count();
     let fixes = rows.iter().filter(|row| row.fix.is_some()).count();
     println!("Rows: {} over {:.1} s", rows.len(), rows[rows.len() - 1].t - rows[0].t);
     println!("Fixes: {fixes}, of which {} were rejected", count(Verdict::Rejected));
     println!("Restarts after a lock-out: {}", count(Verdict::Restarted));
+    if let Some(navigator) = follower.navigator {
+        let (x, sd) = (navigator.filter.state(), navigator.filter.std_devs());
+        let [pitch, yaw] = x.mounting.map(f32::to_degrees).into();
+        println!(
+            "The IMU in the car: pitch {pitch:.1}°, yaw {yaw:.1}°, late by {:.0} ± {:.0} ms",
+            x.delay * 1e3,
+            sd.delay * 1e3
+        );
+    }
     for outage in figure::outages(rows) {
         let (start, end) = (rows[*outage.start()].t, rows[*outage.end()].t);
         if let Some(follow::Estimate { miss: Some(miss), bound, .. }) = estimates[*outage.end()] {

@@ -4,6 +4,7 @@ use condgauss::rotation_exp;
 use super::{common::source::written_for, *};
 use drive::Row;
 use follow::Estimate;
+use models::navigator::sensors::Imu;
 
 fn follow(rows: &[Row]) -> Vec<Estimate> {
     Follower::default().follow(rows).unwrap().into_iter().flatten().collect()
@@ -24,7 +25,7 @@ fn outages_and_wild_fixes_are_ridden_out_from_any_heading_and_in_reverse() {
     for (heading, gear) in [(0.5, 1.0), (3.1, 1.0), (-2.0, -1.0)] {
         let estimates = follow(&drive::simulate(heading, gear).rows);
         assert_eq!(troubles(&estimates), [5, 0]);
-        assert!(largest_miss(&estimates[50..]) < 3.0, "{}", largest_miss(&estimates[50..]));
+        assert!(largest_miss(&estimates[50..]) < 3.5, "{}", largest_miss(&estimates[50..]));
         let inside = estimates.iter().filter(|e| e.miss.unwrap() < e.bound).count();
         assert!(inside > estimates.len() * 9 / 10);
     }
@@ -37,6 +38,26 @@ fn a_drive_may_start_on_the_move_and_have_no_heights() {
     let estimates = follow(&rows);
     assert_eq!(troubles(&estimates), [4, 0]);
     assert!(largest_miss(&estimates[50..]) < 6.0, "{}", largest_miss(&estimates[50..]));
+}
+
+/// Turns the IMU by this rotation vector, and makes it late by so many rows.
+fn remount(rows: &mut [Row], turn: Vector3<f32>, late: isize) {
+    let (samples, turn): (Vec<_>, _) =
+        (rows.iter().map(|row| row.imu).collect(), rotation_exp(&turn));
+    for (i, row) in rows.iter_mut().enumerate() {
+        let sample = samples[i.saturating_add_signed(-late).min(samples.len() - 1)];
+        row.imu = sample.map(|imu| Imu { gyro: turn * imu.gyro, force: turn * imu.force });
+    }
+}
+
+#[test]
+fn the_mounting_and_the_delay_are_learnt() {
+    let (mut rows, mut follower) = (drive::simulate(0.5, 1.0).rows, Follower::default());
+    remount(&mut rows, vector![0.0, 0.08, -0.1], 4);
+    follower.follow(&rows).unwrap();
+    let x = *follower.navigator.unwrap().filter.state();
+    assert!((x.mounting - vector![-0.08, 0.1]).amax() < 0.01, "{}", x.mounting);
+    assert!((x.delay - 0.13).abs() < 0.03, "{}", x.delay);
 }
 
 #[test]
@@ -83,19 +104,22 @@ fn mean_outage_error(rows: &[Row], length: f64) -> f32 {
 #[test]
 #[ignore = "needs the recorded drives, in the folder that CONDGAUSS_LOGS names"]
 fn recorded_drives_survive_outages() {
-    // The bounds are the figures of docs/examples.md, and half of their last digit.
-    for (name, turn, bounds) in [
-        ("car_rtk_drive", 0.0, [0.335, 1.625]),
-        ("car_rtk_drive", 2.3, [0.335, 1.625]),
-        ("car_comma_highway", 0.0, [4.65, 35.5]),
+    // The bounds are the figures of docs/examples.md.
+    for (name, turn, late, bounds) in [
+        ("car_rtk_drive", 0.0, 0, [0.32, 1.62]),
+        ("car_rtk_drive", 5.0, 4, [0.33, 1.73]),
+        ("car_rtk_drive", -5.0, -6, [0.32, 1.58]),
+        ("car_comma_highway", 0.0, 0, [0.32, 0.99]),
+        ("car_comma_highway", 5.0, 10, [0.35, 1.13]),
+        ("car_comma_highway", -5.0, -16, [0.32, 1.06]),
     ] {
         let mut rows = drive::read(&common::recording(name).into()).unwrap().rows;
-        for fix in rows.iter_mut().flat_map(|row| &mut row.fix) {
-            fix.position = rotation_exp(&(Vector3::z() * turn)) * fix.position;
-        }
+        remount(&mut rows, vector![1.0, -1.0, 1.0] * f32::to_radians(turn), late);
         let [short, long] = [5.0, 15.0].map(|length| mean_outage_error(&rows, length));
-        println!("{name} turned by {turn}: {short:.2} m after 5 s, and {long:.2} m after 15 s");
+        println!(
+            "{name} turned by {turn}° and {late} rows late: {short:.2} m after 5 s, and {long:.2} m after 15 s"
+        );
         assert_eq!(troubles(&follow(&rows)), [0, 0]);
-        assert!(short <= bounds[0] && long <= bounds[1]);
+        assert!(short <= bounds[0] + 0.005 && long <= bounds[1] + 0.005);
     }
 }

@@ -4,8 +4,6 @@
 mod common;
 mod drive;
 mod filter;
-#[path = "../firmware/src/navigator/lock_out.rs"]
-mod lock_out;
 mod navigator;
 mod noise;
 #[cfg(test)]

@@ -8,8 +8,8 @@ use condgauss::{Angle, Covariance, Error, Gaussian, Measurement, constant_veloci
 use crate::common::fixes::Fix;
 use crate::drive::Sample;
 use crate::filter::{self, Car, Filter};
-use crate::lock_out::LockOut;
 use crate::noise::{self, FIRST_SD, Noise};
+use models::lock_out::LockOut;
 
 /// The linear filter's white acceleration in m²/s³, and its first doubt of the velocity in m/s.
 const ACCELERATION_DENSITY: f64 = 1.0;

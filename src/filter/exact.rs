@@ -50,6 +50,10 @@ pub fn independent_row<T: Real>(
     (row, stride, n): (&mut [T], usize, usize),
     scratch: &mut [T],
 ) -> T {
+    if !reading.r.has_columns() {
+        counted(0, n).for_each(|k| row.set(k * stride, reading.h.at(j, k)));
+        return values.at(j);
+    }
     let ([weights], _) = split(scratch, reading.len());
     reading.r.constraint(j, weights);
     counted(0, n)

@@ -68,6 +68,9 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
             let h = rows_of_inverse(other.factor(), |d| if d.is_nil() { T::ONE } else { T::ZERO })?;
             let z = product(&h, other.mean());
             check_overflow(z.as_slice())?;
+            // z has been rounded at the size of the other mean, which z itself may not show.
+            let (own, others) = (self.parts().0.magnitude(), other.parts().0.magnitude());
+            within.parts_mut().0.set_reach(Some(array::from_fn(|i| own[i].at_least(others[i]))));
             within.update(&Measurement::linear(&h, z, &Covariance::zero()).mask(is_exact))?;
         }
         Ok(within)

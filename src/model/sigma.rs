@@ -20,10 +20,8 @@ use super::probe::{Difference, Pair, Probe, Sampled};
 use crate::distribution::{Covariance, Gaussian};
 use crate::error::Error;
 use crate::factor::{Factor, FactorRef, Through};
-use crate::number::hints::{counted, rolled};
-use crate::number::{
-    Entries, Real, Scalar, Sum, are_nil, check_finite, check_overflow, entries, tolerance,
-};
+use crate::number::hints::counted;
+use crate::number::{Entries, Real, Scalar, Sum, check_finite, check_overflow, entries, tolerance};
 
 const SQRT_3: f64 = 1.732_050_807_568_877_2;
 /// Each wider pair of points lies this many times as far out as the last.
@@ -61,6 +59,8 @@ impl<const M: usize, const N: usize, T: Real> Linearised<M, N, T> {
 struct Fit<'a, const M: usize, const N: usize, T> {
     slopes: &'a mut [[T; M]; N],
     bends: [[T; M]; N],
+    /// The largest bend of each output.
+    sharpest: [T; M],
     /// One over the length of each column's step, or zero for a component that does not vary.
     per_length: [T; N],
     /// The largest number that goes into each output, at which it is rounded.
@@ -84,7 +84,13 @@ pub fn linearise<'p, const M: usize, const N: usize, T: Real>(
     let (centre, bias, slope) = (probe.centre, [T::ZERO; M].into(), [[T::ZERO; M]; N].into());
     let fitted = place.insert(Linearised { centre, bias, slope, noise: None });
     let (slopes, bends) = (&mut fitted.slope.data.0, [[T::ZERO; M]; N]);
-    let mut fit = Fit { slopes, bends, per_length: [T::ZERO; N], sizes: [T::ZERO; M] };
+    let mut fit = Fit {
+        slopes,
+        bends,
+        sharpest: [T::ZERO; M],
+        per_length: [T::ZERO; N],
+        sizes: [T::ZERO; M],
+    };
     fit.measure(&probe, &sd, None)?;
 
     // An output is coarse if its rounding is a sizeable share of its spread, as for a position far from
@@ -159,6 +165,7 @@ impl<const M: usize, const N: usize, T: Real> Fit<'_, M, N, T> {
             }
             self.slopes[k] = pair.slope;
             for m in 0..M {
+                self.sharpest[m] = self.sharpest[m].at_least(self.bends[k][m].absolute());
                 sizes[m] += pair.slope[m].absolute() * (probe.sizes[k] + sd[k]);
             }
         }
@@ -192,13 +199,16 @@ impl<const M: usize, const N: usize, T: Real> Fit<'_, M, N, T> {
     /// Removes each bend that is only the rounding of f, which would pass for noise on an exact reading. Tells whether any is
     /// left.
     fn drop_small_bends(&mut self) -> bool {
-        let (rounding, mut is_bent) = (self.rounding(), false);
-        for bends in rolled(&mut self.bends).filter(|bends| !are_nil::<M, T>(0..M, |m| bends.at(m)))
+        let rounding = self.rounding();
+        let is_bent = (0..M).any(|m| !(self.sharpest[m] <= rounding[m]));
+        for (bend, &rounding) in self
+            .bends
+            .iter_mut()
+            .filter(|_| is_bent)
+            .flat_map(|bends| bends.iter_mut().zip(&rounding))
         {
-            for m in 0..M {
-                let is_rounding = bends[m].absolute() <= rounding[m];
-                (bends[m], is_bent) =
-                    (if is_rounding { T::ZERO } else { bends[m] }, is_bent | !is_rounding);
+            if bend.absolute() <= rounding {
+                *bend = T::ZERO;
             }
         }
         is_bent

@@ -20,8 +20,9 @@ in_both_types!(
 );
 
 const RUNS: usize = 20;
-/// The standard deviation of the first heading.
-const HEADING: f64 = 0.3;
+/// The standard deviation of the first heading. An error of the heading also turns the other errors, by half its angle. No
+/// Gaussian shows that, so at 0.3 the robot's NEES is a third too large.
+const HEADING: f64 = 0.1;
 
 /// The least standard deviation of the heading in any step, and the last NEES of each run.
 struct Record {

@@ -3,11 +3,7 @@
 #![no_std]
 #![no_main]
 
-mod attitude;
 mod drive;
-mod imu;
-mod navigator;
-mod road;
 mod tracker;
 
 use approx::assert_relative_eq;
@@ -18,9 +14,10 @@ use cortex_m_semihosting::{debug, hprintln};
 use heapless::spsc::Queue;
 use panic_semihosting as _;
 
-use attitude::{Attitude, Sample, inclination_error};
-use navigator::Navigator;
-use navigator::sensors::Fix;
+use models::simulated::{imu, road};
+use models::attitude::{Attitude, Sample, whole_error};
+use models::navigator::Navigator;
+use models::navigator::sensors::Fix;
 use tracker::Tracker;
 
 /// Under QEMU's `-icount shift=0`. On a board, a count of SysTick is one cycle.
@@ -105,11 +102,11 @@ fn level() -> Result<(), Error> {
             counts += start.wrapping_sub(SYST::get_current()) & 0xFF_FFFF;
         }
     }
-    let error = inclination_error(&attitude, &imu::true_attitude(SAMPLES));
-    hprintln!("attitude: inclination error {:.3}°", error);
+    let error = whole_error(&attitude, &imu::true_attitude(SAMPLES));
+    hprintln!("attitude: error {:.3}°", error);
     hprintln!("          {} instructions per sample", counts * INSTRUCTIONS_PER_COUNT / SAMPLES);
-    assert!(error < 0.3);
-    assert_relative_eq!(filter.0.state().gyro_bias, imu::GYRO_BIAS, epsilon = 1e-3);
+    assert!(error < 0.5);
+    assert_relative_eq!(filter.tilt.filter.state().gyro_bias, imu::GYRO_BIAS, epsilon = 1e-3);
     Ok(())
 }
 
@@ -120,6 +117,7 @@ fn navigate() -> Result<(), Error> {
         position: car.position(),
         sd: Vector3::repeat(0.1),
         has_height: true,
+velocity: None,
     };
     let mut navigator = Navigator::new(&car.drive(Vector3::zeros()), &fix(&car))?;
     for step in 1..=3000 {

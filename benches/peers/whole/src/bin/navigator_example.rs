@@ -1,23 +1,19 @@
-//! The whole navigator of examples/firmware, whose Jacobians are automatic.
+//! The whole navigator of examples/models, whose Jacobians are automatic.
 
 #![no_std]
 #![no_main]
 
-#[path = "../../../../../examples/firmware/src/navigator/mod.rs"]
-mod navigator;
-#[path = "../../../../../examples/firmware/src/road.rs"]
-mod road;
-
 use condgauss::nalgebra::Vector3;
-use navigator::sensors::{DRIFT_SD, Fix, spread};
-use navigator::{Navigator, filter};
+use models::simulated::road;
+use models::navigator::sensors::{DRIFT_SD, Fix, spread};
+use models::navigator::{Navigator, filter};
 use whole::{measure, opaque, repeat, sure};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
     let mut car = road::Car::parked(opaque(2.0));
     let fix = |car: &road::Car| {
-        opaque(Fix { position: car.position(), sd: Vector3::repeat(0.1), has_height: true })
+        opaque(Fix { position: car.position(), sd: Vector3::repeat(0.1), has_height: true, velocity: None })
     };
     let mut navigator = sure(Navigator::new(&car.drive(Vector3::zeros()), &fix(&car)));
     // Until it is aligned and under way.
@@ -34,7 +30,7 @@ fn main() -> ! {
         measure("inertial step", &mut || {
             sure(filter::predict(x, opaque(&imu), opaque(road::DT), &drift))
         });
-        measure("gated fix", &mut || assert!(sure(filter::fuse_fix(x, opaque(&fix)))));
-        measure("no sideslip", &mut || assert!(sure(filter::fuse_no_sideslip(x))));
+        measure("gated fix", &mut || assert!(sure(filter::fuse_fix(x, opaque(&fix), opaque(Vector3::zeros())))));
+        measure("rolling", &mut || assert!(sure(filter::fuse_rolling(x, opaque(&imu), opaque(None)))));
     })
 }

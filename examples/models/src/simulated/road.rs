@@ -1,11 +1,10 @@
-//! A stand-in for a car's IMU and receiver: parked for ten seconds, and then on a winding, hilly loop. The desktop
-//! example `navigator` adds noise to it.
+//! A stand-in for a car's IMU and receiver: parked for ten seconds, and then on a winding, hilly loop.
 
 use condgauss::nalgebra::{self, Vector3, vector};
 use condgauss::{Manifold, rotation_exp, sin_cos};
 
 use crate::navigator::filter::State;
-use crate::navigator::sensors::{GRAVITY, IMU_DELAY, Imu};
+use crate::navigator::sensors::{GRAVITY, Imu};
 
 pub const DT: f32 = 0.02;
 
@@ -22,7 +21,7 @@ impl Car {
     pub fn parked(heading: f32) -> Self {
         let (force_bias, gyro_bias) = (vector![0.05, -0.08, 0.12], vector![2e-3, -1e-3, 3e-3]);
         let attitude = rotation_exp(&(Vector3::z() * heading));
-        let state = State { attitude, force_bias, gyro_bias, ..State::default() };
+        let state = State { delay: 0.05, attitude, force_bias, gyro_bias, ..State::default() };
         Self { state, heading, distance: 0.0, steps: 0 }
     }
 
@@ -56,7 +55,7 @@ impl Car {
 
     /// Where the receiver finds the car, whose IMU lags.
     pub fn position(&self) -> Vector3<f32> {
-        self.state.position + self.state.velocity * IMU_DELAY
+        self.state.position + self.state.velocity * self.state.delay
     }
 }
 

@@ -1,4 +1,4 @@
-//! Tells when a gate has locked the fixes out. The desktop example `vehicle` uses it too.
+//! Tells when a gate has locked the fixes out.
 
 /// So many fixes rejected in a row, over so many seconds, put the fault with the filter.
 const LIMIT: (u32, f32) = (3, 2.0);

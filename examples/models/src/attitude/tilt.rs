@@ -1,13 +1,14 @@
-//! An error-state Kalman filter for attitude, from a gyro and an accelerometer. The desktop example
-//! `attitude` runs this same file.
+//! An error-state Kalman filter for the tilt, from a gyro and an accelerometer.
 //!
 //! The accelerometer is never taken for gravity. It is integrated to a horizontal velocity, which a
 //! wrong tilt makes run away, and the filter is told that the velocity stays near zero. That holds
-//! for a hand, a limb or a hovering craft, but not for a vehicle in a long turn. Nothing corrects
+//! for a hand, a limb or a hovering craft, but not for a vehicle in a long turn. Nothing here corrects
 //! the heading, which starts arbitrary and drifts.
 
 use condgauss::nalgebra::{self, UnitQuaternion, Vector2, Vector3, vector};
 use condgauss::{Covariance, Dual, Error, ErrorState, Measurement, Motion, manifold, rotation_exp};
+
+use super::Sample;
 
 manifold! {
     /// Each field comes before those that drive it, so F is upper triangular.
@@ -15,7 +16,7 @@ manifold! {
         /// East and north, in m/s.
         velocity: Vector2<T>,
         /// From the body to (east, north, up).
-        attitude: UnitQuaternion<T>,
+        pub attitude: UnitQuaternion<T>,
         /// In rad/s.
         pub gyro_bias: Vector3<T>,
     }
@@ -35,56 +36,69 @@ const DRIFT_SD: Step<f32> = Step {
 };
 /// How far the velocity, averaged over one second, is from zero, in m/s.
 const VELOCITY_SD: f32 = 0.12;
-/// How long the sensor's own filters delay its readings, in s. Measure it for your sensor.
-pub const DELAY: f32 = 0.0024;
+/// The body is at rest once, for this many seconds, it has turned at less than this many rad/s and the force has stayed within
+/// this many m/s².
+const REST_TIME: f32 = 1.5;
+const REST_RATE: f32 = 0.035;
+const REST_FORCE: f32 = 0.5;
+/// How far the gyro of a body at rest, averaged over one second, is from its bias, in rad/s.
+const GYRO_SD: f32 = 1e-3;
 
 #[derive(Clone, Copy)]
-pub struct Sample {
-    /// The time since the last sample, in s.
-    pub dt: f32,
-    /// The mean rate of turn over that time, in rad/s.
-    pub gyro: Vector3<f32>,
-    /// The specific force, in m/s²: upwards at rest.
-    pub accelerometer: Vector3<f32>,
+pub struct Tilt {
+    pub filter: ErrorState<State<f32>, 8, f32>,
+    /// The accelerometer when the body last moved, and the time since then.
+    rest: (Vector3<f32>, f32),
 }
 
-#[derive(Clone, Copy)]
-pub struct Attitude(pub ErrorState<State<f32>, 8, f32>);
-
-impl Attitude {
+impl Tilt {
     /// Starts with the accelerometer pointing up.
     pub fn new(accelerometer: Vector3<f32>) -> Result<Self, Error> {
         let upside_down = || rotation_exp(&(Vector3::x() * core::f32::consts::PI));
         let level = UnitQuaternion::rotation_between(&accelerometer, &Vector3::z());
         let state = State { attitude: level.unwrap_or_else(upside_down), ..State::default() };
-        ErrorState::new(state, Covariance::from_std_devs(FIRST_SD.into())?).map(Self)
+        let filter = ErrorState::new(state, Covariance::from_std_devs(FIRST_SD.into())?)?;
+        Ok(Self { filter, rest: Default::default() })
     }
 
-    /// Takes in a sample and returns the attitude. A corrupt sample is refused and changes nothing.
-    pub fn step(
-        &mut self,
-        &Sample { dt, gyro, accelerometer }: &Sample,
-    ) -> Result<UnitQuaternion<f32>, Error> {
+    /// Takes in a sample. A corrupt sample is refused and changes nothing.
+    pub fn step(&mut self, &Sample { dt, gyro, accelerometer, .. }: &Sample) -> Result<(), Error> {
         // The force is read at the end of the step, when the body has turned by this much.
-        let force = rotation_exp(&((gyro - self.0.state().gyro_bias) * dt)) * accelerometer;
+        let force = rotation_exp(&((gyro - self.filter.state().gyro_bias) * dt)) * accelerometer;
         let change = |x: &X| Step {
             velocity: (x.attitude * force.cast()).xy() * Dual::from(dt),
             attitude: x.attitude * (gyro.cast() - x.gyro_bias) * Dual::from(dt),
             ..Step::default()
         };
         let drift = Covariance::from_std_devs(DRIFT_SD.into())?;
-        self.0.advance(&Motion::incremental_automatic(change, &drift).over(dt))?;
+        self.filter.advance(&Motion::incremental_automatic(change, &drift).over(dt))?;
         if dt > 0.0 {
             let r = Covariance::<2, _>::isotropic(VELOCITY_SD * VELOCITY_SD / dt)?;
-            self.0.update(&Measurement::automatic(|x: &X| x.velocity, Vector2::zeros(), &r))?;
+            self.filter.update(&Measurement::automatic(
+                |x: &X| x.velocity,
+                Vector2::zeros(),
+                &r,
+            ))?;
+            self.rest(gyro, accelerometer, dt)?;
         }
-        let x = self.0.state();
-        Ok(x.attitude * rotation_exp(&((gyro - x.gyro_bias) * DELAY)))
+        Ok(())
     }
-}
 
-/// The angle between the directions that two attitudes take for up, in degrees.
-pub fn inclination_error(a: &UnitQuaternion<f32>, b: &UnitQuaternion<f32>) -> f32 {
-    let [a, b] = [a, b].map(|attitude| attitude.inverse() * Vector3::z());
-    nalgebra::RealField::atan2(a.cross(&b).norm(), a.dot(&b)).to_degrees()
+    /// At rest the gyro reads its bias. Nothing else shows the bias about the vertical, which makes the heading drift.
+    fn rest(
+        &mut self,
+        gyro: Vector3<f32>,
+        accelerometer: Vector3<f32>,
+        dt: f32,
+    ) -> Result<(), Error> {
+        let (force, time) = &mut self.rest;
+        *time += dt;
+        if gyro.norm() > REST_RATE || (accelerometer - *force).norm() > REST_FORCE {
+            (*force, *time) = (accelerometer, 0.0);
+        } else if *time > REST_TIME {
+            let r = Covariance::isotropic(GYRO_SD * GYRO_SD / dt)?;
+            self.filter.update(&Measurement::automatic(|x: &X| x.gyro_bias, gyro, &r))?;
+        }
+        Ok(())
+    }
 }
