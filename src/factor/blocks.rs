@@ -69,7 +69,14 @@ impl<'a, const A: usize, const B: usize, T: Real> UpperRows<'a, A, B, T> {
                 },
             );
         }
-        if !w.is_positive_zero() {
+        // The rotations mostly leave the 1 at the end of g₁. If its pivot is still empty, g₁ is that column of U as it stands.
+        let (last, p) = last_entry(&g);
+        if p == T::ONE && self.first.d.at(last).is_positive_zero() && tolerance::is_pivot(w) {
+            self.first.d.set(last, w);
+            if let Some(column) = self.first.u.get_mut(last) {
+                each!(A, for i in rolled 0..last => column[i] = g[i]);
+            }
+        } else if !w.is_positive_zero() {
             self.first.without_carries(|first| first.absorb(w, &g));
         }
     }

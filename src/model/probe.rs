@@ -4,7 +4,8 @@ use nalgebra::SVector;
 
 use crate::distribution::Gaussian;
 use crate::error::Error;
-use crate::number::hints::{keep_rolled, rolled, zeros};
+use crate::number::hints::{rarely, rolled, zeros};
+use crate::number::loops::each;
 use crate::number::{Entries, Real, Scalar, check_finite, check_overflow, entries, tolerance};
 
 type Function<'a, const M: usize, const N: usize, T> = &'a dyn Fn(&SVector<T, N>) -> SVector<T, M>;
@@ -67,10 +68,11 @@ impl<const M: usize, const N: usize, T: Real> Probe<'_, M, N, T> {
                 (0..M).for_each(|m| slope[m] -= slopes[m] * step);
             }
         }
-        for slope in slope.iter_mut().filter(|rise| !rise.is_nil()) {
-            keep_rolled();
-            *slope /= length;
-        }
+        // Most outputs do not depend on this component, and a division is slow.
+        each!(M, for m in 0..M => if !slope[m].is_nil() {
+            rarely();
+            slope[m] /= length;
+        });
         Ok(Pair { slope, bend: bend.into(), length })
     }
 
