@@ -6,7 +6,7 @@ use condgauss::nalgebra::{self, matrix, vector};
 use condgauss::{Covariance, Error, Gaussian, Mvn, Real};
 use proptest::prelude::*;
 
-use crate::fractions;
+use crate::support::fractions;
 use crate::support::*;
 
 in_both_types!(

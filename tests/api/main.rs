@@ -1,16 +1,8 @@
 //! The public interface, in `f32` and `f64`.
 
-/// Makes two tests of each generic function that it names.
-macro_rules! in_both_types {
-    ($($test:ident),+ $(,)?) => {
-        mod in_f32 {
-            $(#[test] fn $test() { super::$test::<f32>() })+
-        }
-        mod in_f64 {
-            $(#[test] fn $test() { super::$test::<f64>() })+
-        }
-    };
-}
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
 
 mod adjustments;
 mod automatic;
@@ -24,7 +16,8 @@ mod consistency;
 mod continuous;
 mod derivatives;
 mod derived_constraints;
-mod either_kind;
+#[path = "../operations/direction.rs"]
+mod direction;
 mod ellipsoids;
 mod error_states;
 mod errors;
@@ -33,25 +26,17 @@ mod fields;
 mod fitting;
 #[path = "../support/flush.rs"]
 mod flush;
-mod fractions;
-mod geometry;
 mod given_matrices;
 mod history;
 mod horizon;
-mod hostile;
 mod increments;
-mod invariant;
 mod iteration;
 mod kernels;
 mod long_runs;
-mod manifold_models;
 mod measurements;
 mod mixtures;
 mod noise;
 mod noise_fits;
-#[path = "../operations/mod.rs"]
-mod operations;
-mod paths;
 mod poses;
 mod properties;
 mod robust;
@@ -61,10 +46,8 @@ mod sigma_probes;
 mod singular;
 mod smoothing;
 mod smoothing_changes;
-mod smoothing_thin;
 mod steady;
 mod storage;
-mod support;
 mod textbook;
 mod traits;
 mod truncation;

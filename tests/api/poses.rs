@@ -8,7 +8,7 @@ use condgauss::{
     PoseStep3, Real, jacobian, manifold,
 };
 
-use crate::operations::direction::Direction;
+use crate::direction::Direction;
 use crate::support::*;
 
 in_both_types!(

@@ -6,7 +6,7 @@ use condgauss::nalgebra::{self, matrix, vector};
 use condgauss::{Covariance, FixedLag, Gaussian, Motion, Real};
 use proptest::prelude::*;
 
-use crate::fractions::{self, Step};
+use crate::support::fractions::{self, Step};
 use crate::support::*;
 
 in_both_types!(

@@ -7,8 +7,11 @@ use condgauss::{Covariance, Gaussian, Measurement, Motion, Mvn};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::operations::Scalar;
 use crate::support::*;
+
+trait Scalar: condgauss::Real + serde::Serialize + serde::de::DeserializeOwned {}
+impl Scalar for f32 {}
+impl Scalar for f64 {}
 
 in_both_types!(a_restored_filter_goes_on_with_the_same_bits);
 

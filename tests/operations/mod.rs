@@ -1,6 +1,6 @@
 //! Every public operation but text formatting, with what must hold of its result whatever the input.
 //!
-//! `tests/api/hostile.rs` runs this on hostile numbers. `tests/bare-metal` links it on opaque ones,
+//! `tests/sweeps/hostile.rs` runs this on hostile numbers. `tests/bare-metal` links it on opaque ones,
 //! so nothing here may panic.
 
 pub mod direction;

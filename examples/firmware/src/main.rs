@@ -14,10 +14,10 @@ use cortex_m_semihosting::{debug, hprintln};
 use heapless::spsc::Queue;
 use panic_semihosting as _;
 
-use models::simulated::{imu, road};
 use models::attitude::{Attitude, Sample, whole_error};
 use models::navigator::Navigator;
 use models::navigator::sensors::Fix;
+use models::simulated::{imu, road};
 use tracker::Tracker;
 
 /// Under QEMU's `-icount shift=0`. On a board, a count of SysTick is one cycle.
@@ -117,7 +117,7 @@ fn navigate() -> Result<(), Error> {
         position: car.position(),
         sd: Vector3::repeat(0.1),
         has_height: true,
-velocity: None,
+        velocity: None,
     };
     let mut navigator = Navigator::new(&car.drive(Vector3::zeros()), &fix(&car))?;
     for step in 1..=3000 {

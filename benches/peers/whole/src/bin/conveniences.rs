@@ -76,7 +76,7 @@ fn two_modes<const N: usize, const M: usize>(f: Matrix<N, N>, names: [&str; 2]) 
         measure(names[1], &mut || {
             let transition = opaque(matrix![0.97, 0.03; 0.1, 0.9]);
             sure(mixture.advance(&transition, |k, mode| mode.predict(opaque(&f), &q[k])));
-            assert!(sure(mixture.update(&reading())).is_some());
+            assert!(sure(mixture.update(&reading())).is_accepted());
         });
     }
 }

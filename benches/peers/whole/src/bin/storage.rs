@@ -13,7 +13,8 @@ manifold! {
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let mut filter = sure(ErrorState::<_, 15, f32>::new(State::default(), sure(Covariance::isotropic(1.0))));
+    let mut filter =
+        sure(ErrorState::<_, 15, f32>::new(State::default(), sure(Covariance::isotropic(1.0))));
     let mut page = [0; 1400];
     repeat(|| {
         measure("store", &mut || _ = sure(postcard::to_slice(opaque(&filter), &mut page)));

@@ -1,11 +1,28 @@
 //! Inputs are written in `f64` and rounded to the type under test; results come back as `f64`.
 
+// Each test program uses a part.
+#![allow(dead_code)]
+
+pub mod fractions;
+
 use condgauss::nalgebra::{SMatrix, SVector, convert, convert_unchecked};
 use condgauss::{Covariance, Error, Gaussian, Innovation, Measurement, Real};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rand::{SeedableRng, distr::Distribution, rngs::StdRng};
 use serde_json::Value;
+
+/// Makes two tests of each generic function that it names.
+macro_rules! in_both_types {
+    ($($test:ident),+ $(,)?) => {
+        mod in_f32 {
+            $(#[test] fn $test() { super::$test::<f32>() })+
+        }
+        mod in_f64 {
+            $(#[test] fn $test() { super::$test::<f64>() })+
+        }
+    };
+}
 
 pub type Matrix<const R: usize, const C: usize> = SMatrix<f64, R, C>;
 pub type Vector<const N: usize> = SVector<f64, N>;

@@ -4,7 +4,7 @@ use condgauss::nalgebra::{Matrix2, Vector2, convert, matrix, vector};
 use condgauss::{Covariance, Gaussian, Measurement, Motion, Real};
 use proptest::prelude::*;
 
-use crate::fractions::{Step, smoothed};
+use crate::support::fractions::{Step, smoothed};
 use crate::support::*;
 
 /// Two temperatures cool without noise, so the first state is a plain regression on the readings.

@@ -1,6 +1,6 @@
 //! Two simulations in which no sensor sees the heading, each with the invariant filter and with the ordinary one.
 //!
-//! `cargo test --test api invariant -- --nocapture` prints the figures of docs/models.md.
+//! `cargo test --test sweeps invariant -- --nocapture` prints the figures of docs/models.md.
 
 use condgauss::nalgebra::{
     self, SVector, UnitComplex, UnitQuaternion, Vector2, Vector3, convert, vector,

@@ -1,0 +1,16 @@
+//! The tests of the public interface that take longest to build or to run. `cargo test --test sweeps` runs them.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+#[path = "../operations/mod.rs"]
+mod operations;
+
+mod either_kind;
+mod geometry;
+mod hostile;
+mod invariant;
+mod manifold_models;
+mod paths;
+mod smoothing_thin;
