@@ -75,7 +75,7 @@ fn fill(series: &Series, length: f64, share: f64) -> Result<Gaussian<YEARS>> {
 /// The length and the share that make the known years most likely, on a coarse grid.
 fn best_kernel(series: &Series) -> Result<(f64, f64)> {
     let mut best = (f64::NEG_INFINITY, (0.0, 0.0));
-    for length in [1.0, 2.0, 3.0, 5.0, 8.0, 15.0] {
+    for length in [1.0, 2.0, 3.0, 5.0, 8.0, 15.0, 30.0] {
         for share in [0.2, 0.4, 0.6, 0.8] {
             // p(known) = p(all) / p(withheld | known), whatever values the withheld years are given.
             let filled = fill(series, length, share)?;

@@ -112,7 +112,7 @@ fn write_svg(
     panels[0].add("roll", Mark::Thin, BLUE, known.clone().map(|(t, angles)| point(t, angles.0)));
     panels[0].add("pitch", Mark::Thin, ORANGE, known.clone().map(|(t, angles)| point(t, angles.1)));
     if rows.iter().any(|row| row.magnetometer.is_some()) {
-        panels[0].add("yaw", Mark::Dots, GREEN, known.map(|(t, angles)| point(t, angles.2)));
+        panels[0].add("yaw", Mark::Thin, GREEN, known.map(|(t, angles)| point(t, angles.2)));
     }
     if !scores.is_empty() {
         panels.push(Panel::new("time (s)", "error (°)", 180));

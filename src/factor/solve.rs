@@ -2,7 +2,7 @@
 
 use super::{Factor, FactorRef};
 use crate::number::hints::{keep_rolled, rolled};
-use crate::number::loops::descend;
+use crate::number::loops::{ascend, descend};
 use crate::number::{Real, Scalar};
 
 /// One step of back substitution. Once wⱼ is known, its `column` of U is taken off the entries `above` it.
@@ -29,6 +29,21 @@ impl<const N: usize, T: Real> Factor<N, T> {
             },
         );
         x
+    }
+
+    /// U·w.
+    #[inline(always)]
+    pub fn multiply(&self, mut w: [T; N]) -> [T; N] {
+        ascend::<N>(
+            0,
+            #[inline(always)]
+            |j| {
+                let entry = w[j];
+                substitute(w.iter_mut().take(j), -entry, &self.u[j]);
+                true
+            },
+        );
+        w
     }
 
     /// A·U⁻¹.

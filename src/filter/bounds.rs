@@ -15,7 +15,6 @@ use super::ErrorState;
 use super::estimate::InChart;
 use crate::distribution::{Compensated, Covariance, Gaussian};
 use crate::error::Error;
-use crate::factor::add_scaled;
 use crate::model::fields::combined;
 use crate::model::{Manifold, Measurement};
 use crate::number::hints::counted;
@@ -147,12 +146,8 @@ impl<const N: usize, T: Real> Gaussian<N, T> {
         beyond: T,
     ) -> Result<(Compensated<N, T>, [T; N]), Error> {
         let (mean, factor, _) = self.parts();
-        let mut step = [T::ZERO; N];
-        for k in counted(0, N) {
-            let coordinate = y.weighted[k] / y.variance * (y.to_peak + beyond);
-            step[k] = coordinate;
-            add_scaled(&mut step, coordinate, factor.view().above(k));
-        }
+        let step = factor
+            .multiply(y.weighted.map(|weighted| weighted / y.variance * (y.to_peak + beyond)));
         let mut moved = mean.plus(&step).ok_or(Error::Overflow)?;
         let mut used = counted(0, N).filter(|&i| !h.at(i).is_nil());
         if let (Some(only), None) = (used.next(), used.next())
