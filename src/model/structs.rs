@@ -14,7 +14,7 @@ pub trait Field {}
 #[diagnostic::do_not_recommend]
 impl<S: Manifold<Scalar = Dual<0>>> Field for S {}
 
-/// Builds only for a [`Field`].
+/// Builds only for a `Field`.
 pub const fn is_field<S: Field>() -> bool {
     true
 }

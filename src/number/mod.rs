@@ -25,6 +25,8 @@ pub use entries::{Entries, copy, entries, product};
 pub use generic::{Number, sin_cos};
 pub use indices::Indices;
 pub use place::built_in_place;
+#[cfg(feature = "serde")]
+pub use real::Format;
 pub use real::{Real, Scalar};
 pub use sparse::{are_nil, dot, shortest_span, span_of};
 pub use sum::{Sum, add_compensated, is_carry_of, long_product};

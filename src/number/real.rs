@@ -51,6 +51,11 @@ pub trait Format<T> {
     fn widened(x: T) -> f64;
     fn absolute(x: T) -> T;
     fn bits(x: T) -> u64;
+    // With these here, a user's generic code needs no bound but `Real` to store a value.
+    #[cfg(feature = "serde")]
+    fn write<S: serde::Serializer>(x: T, serializer: S) -> Result<S::Ok, S::Error>;
+    #[cfg(feature = "serde")]
+    fn read<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<T, D::Error>;
     fn sine_and_cosine(x: T) -> (T, T);
     fn is_nil(x: T) -> bool;
     fn is_positive_zero(x: T) -> bool;
@@ -169,6 +174,16 @@ macro_rules! real {
             #[inline(always)]
             fn bits(x: $type) -> u64 {
                 x.to_bits().into()
+            }
+
+            #[cfg(feature = "serde")]
+            fn write<S: serde::Serializer>(x: $type, serializer: S) -> Result<S::Ok, S::Error> {
+                serde::Serialize::serialize(&x, serializer)
+            }
+
+            #[cfg(feature = "serde")]
+            fn read<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<$type, D::Error> {
+                serde::Deserialize::deserialize(deserializer)
             }
 
             #[inline(always)]

@@ -12,10 +12,8 @@ mod bounds;
 mod branches;
 mod casts;
 mod conditioning;
-mod consistency;
 mod continuous;
 mod derivatives;
-mod derived_constraints;
 #[path = "../operations/direction.rs"]
 mod direction;
 mod ellipsoids;
@@ -23,16 +21,13 @@ mod error_states;
 mod errors;
 mod extremes;
 mod fields;
-mod fitting;
 #[path = "../support/flush.rs"]
 mod flush;
 mod given_matrices;
 mod history;
 mod horizon;
-mod increments;
 mod iteration;
 mod kernels;
-mod long_runs;
 mod measurements;
 mod mixtures;
 mod noise;

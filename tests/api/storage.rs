@@ -9,10 +9,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-trait Scalar: condgauss::Real + serde::Serialize + serde::de::DeserializeOwned {}
-impl Scalar for f32 {}
-impl Scalar for f64 {}
-
 in_both_types!(a_restored_filter_goes_on_with_the_same_bits);
 
 /// Stored files, as postcard bytes and as JSON. They must never change.
@@ -102,7 +98,7 @@ fn the_largest_state_fits_its_bound() {
     check::<15>();
 }
 
-fn a_restored_filter_goes_on_with_the_same_bits<T: Scalar>() {
+fn a_restored_filter_goes_on_with_the_same_bits<T: condgauss::Real>() {
     let inputs = (any_moments::<3>(), any_units::<3>(), any_matrix::<1, 3>(), any_matrix::<3, 3>());
     for_all(inputs, |((mean, p), units, h, f)| {
         let mut state = gaussian::<T, 3>(mean, p.component_mul(&(units * units.transpose())));

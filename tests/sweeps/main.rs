@@ -7,10 +7,15 @@ mod support;
 #[path = "../operations/mod.rs"]
 mod operations;
 
+mod consistency;
+mod derived_constraints;
 mod either_kind;
+mod fitting;
 mod geometry;
 mod hostile;
+mod increments;
 mod invariant;
+mod long_runs;
 mod manifold_models;
 mod paths;
 mod smoothing_thin;

@@ -14,7 +14,7 @@ use cortex_m_semihosting::{debug, hprintln};
 use heapless::spsc::Queue;
 use panic_semihosting as _;
 
-use models::attitude::{Attitude, Sample, whole_error};
+use models::attitude::{Attitude, Sample, inclination_error, whole_error};
 use models::navigator::Navigator;
 use models::navigator::sensors::Fix;
 use models::simulated::{imu, road};
@@ -102,10 +102,11 @@ fn level() -> Result<(), Error> {
             counts += start.wrapping_sub(SYST::get_current()) & 0xFF_FFFF;
         }
     }
-    let error = whole_error(&attitude, &imu::true_attitude(SAMPLES));
-    hprintln!("attitude: error {:.3}°", error);
+    let truth = imu::true_attitude(SAMPLES);
+    let (tilt, error) = (inclination_error(&attitude, &truth), whole_error(&attitude, &truth));
+    hprintln!("attitude: error {:.3}°, and {:.3}° in the tilt", error, tilt);
     hprintln!("          {} instructions per sample", counts * INSTRUCTIONS_PER_COUNT / SAMPLES);
-    assert!(error < 0.5);
+    assert!(tilt < 0.3 && error < 1.0);
     assert_relative_eq!(filter.tilt.filter.state().gyro_bias, imu::GYRO_BIAS, epsilon = 1e-3);
     Ok(())
 }

@@ -2,18 +2,18 @@
 
 use heapless::Vec;
 
-use super::field::{Field, Number, WRONG_SIZE, record};
+use super::field::{Field, WRONG_SIZE, record};
 use super::{Checked, Storable, require};
 use crate::distribution::{Covariance, Gaussian, Lineage, Mvn};
 use crate::factor::{Digits, FactorRef, Renewal};
-use crate::number::hints::{counted, rolled};
+use crate::number::hints::rolled;
 use crate::number::{Entries, Real, Scalar, check_rows, copy, tolerance};
 
 const NOT_FINITE: &str = "the covariance is not finite";
 const WRONG_CARRY: &str = "a carry is too large for its number";
 
 record! {
-    CovarianceBody as "Covariance" [const N: usize, T: Number] [N, T] {
+    CovarianceBody as "Covariance" [const N: usize, T: Real] [N, T] {
         d: Vec<T, N>,
         /// Each column, down to just above the diagonal.
         u: Vec<Vec<T, N>, N>,
@@ -21,7 +21,7 @@ record! {
 }
 
 record! {
-    CovarianceExtras as "CovarianceExtras" [const N: usize, T: Number] [N, T] {
+    CovarianceExtras as "CovarianceExtras" [const N: usize, T: Real] [N, T] {
         /// For each column, the carries of its entries and then of its pivot, or none where it keeps none.
         /// Empty where all columns keep carries, and all are zero.
         carry: Vec<Vec<T, N>, N>,
@@ -30,7 +30,7 @@ record! {
     }
 }
 
-impl<const N: usize, T: Number> Storable for Covariance<N, T> {
+impl<const N: usize, T: Real> Storable for Covariance<N, T> {
     type Body = CovarianceBody<N, T>;
     type Extras = CovarianceExtras<N, T>;
 
@@ -43,7 +43,7 @@ impl<const N: usize, T: Number> Storable for Covariance<N, T> {
     fn store(&self, body: &mut Self::Body, extras: &mut Self::Extras) -> bool {
         let ((u, d, renewal, digits), mut has_carries) = (self.factor().parts(), false);
         body.d = list(d);
-        for j in counted(0, N) {
+        for (j, column) in rolled(u.iter().enumerate()) {
             let is_renewed = self.factor().stores_no_carries(j);
             let carries: Vec<T, N> = list(
                 u.iter()
@@ -51,7 +51,7 @@ impl<const N: usize, T: Number> Storable for Covariance<N, T> {
                     .filter_map(|mirror| mirror.get(j)),
             );
             has_carries |= is_renewed || rolled(&carries).any(|carry| !carry.is_nil());
-            body.u.push(list(u[j].iter().take(j))).ok();
+            body.u.push(list(column.iter().take(j))).ok();
             extras.carry.push(carries).ok();
         }
         if !has_carries {
@@ -86,7 +86,7 @@ impl<const N: usize, T: Number> Storable for Covariance<N, T> {
 }
 
 record! {
-    GaussianBody as "Gaussian" [const N: usize, T: Number] [N, T] {
+    GaussianBody as "Gaussian" [const N: usize, T: Real] [N, T] {
         mean: Vec<T, N>,
         covariance: CovarianceBody<N, T>,
         reach: Option<Vec<T, N>>,
@@ -94,7 +94,7 @@ record! {
 }
 
 record! {
-    GaussianExtras as "GaussianExtras" [const N: usize, T: Number] [N, T] {
+    GaussianExtras as "GaussianExtras" [const N: usize, T: Real] [N, T] {
         carry: Option<Vec<T, N>>,
         covariance: CovarianceExtras<N, T>,
         changes: u32,
@@ -102,7 +102,7 @@ record! {
     }
 }
 
-impl<const N: usize, T: Number> Storable for Gaussian<N, T> {
+impl<const N: usize, T: Real> Storable for Gaussian<N, T> {
     type Body = GaussianBody<N, T>;
     type Extras = GaussianExtras<N, T>;
 
@@ -145,7 +145,7 @@ impl<const N: usize, T: Number> Storable for Gaussian<N, T> {
 }
 
 record! {
-    MvnBody as "Mvn" [const D1: usize, const D2: usize, T: Number] [D1, D2, T] {
+    MvnBody as "Mvn" [const D1: usize, const D2: usize, T: Real] [D1, D2, T] {
         conditional: GaussianBody<D1, T>,
         u12: Vec<Vec<T, D1>, D2>,
         marginal2: GaussianBody<D2, T>,
@@ -153,13 +153,13 @@ record! {
 }
 
 record! {
-    MvnExtras as "MvnExtras" [const D1: usize, const D2: usize, T: Number] [D1, D2, T] {
+    MvnExtras as "MvnExtras" [const D1: usize, const D2: usize, T: Real] [D1, D2, T] {
         conditional: GaussianExtras<D1, T>,
         marginal2: GaussianExtras<D2, T>,
     }
 }
 
-impl<const D1: usize, const D2: usize, T: Number> Storable for Mvn<D1, D2, T> {
+impl<const D1: usize, const D2: usize, T: Real> Storable for Mvn<D1, D2, T> {
     type Body = MvnBody<D1, D2, T>;
     type Extras = MvnExtras<D1, D2, T>;
 

@@ -6,18 +6,17 @@
 use core::fmt;
 
 use heapless::Vec;
-use serde::de::{
-    DeserializeOwned, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor,
-};
-use serde::{Deserialize, Serialize};
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde::ser::SerializeSeq;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::number::hints::rolled;
-use crate::number::{Real, Scalar};
+use crate::number::{Format, Real, Scalar};
 
 pub const WRONG_SIZE: &str = "it was stored with another dimension";
 
 /// A part of a stored value.
-pub trait Field: Serialize {
+pub trait Field {
     /// Whether a format that names its fields may leave it out.
     const IS_OPTIONAL: bool = false;
 
@@ -27,16 +26,22 @@ pub trait Field: Serialize {
     /// Shows `visit` each number, in the order in which they are stored.
     fn numbers(&self, visit: &mut dyn FnMut(f64));
 
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
+
     /// Fills a blank field.
     fn read<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error>;
 }
 
-/// `f32` or `f64`, with what a format needs of it.
-pub trait Number: Real + Serialize + DeserializeOwned {}
+/// A field as `serde` takes it.
+pub struct Written<'a, F>(pub &'a F);
 
-impl<T: Real + Serialize + DeserializeOwned> Number for T {}
+impl<F: Field> Serialize for Written<'_, F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.write(serializer)
+    }
+}
 
-impl<T: Number> Field for T {
+impl<T: Real> Field for T {
     fn blank() -> T {
         T::ZERO
     }
@@ -55,7 +60,11 @@ impl<T: Number> Field for T {
     }
 
     fn read<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
-        T::deserialize(deserializer).map(|x| *self = x)
+        T::CondgaussFormat::read(deserializer).map(|x| *self = x)
+    }
+
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        T::CondgaussFormat::write(*self, serializer)
     }
 }
 
@@ -72,6 +81,10 @@ macro_rules! whole_numbers {
 
             fn read<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
                 Self::deserialize(deserializer).map(|x| *self = x)
+            }
+
+            fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                self.serialize(serializer)
             }
         }
     )+};
@@ -92,6 +105,10 @@ impl<E: Field> Field for Option<E> {
 
     fn read<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_option(Place(self))
+    }
+
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.as_ref().map(Written).serialize(serializer)
     }
 }
 
@@ -129,6 +146,12 @@ impl<E: Field, const N: usize> Field for Vec<E, N> {
     fn read<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_seq(Place(self))
     }
+
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(Some(self.len()))?;
+        rolled(self).try_for_each(|entry| list.serialize_element(&Written(entry)))?;
+        list.end()
+    }
 }
 
 impl<'de, E: Field, const N: usize> Visitor<'de> for Place<'_, Vec<E, N>> {
@@ -162,6 +185,14 @@ impl<'de, E: Field, const N: usize> DeserializeSeed<'de> for Next<'_, E, N> {
 
 /// A value to be filled.
 pub struct Place<'a, V>(pub &'a mut V);
+
+impl<'de, F: Field> DeserializeSeed<'de> for Place<'_, F> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.0.read(deserializer)
+    }
+}
 
 /// A struct, as [`record`] declares it.
 pub trait Record {
@@ -273,7 +304,7 @@ macro_rules! record {
         #[derive(serde::Serialize)]
         #[serde(rename = $label, bound = "")]
         pub struct $Name<$($parameters)+> {
-            $($(#[$field_meta])* $field: $Field,)+
+            $($(#[$field_meta])* #[serde(serialize_with = "Field::write")] $field: $Field,)+
         }
 
         impl<$($parameters)+> $crate::interop::stored::field::Record for $Name<$($arguments)+> {
@@ -303,6 +334,10 @@ macro_rules! record {
             fn read<'de, D: serde::Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
                 let fields = $crate::interop::stored::field::Fields(self);
                 deserializer.deserialize_struct($label, &[$(stringify!($field)),+], fields)
+            }
+
+            fn write<Out: serde::Serializer>(&self, serializer: Out) -> Result<Out::Ok, Out::Error> {
+                serde::Serialize::serialize(self, serializer)
             }
         }
     };

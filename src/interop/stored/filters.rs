@@ -5,12 +5,12 @@ use core::fmt;
 use heapless::Vec;
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::ser::SerializeSeq;
-use serde::{Deserializer, Serialize, Serializer};
+use serde::{Deserializer, Serializer};
 
 use super::distributions::{
     CovarianceBody, CovarianceExtras, GaussianBody, GaussianExtras, are_finite, list, whole,
 };
-use super::field::{Field, Number, Place, WRONG_SIZE, record};
+use super::field::{Field, Place, WRONG_SIZE, Written, record};
 use super::{Checked, Storable, require};
 use crate::distribution::{Covariance, Gaussian};
 use crate::factor::Scatter;
@@ -18,13 +18,13 @@ use crate::filter::{ErrorState, Estimate, Mixture, Weights, checked};
 use crate::model::Manifold;
 use crate::model::parts::{each_curved, each_number, flat};
 use crate::number::hints::{counted, rolled};
-use crate::number::{Entries, Scalar, entries, tolerance};
+use crate::number::{Entries, Real, Scalar, entries, tolerance};
 use crate::statistics::{Accumulator, Summary};
 
 /// A value of a manifold, as the list of its numbers.
 pub struct Numbers<S>(S);
 
-impl<S: Manifold<Scalar: Number>> Numbers<S> {
+impl<S: Manifold<Scalar: Real>> Numbers<S> {
     fn len(&self) -> usize {
         let mut len = 0;
         each_number(&self.0, |_| len += 1);
@@ -43,18 +43,7 @@ impl<S: Manifold<Scalar: Number>> Numbers<S> {
     }
 }
 
-impl<S: Manifold<Scalar: Number>> Serialize for Numbers<S> {
-    fn serialize<Format: Serializer>(
-        &self,
-        serializer: Format,
-    ) -> Result<Format::Ok, Format::Error> {
-        let mut list = serializer.serialize_seq(Some(self.len()))?;
-        counted(0, self.len()).try_for_each(|index| list.serialize_element(&self.at(index)))?;
-        list.end()
-    }
-}
-
-impl<S: Manifold<Scalar = T>, T: Number> Field for Numbers<S> {
+impl<S: Manifold<Scalar = T>, T: Real> Field for Numbers<S> {
     fn blank() -> Self {
         Self(S::origin())
     }
@@ -66,9 +55,16 @@ impl<S: Manifold<Scalar = T>, T: Number> Field for Numbers<S> {
     fn read<'de, D: Deserializer<'de>>(&mut self, deserializer: D) -> Result<(), D::Error> {
         deserializer.deserialize_seq(Place(self))
     }
+
+    fn write<Out: Serializer>(&self, serializer: Out) -> Result<Out::Ok, Out::Error> {
+        let mut list = serializer.serialize_seq(Some(self.len()))?;
+        counted(0, self.len())
+            .try_for_each(|index| list.serialize_element(&Written(&self.at(index))))?;
+        list.end()
+    }
 }
 
-impl<'de, S: Manifold<Scalar = T>, T: Number> Visitor<'de> for Place<'_, Numbers<S>> {
+impl<'de, S: Manifold<Scalar = T>, T: Real> Visitor<'de> for Place<'_, Numbers<S>> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -76,13 +72,13 @@ impl<'de, S: Manifold<Scalar = T>, T: Number> Visitor<'de> for Place<'_, Numbers
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut numbers: A) -> Result<(), A::Error> {
-        let mut fault = None;
+        let (mut fault, mut number) = (None, T::NAN);
         let mut next = {
             #[inline(never)]
             |_| {
                 if fault.is_none() {
-                    match numbers.next_element() {
-                        Ok(Some(number)) => return number,
+                    match numbers.next_element_seed(Place(&mut number)) {
+                        Ok(Some(())) => return number,
                         other => {
                             fault =
                                 Some(other.err().unwrap_or_else(|| A::Error::custom(WRONG_SIZE)))
@@ -95,18 +91,20 @@ impl<'de, S: Manifold<Scalar = T>, T: Number> Visitor<'de> for Place<'_, Numbers
         // The compiler knows that two changes of the scalar type lead back to `S`, but not that one does.
         self.0.0 = S::origin().map_numbers(|x| x).map_numbers(&mut next);
         fault.map_or(Ok(()), Err)?;
-        numbers.next_element::<T>()?.map_or(Ok(()), |_| Err(A::Error::custom(WRONG_SIZE)))
+        numbers
+            .next_element_seed(Place(&mut number))?
+            .map_or(Ok(()), |_| Err(A::Error::custom(WRONG_SIZE)))
     }
 }
 
 record! {
-    ErrorStateBody as "ErrorState" [S: Manifold<Scalar = T>, const N: usize, T: Number] [S, N, T] {
+    ErrorStateBody as "ErrorState" [S: Manifold<Scalar = T>, const N: usize, T: Real] [S, N, T] {
         state: Numbers<S>,
         coordinates: GaussianBody<N, T>,
     }
 }
 
-impl<S: Manifold<Scalar = T>, const N: usize, T: Number> Storable for ErrorState<S, N, T> {
+impl<S: Manifold<Scalar = T>, const N: usize, T: Real> Storable for ErrorState<S, N, T> {
     type Body = ErrorStateBody<S, N, T>;
     type Extras = GaussianExtras<N, T>;
 
@@ -138,7 +136,7 @@ impl<S: Manifold<Scalar = T>, const N: usize, T: Number> Storable for ErrorState
 }
 
 record! {
-    MixtureBody as "Mixture" [const K: usize, T: Number, Mode: Field] [K, T, Mode] {
+    MixtureBody as "Mixture" [const K: usize, T: Real, Mode: Field] [K, T, Mode] {
         weights: Vec<T, K>,
         /// None for a mode that is ruled out, since not every format has an infinity.
         ln_weights: Vec<Option<T>, K>,
@@ -146,7 +144,7 @@ record! {
     }
 }
 
-impl<const K: usize, const N: usize, T: Number, Mode: Estimate<N, T> + Storable> Storable
+impl<const K: usize, const N: usize, T: Real, Mode: Estimate<N, T> + Storable> Storable
     for Mixture<K, N, T, Mode>
 {
     type Body = MixtureBody<K, T, Mode::Body>;
@@ -190,7 +188,7 @@ impl<const K: usize, const N: usize, T: Number, Mode: Estimate<N, T> + Storable>
 }
 
 record! {
-    AccumulatorBody as "Accumulator" [const N: usize, T: Number] [N, T] {
+    AccumulatorBody as "Accumulator" [const N: usize, T: Real] [N, T] {
         count: u64,
         mean: Vec<T, N>,
         carry: Vec<T, N>,
@@ -201,7 +199,7 @@ record! {
     }
 }
 
-impl<const N: usize, T: Number> Storable for Accumulator<N, T> {
+impl<const N: usize, T: Real> Storable for Accumulator<N, T> {
     type Body = AccumulatorBody<N, T>;
     type Extras = CovarianceExtras<N, T>;
 

@@ -14,8 +14,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::distribution::{Covariance, Gaussian, Mvn};
 use crate::filter::{ErrorState, Estimate, Mixture};
 use crate::model::Manifold;
+use crate::number::Real;
 use crate::statistics::Accumulator;
-use field::{Field, Fields, Name, Number, Place, Record};
+use field::{Field, Fields, Name, Place, Record, Written};
 
 type Checked<V = ()> = Result<V, &'static str>;
 
@@ -36,10 +37,10 @@ pub trait Storable: Sized {
 }
 
 #[derive(Serialize)]
-#[serde(rename = "Stored", rename_all = "lowercase")]
+#[serde(rename = "Stored", rename_all = "lowercase", bound = "B: Field, E: Field")]
 enum Format<'a, B, E> {
-    V1 { bits: u8, value: &'a B, checksum: Option<u32> },
-    V2 { bits: u8, value: &'a B, extras: &'a E, checksum: Option<u32> },
+    V1 { bits: u8, value: Written<'a, B>, checksum: Option<u32> },
+    V2 { bits: u8, value: Written<'a, B>, extras: Written<'a, E>, checksum: Option<u32> },
 }
 
 const FORMATS: &[&str] = &["v1", "v2"];
@@ -126,7 +127,7 @@ fn write<V: Storable, S: Serializer>(
     stored.has_extras = whole.store(&mut stored.value, &mut stored.extras);
     // Text goes without, since a parser may round the last digit of a number.
     let checksum = (!serializer.is_human_readable()).then(|| stored.true_checksum());
-    let Stored { value, extras, .. } = &stored;
+    let (value, extras) = (Written(&stored.value), Written(&stored.extras));
     if stored.has_extras {
         Format::V2 { bits, value, extras, checksum }
     } else {
@@ -156,13 +157,13 @@ fn require(holds: bool, otherwise: &'static str) -> Checked {
 
 macro_rules! with_serde {
     ($([$($parameters:tt)+] $Type:ty;)+) => {$(
-        impl<$($parameters)+, T: Number> Serialize for $Type {
+        impl<$($parameters)+, T: Real> Serialize for $Type {
             fn serialize<Format: Serializer>(&self, serializer: Format) -> Result<Format::Ok, Format::Error> {
                 write(self, 8 * size_of::<T>() as u8, serializer)
             }
         }
 
-        impl<'de, $($parameters)+, T: Number> Deserialize<'de> for $Type {
+        impl<'de, $($parameters)+, T: Real> Deserialize<'de> for $Type {
             #[inline(always)]
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 // Filled in its place, which saves a copy on the stack.
