@@ -61,6 +61,15 @@ fn the_mounting_and_the_delay_are_learnt() {
 }
 
 #[test]
+fn wheels_that_read_nonsense_change_nothing() {
+    let mut rows = drive::simulate(0.5, 1.0).rows;
+    rows.truncate(1500);
+    let without = follow(&rows);
+    rows[1000..].iter_mut().for_each(|row| row.wheel_speed = Some(40.0));
+    assert!(follow(&rows).iter().zip(&without).all(|(a, b)| a.position == b.position));
+}
+
+#[test]
 fn a_lasting_jump_ends_the_lock_out() {
     let (mut rows, jump) = (drive::simulate(0.5, 1.0).rows, vector![300.0, 0.0, 0.0]);
     for row in &mut rows[1200..] {

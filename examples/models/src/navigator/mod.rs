@@ -103,7 +103,7 @@ impl Navigator {
             return Ok(Verdict::Rejected);
         }
         self.has_heights |= fix.has_height;
-        if let Some(velocity) = fix.velocity {
+        if let Some(velocity) = fix.velocity.filter(|velocity| velocity.norm().is_finite()) {
             filter::fuse_velocity(&mut self.filter, velocity, acceleration)?;
         }
         self.align().map(|()| Verdict::Fused)
@@ -140,7 +140,11 @@ impl Navigator {
         {
             self.aligning.iter_mut().for_each(|speed| *speed = Some(0.0));
         } else if self.aligning.is_none() {
-            filter::fuse_rolling(&mut self.filter, &self.imu, wheels)?;
+            let is_accepted = filter::fuse_rolling(&mut self.filter, &self.imu, wheels)?;
+            if !is_accepted && wheels.is_some() {
+                // Wheels that spin or lock must not cost the rest of the reading.
+                filter::fuse_rolling(&mut self.filter, &self.imu, None)?;
+            }
         }
         Ok(())
     }
