@@ -324,7 +324,7 @@ fn take_limits<const TRACKS: bool, const M: usize, const N: usize, const W: usiz
     let (near, opposite) = (Sample::new(near, a), Sample::new(opposite, b));
     // A size of zero leaves no slope to mend.
     if const { M > 0 && N > 0 } {
-        limits::mend(own, &mut [near, opposite, Sample::new(far, c)], &nearby);
+        limits::mend(&at.components, own, &mut [near, opposite, Sample::new(far, c)], &nearby);
     }
 }
 

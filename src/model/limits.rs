@@ -148,9 +148,14 @@ enum Fallback {
     Refused,
 }
 
-/// Mends the slopes in `own`. The three other samples are scratch.
+/// Mends the slopes in `own`, which were taken at `point`. The three other samples are scratch.
 #[inline(never)]
-pub fn mend<T: Real>(mut own: Sample<T>, samples: &mut [Sample<T>; 3], evaluate: Evaluate<T>) {
+pub fn mend<T: Real>(
+    point: &[T],
+    mut own: Sample<T>,
+    samples: &mut [Sample<T>; 3],
+    evaluate: Evaluate<T>,
+) {
     for i in counted(0, own.outputs.len()) {
         let Some((scale, fallback)) = plan(&own, i, &mut samples[0], evaluate) else { continue };
         take_samples(samples, scale, evaluate);
@@ -161,7 +166,7 @@ pub fn mend<T: Real>(mut own: Sample<T>, samples: &mut [Sample<T>; 3], evaluate:
         let shared = Some(history(&own, i)).filter(|traces| traces[0] != traces[1]);
         for k in counted(i, own.outputs.len()) {
             if k == i || Some(history(&own, k)) == shared && !own.output(k).is_mended {
-                take_limit(&mut own, k, samples, scale, fallback);
+                take_limit(point, &mut own, k, samples, scale, fallback);
                 own.outputs.get_mut(k).into_iter().for_each(|output| output.is_mended = true);
             }
         }
@@ -306,6 +311,7 @@ fn least_scale<T: Real>(enough: &mut dyn FnMut(T) -> bool) -> T {
 
 /// Replaces each slope in row i by its limit, or else by the fallback.
 fn take_limit<T: Real>(
+    point: &[T],
     own: &mut Sample<T>,
     i: usize,
     samples: &[Sample<T>; 3],
@@ -317,8 +323,11 @@ fn take_limit<T: Real>(
     let (value, values) =
         (own.output(i).value, samples.each_ref().map(|sample| sample.output(i).value));
     let rise = (values[0] - values[1]).absolute() + (values[2] - values[1]).absolute();
-    let allowed =
-        rise + scale * far.steepness(i) + tolerance::accumulated::<T>() * value.absolute();
+    // A value may be the small difference of larger numbers. It is then rounded at their size, which is about Σ|Jᵢₖxₖ|.
+    let terms = far.row(i).zip(point).fold(T::ZERO, |sum, (place, x)| {
+        sum + far.slopes.at(place).absolute() * x.absolute().at_least(T::ONE)
+    });
+    let allowed = rise + scale * terms + tolerance::accumulated::<T>() * (value.absolute() + terms);
     let is_continuous = (at_zero(values) - value).absolute() <= allowed;
     let steeper = if opposite.steepness(i) > near.steepness(i) * (T::ONE + T::SQRT_EPSILON) {
         opposite

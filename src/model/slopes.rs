@@ -9,9 +9,9 @@ use nalgebra::SVector;
 use super::Manifold;
 use super::chart::Chart;
 use super::jacobian::{differentiate, differentiate_with_rounding};
-use super::parts::flat;
+use super::parts::{each_curved, flat};
 use super::point::Point;
-use crate::number::{Dual, Real, Scalar};
+use crate::number::{Dual, Real, Scalar, entries};
 
 /// The argument of an automatic model: a manifold in dual numbers.
 #[diagnostic::on_unimplemented(
@@ -78,7 +78,7 @@ where
     let y = f(&from.value(&at.map_numbers(Dual::from)));
     let to = Chart::around(y);
     let of_vectors =
-        |coordinates: &SVector<_, N>| to.coordinates::<M>(&f(&from.value(coordinates)));
+        |coordinates: &SVector<_, N>| slopes_of::<M, W, T, Y>(&to, &f(&from.value(coordinates)));
     differentiate_with_rounding::<TRACKS, M, N, W, T, _, _>(
         &Point::of(at),
         of_vectors,
@@ -100,8 +100,21 @@ pub fn change_of_chart<S: Manifold<Scalar = T>, const N: usize, T: Real>(
     let mut columns = [[T::ZERO; N]; N];
     differentiate(
         &Point::of(*at),
-        |at: &SVector<_, N>| to.coordinates::<N>(&from.value(at)),
+        |at: &SVector<_, N>| slopes_of::<N, 1, T, _>(&to, &from.value(at)),
         &mut columns,
     );
     columns
+}
+
+/// The coordinates of `y` in a `chart` around it, with only the derivatives of the curved ones.
+///
+/// Their values are what rounding leaves of y ⊟ y, and the check for a jump in the closure would take that noise for one.
+#[inline(always)]
+fn slopes_of<const M: usize, const W: usize, T: Real, Y: InDuals<W, T>>(
+    chart: &Chart<Y>,
+    y: &Y,
+) -> SVector<Dual<W, T>, M> {
+    let mut coordinates = *entries(&chart.coordinates::<M>(y));
+    each_curved::<Y>(|i| coordinates.get_mut(i).into_iter().for_each(|y| *y -= y.value()));
+    coordinates.into()
 }

@@ -5,7 +5,7 @@ use condgauss::nalgebra::{
 };
 use condgauss::{
     Angle, Covariance, Dual, Error, ErrorState, Gaussian, Manifold, Measurement, Motion, Number,
-    Real, manifold, wrap_angle,
+    Real, jacobian, manifold, wrap_angle,
 };
 
 use crate::operations::direction::Direction;
@@ -13,6 +13,7 @@ use crate::support::*;
 
 in_both_types!(
     three_ways_agree_to_first_order,
+    rounding_in_a_difference_is_no_jump,
     components_read_numbers_and_angles,
     a_model_for_vectors_may_not_reach_a_rotation,
     a_state_of_numbers_takes_every_model,
@@ -110,6 +111,27 @@ fn three_ways_agree_to_first_order<T: Real>() {
     check::<Gimbal<f64>, T>();
     check::<Isometry3<f64>, T>();
     check::<Sighting<f64>, T>();
+}
+
+/// `Direction::minus` has a special case for equal directions, and beside it the value is all rounding.
+fn rounding_in_a_difference_is_no_jump<T: Real>() {
+    for_some(500, (any_matrix::<3, 1>(), 0..5), |(place, power)| {
+        let place = place + vector![3.0, 0.1, 0.2];
+        let (far, towards) = (place * 10.0_f64.powi(power), Direction(place.normalize()));
+        let h = differences(|e| Direction((place + e).normalize()).minus(&towards));
+
+        let bearing = |x: &Vector3<Dual<3, T>>| Direction(x.normalize());
+        let seen = bearing(&narrow::<T, 3, 1>(far).map(Dual::from));
+        let (_, slope) = jacobian(&narrow(far), |x| bearing(x).minus(&seen));
+        assert!((slope.map(wide) * 10.0_f64.powi(power) - h).amax() < 1e-4);
+
+        let (p, r) = (Matrix::identity() * 100.0_f64.powi(power), Matrix::identity());
+        let mut state = gaussian::<T, 3>(far, p);
+        let z = seen.map_numbers(Dual::value);
+        state.update(&Measurement::automatic(bearing, z, &covariance(r))).unwrap();
+        let right = (Matrix::identity() + h.transpose() * h).try_inverse().unwrap() * p;
+        assert_covariance(state.covariance().matrix(), right, 1e-4);
+    });
 }
 
 fn gimbal<T: Real>() -> ErrorState<Gimbal<T>, 6, T> {
