@@ -46,6 +46,10 @@ impl Attitude {
     pub fn step(&mut self, sample: &Sample) -> Result<UnitQuaternion<f32>, Error> {
         let mut new = *self;
         new.tilt.step(sample)?;
+        // While the level frame is still being found, the field moves in it, and that would look like a magnet.
+        if !new.tilt.is_known() {
+            new.compass = Compass::new()?;
+        }
         let x = new.tilt.filter.state();
         new.rate = sample.gyro - x.gyro_bias;
         new.compass.step(sample, &x.attitude, new.rate)?;

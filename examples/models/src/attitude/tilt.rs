@@ -6,7 +6,9 @@
 //! the heading, which starts arbitrary and drifts.
 
 use condgauss::nalgebra::{self, UnitQuaternion, Vector2, Vector3, vector};
-use condgauss::{Covariance, Dual, Error, ErrorState, Measurement, Motion, manifold, rotation_exp};
+use condgauss::{
+    Covariance, Dual, Error, ErrorState, Measurement, Motion, manifold, rotation_exp, sin_cos,
+};
 
 use super::Sample;
 
@@ -41,6 +43,11 @@ const VELOCITY_SD: f32 = 0.12;
 const REST_TIME: f32 = 1.5;
 const REST_RATE: f32 = 0.035;
 const REST_FORCE: f32 = 0.5;
+/// The specific force, averaged over this many seconds, must be within this many radians of up.
+const FORCE_TIME: f32 = 3.0;
+const FORCE_ANGLE: f32 = 0.4;
+/// The tilt counts as known once its standard deviation is below this many radians.
+const KNOWN_SD: f32 = 0.02;
 /// How far the gyro of a body at rest, averaged over one second, is from its bias, in rad/s.
 const GYRO_SD: f32 = 1e-3;
 
@@ -49,22 +56,30 @@ pub struct Tilt {
     pub filter: ErrorState<State<f32>, 8, f32>,
     /// The accelerometer when the body last moved, and the time since then.
     rest: (Vector3<f32>, f32),
+    /// The recent specific force, summed in axes that the gyro holds still, and given in those of the body.
+    impulse: Vector3<f32>,
 }
 
 impl Tilt {
     /// Starts with the accelerometer pointing up.
     pub fn new(accelerometer: Vector3<f32>) -> Result<Self, Error> {
-        let upside_down = || rotation_exp(&(Vector3::x() * core::f32::consts::PI));
-        let level = UnitQuaternion::rotation_between(&accelerometer, &Vector3::z());
-        let state = State { attitude: level.unwrap_or_else(upside_down), ..State::default() };
-        let filter = ErrorState::new(state, Covariance::from_std_devs(FIRST_SD.into())?)?;
-        Ok(Self { filter, rest: Default::default() })
+        Ok(Self {
+            filter: levelled(&accelerometer)?,
+            rest: Default::default(),
+            impulse: Vector3::zeros(),
+        })
+    }
+
+    /// False while the filter is still finding out which way is up.
+    pub fn is_known(&self) -> bool {
+        self.filter.std_devs().attitude.xy().max() < KNOWN_SD
     }
 
     /// Takes in a sample. A corrupt sample is refused and changes nothing.
     pub fn step(&mut self, &Sample { dt, gyro, accelerometer, .. }: &Sample) -> Result<(), Error> {
         // The force is read at the end of the step, when the body has turned by this much.
-        let force = rotation_exp(&((gyro - self.filter.state().gyro_bias) * dt)) * accelerometer;
+        let turn = rotation_exp(&((gyro - self.filter.state().gyro_bias) * dt));
+        let force = turn * accelerometer;
         let change = |x: &X| Step {
             velocity: (x.attitude * force.cast()).xy() * Dual::from(dt),
             attitude: x.attitude * (gyro.cast() - x.gyro_bias) * Dual::from(dt),
@@ -80,6 +95,19 @@ impl Tilt {
                 &r,
             ))?;
             self.rest(gyro, accelerometer, dt)?;
+            self.impulse = (turn.inverse() * self.impulse + accelerometer * dt)
+                * (FORCE_TIME / (FORCE_TIME + dt));
+            self.check_up()?;
+        }
+        Ok(())
+    }
+
+    /// A start during a jolt, or a gap in the samples, can leave the tilt far off. The filter is slow to mend that, and
+    /// cannot if it is upside down, since the horizontal velocity then stays small too. So it starts again.
+    fn check_up(&mut self) -> Result<(), Error> {
+        let up = self.filter.state().attitude * self.impulse;
+        if up.z < up.norm() * sin_cos(FORCE_ANGLE).1 {
+            self.filter = levelled(&self.impulse)?;
         }
         Ok(())
     }
@@ -101,4 +129,12 @@ impl Tilt {
         }
         Ok(())
     }
+}
+
+/// A new filter, for which `up` points up.
+fn levelled(up: &Vector3<f32>) -> Result<ErrorState<State<f32>, 8, f32>, Error> {
+    let upside_down = || rotation_exp(&(Vector3::x() * core::f32::consts::PI));
+    let level = UnitQuaternion::rotation_between(up, &Vector3::z());
+    let state = State { attitude: level.unwrap_or_else(upside_down), ..State::default() };
+    ErrorState::new(state, Covariance::from_std_devs(FIRST_SD.into())?)
 }
