@@ -93,9 +93,11 @@ impl<const M: usize, T: Real> Innovation<M, T> {
         let (whole, mut residual) = (self.covariance.factor(), *entries(&self.residual));
         let mut s: Factor<M, T> = *whole;
         s.isolate(whole, kept)?;
-        for j in counted(0, M).filter(|&j| !kept[j]) {
-            residual[j] = T::ZERO;
-            s.view_mut().d.set(j, T::ZERO);
+        for j in counted(0, M) {
+            if !kept[j] {
+                residual[j] = T::ZERO;
+                s.view_mut().d.set(j, T::ZERO);
+            }
         }
         let nis = s.view().squared_length_of_coordinates(&s.solve(residual));
         Ok(Self { weight: self.weight, ..Self::new(residual, s, nis, true) })

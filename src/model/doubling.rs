@@ -33,9 +33,12 @@ impl<const N: usize, T: Real> Doubling<N, T> {
         self.f = product(&old, &old);
         let (old, f) = (&old.data.0, &mut self.f.data.0);
         for i in counted(0, N) {
-            let others = counted(0, N).filter(|&k| k != i);
-            let own = self.change[i] * (self.change[i] + T::narrowed(2.0));
-            let change = others.fold(own, |sum, k| sum + old[k][i] * old[i][k]);
+            let mut change = self.change[i] * (self.change[i] + T::narrowed(2.0));
+            for k in counted(0, N) {
+                if k != i {
+                    change += old[k][i] * old[i][k];
+                }
+            }
             // Near 1 the change has more digits, and elsewhere the entry itself.
             if change.absolute() < T::narrowed(0.5) {
                 (self.change[i], f[i][i]) = (change, change + T::ONE);

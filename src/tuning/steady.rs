@@ -124,8 +124,10 @@ impl<const N: usize, const M: usize, T: Real> Model<'_, N, M, T> {
         for _ in counted(1, N) {
             let known = visibility;
             for i in counted(0, N) {
-                for k in counted(0, N).filter(|&k| k != i) {
-                    visibility[i] = visibility[i].at_least(known[k] * f[i][k].absolute());
+                for k in counted(0, N) {
+                    if k != i {
+                        visibility[i] = visibility[i].at_least(known[k] * f[i][k].absolute());
+                    }
                 }
             }
         }
