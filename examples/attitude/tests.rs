@@ -55,6 +55,20 @@ fn any_first_attitude_is_levelled() {
 }
 
 #[test]
+fn a_start_in_a_jolt_is_recovered_from() {
+    // The first reading points down, aslant and nearly sideways.
+    for jolt in [vector![0.0, -6.0, -19.0], vector![25.0, 0.0, -15.0], vector![0.0, 30.0, 0.0]] {
+        let mut rows = recording::simulate();
+        rows.truncate(3000);
+        rows[0].reading.as_mut().unwrap()[1] += jolt;
+        let estimates = follow(&rows, 0.0).unwrap().0;
+        let scores =
+            [inclination_error, whole_error].map(|angle| rmse(&errors(&rows, &estimates, angle)));
+        assert!(scores[0] < 0.5 && scores[1] < 2.0, "{jolt}: {scores:?}");
+    }
+}
+
+#[test]
 fn late_and_corrupt_samples_leave_the_result_in_order() {
     let start = Attitude::new(imu::sample(0).accelerometer).unwrap();
     let (mut in_order, mut history) = (start, History::<_, _, 8>::new());
@@ -95,11 +109,11 @@ fn every_row_gets_a_row() {
 fn recorded_trials_have_the_documented_errors() {
     // The bounds are the figures of docs/examples.md.
     for (trial, bounds) in [
-        ("02_slow_rotation", [0.39, 1.35]),
-        ("07_fast_rotation", [1.00, 1.92]),
-        ("16_fast_translation", [0.47, 0.70]),
-        ("29_stationary_magnet", [0.97, 2.49]),
-        ("33_attached_magnet", [0.55, 1.47]),
+        ("02_slow_rotation", [0.39, 1.38]),
+        ("07_fast_rotation", [1.00, 1.56]),
+        ("16_fast_translation", [0.47, 0.71]),
+        ("29_stationary_magnet", [0.97, 2.31]),
+        ("33_attached_magnet", [0.55, 1.55]),
     ] {
         let rows =
             recording::read(&common::recording(&format!("imu_broad_{trial}")).into()).unwrap();

@@ -30,7 +30,7 @@ type Filter = ErrorState<State<f32>, 8, f32>;
 
 /// The standard deviations of the four fields at the start, and those added over one second. The field differs from place to
 /// place, and the sensor is taken to be calibrated until a reading shows otherwise.
-const FIRST_SD: [f32; 4] = [100.0, 2e-3, 0.1, 0.02];
+const FIRST_SD: [f32; 4] = [100.0, 0.01, 0.1, 0.02];
 const DRIFT_SD: [f32; 4] = [0.1, 3e-5, 3e-3, 0.0];
 /// An offset of which nothing is known, in µT.
 const UNKNOWN_IRON_SD: f32 = 30.0;
@@ -42,7 +42,7 @@ const DISTURBANCE: f32 = 6.0;
 const JITTER: f32 = 3e-3;
 /// The second filter is believed after this many seconds without a disturbance, once it knows the field to this many µT,
 /// if it differs from the first by more than this many.
-const TRIAL: [f32; 3] = [10.0, 1.5, 4.0];
+const TRIAL: [f32; 3] = [10.0, 1.0, 4.0];
 
 #[derive(Clone, Copy)]
 pub struct Compass {

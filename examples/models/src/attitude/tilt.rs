@@ -125,7 +125,10 @@ impl Tilt {
             (*force, *time) = (accelerometer, 0.0);
         } else if *time > REST_TIME {
             let r = Covariance::isotropic(GYRO_SD * GYRO_SD / dt)?;
-            self.filter.update(&Measurement::automatic(|x: &X| x.gyro_bias, gyro, &r))?;
+            // The heading is held. The compass has followed its drift, and would take a correction for a disturbance.
+            let heading = self.filter.indices(|x| vector![x.attitude.z]);
+            self.filter
+                .update(&Measurement::automatic(|x: &X| x.gyro_bias, gyro, &r).holding(&heading))?;
         }
         Ok(())
     }
