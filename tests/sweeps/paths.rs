@@ -1,6 +1,6 @@
 //! The fast path of each operation gives what the general one does.
 
-use condgauss::nalgebra::{SVector, convert};
+use condgauss::nalgebra::{self, SVector, convert, matrix, vector};
 use condgauss::{Covariance, Gate, Gaussian, Measurement, Motion, Mvn, Real};
 use proptest::prelude::*;
 
@@ -15,6 +15,7 @@ in_both_types!(
     images,
     given_matrices,
     exact_rows,
+    exact_rows_that_leave_a_component_alone,
     thin_directions_under_any_noise,
 );
 
@@ -140,6 +141,21 @@ fn exact_rows<T: Real>() {
     }
     check::<4, T>();
     check::<12, T>();
+}
+
+/// Neither exact row reads component 2, so the two constraints have zeros in its column. The noisy row between them
+/// leaves rounding there, which a repeat must not take for an exact reading of that component.
+fn exact_rows_that_leave_a_component_alone<T: Real>() {
+    let (z, r) = (vector![0.0, -0.72, -0.18], Matrix::from_diagonal(&vector![0.0, 1.0, 0.0]));
+    for_some(2000, (any_moments::<4>(), any_matrix::<3, 4>()), |(prior, dense)| {
+        let mut h =
+            matrix![0.0, 0.0, 0.0, 3.0; 0.0, 0.0, 3.0, 0.0; 0.0, 3.0, 0.0, 0.0] + dense / 4.0;
+        (h.m13, h.m33) = (0.0, 0.0);
+        let mut state = gaussian::<T, 4>(prior.0, prior.1);
+        update(&mut state, h, z, r).unwrap();
+        let again = update(&mut state, h, z, r).unwrap();
+        assert_eq!((again.degrees_of_freedom(), state.covariance().rank()), (1, 2));
+    });
 }
 
 /// Optimised, a dense step forms the matrix where the noise is a large share of every variance. This F has rank 1, so

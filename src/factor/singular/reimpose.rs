@@ -108,7 +108,33 @@ impl<T: Real> FactorMut<'_, T> {
                 }
             }
         }
+        if !was_obeyed {
+            counted(0, self.len()).for_each(|k| self.restore_zeros(k, rows, step));
+        }
         was_obeyed
+    }
+
+    /// Zeroes the constrained components of column k that are only rounding, if that makes the column obey all rows.
+    ///
+    /// Where several rows together call for zeros, mending one row at a time only shrinks the entries. Each step spoils
+    /// the row before, so they never reach zero.
+    fn restore_zeros(&mut self, k: usize, rows: &Rows<T>, old: &mut [T]) {
+        let is_obeyed = |factor: &Self| {
+            counted(0, rows.count).all(|row| miss(&factor.as_ref(), k, rows.get(row)).is_none())
+        };
+        if is_obeyed(self) {
+            return;
+        }
+        copy(old, self.as_ref().above(k));
+        let limit = tolerance::accumulated::<T>() / self.d.at(k).sqrt();
+        for i in counted(0, k) {
+            if self.d.at(i).is_nil() && old.at(i).absolute() <= limit * rows.sd.at(i) {
+                self.above_mut(k).set(i, T::ZERO);
+            }
+        }
+        if !is_obeyed(self) {
+            copy(self.above_mut(k), old);
+        }
     }
 }
 
