@@ -183,7 +183,8 @@ impl<const N: usize, T: Real> Columns<N, T> for Through<'_, N, T> {
     fn ceiling(&self) -> T {
         let mut spread = T::ZERO;
         for (k, column) in rolled(self.g.iter().enumerate()) {
-            let mut square = -T::ZERO;
+            // With the 1, the bound also covers the weight of a column, which can overflow although G is tiny.
+            let mut square = T::ONE;
             each!(N, for i in 0..N => square += column[i] * column[i]);
             spread += self.variance(k) * square;
         }

@@ -2,7 +2,7 @@
 
 use condgauss::Error::*;
 use condgauss::nalgebra::{convert, matrix, vector};
-use condgauss::{Covariance, Gaussian, Measurement, Mvn, Real};
+use condgauss::{Covariance, Gaussian, Measurement, Motion, Mvn, Real};
 
 use crate::support::*;
 
@@ -89,6 +89,12 @@ fn overflow_leaves_the_state<T: Real>() {
     for f in [matrix![max, 0.0; 0.0, 1.0], matrix![1.0, max.sqrt(); 0.0, 1.0]] {
         assert_eq!(state.predict(&narrow(f), &noise), Err(Overflow));
         assert_eq!(state.affine(&narrow(f), state.mean()), Err(Overflow));
+    }
+    // The density times the time step overflows, however small G is.
+    for g in [0.0, 1.0 / max].map(|g| narrow(vector![g, 0.0])) {
+        let (f, density) = (narrow(Matrix::identity()), covariance(matrix![49.0]));
+        let motion = Motion::linear(&f, &density).through(&g).over(convert(max));
+        assert_eq!(state.advance(&motion), Err(Overflow));
     }
     for (h, z) in [(matrix![max, 0.0], 0.0), (matrix![1.0, 0.0], max)] {
         assert_eq!(update(&mut state, h, vector![z], matrix![1.0]).unwrap_err(), Overflow);
