@@ -239,7 +239,13 @@ fn in_general_position<T: Real>() {
         let at = Vector::from(at);
         // Beyond 1 rad `from_matrix` is far from its guess, and Euler's angles can be at their pole.
         let is_far = at.norm() > 1.0;
-        check_all::<T>(at, |name, _| is_far && ["from_matrix", "euler_angles"].contains(&name));
+        // By chance, two directions can be so close that their cosine is within rounding of 1.
+        let are_close =
+            1.0 - (arm::<f64>() + at / 2.0).normalize().dot(&arm()) < 256.0 * epsilon::<T>();
+        check_all::<T>(at, |name, _| {
+            is_far && ["from_matrix", "euler_angles"].contains(&name)
+                || are_close && name == "slerp of directions"
+        });
     });
 }
 

@@ -57,10 +57,10 @@ fn three_ways_agree_to_first_order<T: Real>() {
     // The second order is about the standard deviation, as a share of it.
     const SPREAD: f64 = 1e-3;
 
-    fn check<S: Manifold<Scalar = f64>, T: Real>() {
+    fn check<S: Manifold<Scalar = f64>, T: Real>(reach: f64) {
         for_some(4, (any_moments::<6>(), any_covariance::<6>()), |((start, p), q)| {
             let (x, p, q) =
-                (S::origin().plus(&step(start * 0.4)), p * SPREAD.powi(2), q * SPREAD.powi(2));
+                (S::origin().plus(&step(start * reach)), p * SPREAD.powi(2), q * SPREAD.powi(2));
             let (next, nearby) = (|x: &S| x.plus(&change(x)), |e| x.plus(&step(e)));
             let f = differences(|e| list(&next(&nearby(e)).minus(&next(&x))));
             let prior = ErrorState::<_, 6, T>::new(x.map_numbers(convert::<f64, T>), covariance(p))
@@ -108,15 +108,17 @@ fn three_ways_agree_to_first_order<T: Real>() {
             });
         });
     }
-    check::<Gimbal<f64>, T>();
-    check::<Isometry3<f64>, T>();
-    check::<Sighting<f64>, T>();
+    check::<Gimbal<f64>, T>(0.4);
+    check::<Isometry3<f64>, T>(0.4);
+    // The axes of a direction jump at 45° from its origin. The model is given in them, so it jumps there too.
+    check::<Sighting<f64>, T>(0.25);
 }
 
 /// `Direction::minus` has a special case for equal directions, and beside it the value is all rounding.
 fn rounding_in_a_difference_is_no_jump<T: Real>() {
     for_some(500, (any_matrix::<3, 1>(), 0..5), |(place, power)| {
-        let place = place + vector![3.0, 0.1, 0.2];
+        // The half step avoids |x| = |z|, where rounding would choose the axes.
+        let place = place + vector![3.0, 0.1, 0.205];
         let (far, towards) = (place * 10.0_f64.powi(power), Direction(place.normalize()));
         let h = differences(|e| Direction((place + e).normalize()).minus(&towards));
 

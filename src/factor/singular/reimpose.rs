@@ -28,6 +28,12 @@ impl<'a, T: Real> Rows<'a, T> {
             start.checked_sub(first.len()).map_or(first.after(start), |start| second.after(start));
         rest.get(..self.sd.len()).unwrap_or_default()
     }
+
+    /// Whether column k of the `factor` obeys them all.
+    #[inline(never)]
+    fn hold_in_column(&self, factor: &FactorRef<T>, k: usize) -> bool {
+        counted(0, self.count).all(|row| miss(factor, k, self.get(row)).is_none())
+    }
 }
 
 impl<T: Real> FactorMut<'_, T> {
@@ -56,9 +62,7 @@ impl<T: Real> FactorMut<'_, T> {
             count: count + exact.len().checked_div(n).unwrap_or(0),
             sd,
         };
-        if self.nudge(&rows, scratch)
-            || counted(0, rows.count).all(|row| self.as_ref().obeys(rows.get(row)))
-        {
+        if self.nudge(&rows, scratch) {
             return Ok(());
         }
 
@@ -78,7 +82,7 @@ impl<T: Real> FactorMut<'_, T> {
     }
 
     /// Mends each column where it stands, if that changes no row by more than its rounding. That is
-    /// nearly always enough, and it leaves a thin pivot its digits. Tells whether all was well already.
+    /// nearly always enough, and it leaves a thin pivot its digits. Tells whether all rows then hold.
     #[inline(never)]
     fn nudge(&mut self, rows: &Rows<T>, scratch: &mut [T]) -> bool {
         let ([leeway, step], _) = split(scratch, self.len());
@@ -108,23 +112,19 @@ impl<T: Real> FactorMut<'_, T> {
                 }
             }
         }
-        if !was_obeyed {
-            counted(0, self.len()).for_each(|k| self.restore_zeros(k, rows, step));
+        let mut all_hold = true;
+        for k in counted(0, if was_obeyed { 0 } else { self.len() }) {
+            all_hold &= rows.hold_in_column(&self.as_ref(), k) || self.restore_zeros(k, rows, step);
         }
-        was_obeyed
+        all_hold
     }
 
-    /// Zeroes the constrained components of column k that are only rounding, if that makes the column obey all rows.
+    /// Zeroes the constrained components of column k that are within rounding, if the column then obeys all rows. Tells
+    /// whether it does.
     ///
     /// Where several rows together call for zeros, mending one row at a time only shrinks the entries. Each step spoils
     /// the row before, so they never reach zero.
-    fn restore_zeros(&mut self, k: usize, rows: &Rows<T>, old: &mut [T]) {
-        let is_obeyed = |factor: &Self| {
-            counted(0, rows.count).all(|row| miss(&factor.as_ref(), k, rows.get(row)).is_none())
-        };
-        if is_obeyed(self) {
-            return;
-        }
+    fn restore_zeros(&mut self, k: usize, rows: &Rows<T>, old: &mut [T]) -> bool {
         copy(old, self.as_ref().above(k));
         let limit = tolerance::accumulated::<T>() / self.d.at(k).sqrt();
         for i in counted(0, k) {
@@ -132,9 +132,11 @@ impl<T: Real> FactorMut<'_, T> {
                 self.above_mut(k).set(i, T::ZERO);
             }
         }
-        if !is_obeyed(self) {
+        let all_hold = rows.hold_in_column(&self.as_ref(), k);
+        if !all_hold {
             copy(self.above_mut(k), old);
         }
+        all_hold
     }
 }
 
