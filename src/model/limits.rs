@@ -212,7 +212,9 @@ fn confirm_guarded<T: Real>(
             let rounding = tolerance::accumulated::<T>() * samples[2].largest_in_column(place - i);
             let allowed = share * size + rounding;
             if !(miss + doubt <= allowed) {
-                let is_unfinished = doubt <= allowed && miss <= T::narrowed(16.0) * allowed;
+                // Wild samples can agree roughly by chance, so the limit is believed only if they agree closely.
+                let margin = tolerance::dominance::<T>();
+                let is_unfinished = doubt * margin <= allowed && miss <= margin * allowed;
                 own.slopes.set(place, if is_unfinished { limit } else { T::NAN });
             }
         }

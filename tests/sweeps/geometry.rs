@@ -266,6 +266,10 @@ fn from_matrix_far_from_its_guess_is_right_or_refused<T: Real>() {
         let miss = miss(at, Vector::zeros());
         assert!(miss.is_none_or(|miss| miss <= allowed), "{miss:?} at {at:?}");
     });
+    // At these two the samples nearby agree by chance.
+    for at in [vector![-1.3480531, 0.0, 2.447235], vector![1.155665, -1.4503039, -0.27372852]] {
+        assert!(miss(at, Vector::zeros()).is_none_or(|miss| miss <= allowed));
+    }
     let at = vector![1.3311049, 0.52590865, 1.2956984];
     assert!(miss(at, Vector::zeros()).is_none_or(|miss| miss <= allowed));
     assert!(miss(at, at * 0.9).is_some_and(|miss| miss <= allowed));
