@@ -258,7 +258,7 @@ impl<'a, T: Real> FactorMut<'a, T> {
     }
 
     /// The entries of column j above the diagonal.
-    #[cfg_attr(optimised_for = "size", inline(never))]
+    #[inline(never)]
     pub fn above_mut(&mut self, j: usize) -> &mut [T] {
         self.u.after_mut(j * self.d.len()).get_mut(..j).unwrap_or_default()
     }

@@ -59,7 +59,8 @@ impl<T: Real> FactorMut<'_, T> {
             return;
         }
         for k in counted(worst + 1, self.len()) {
-            let (miss, u) = (self.as_ref().column_dot(k, h), self.as_ref().at(worst, k));
+            let (miss, u) =
+                (self.as_ref().column_dot(k, h), self.as_ref().above_diagonal(worst, k));
             if !self.d.at(k).is_nil() && !miss.is_below(tolerance::rounding()) {
                 self.set(worst, k, Sum::from(u).plus(-miss.value / h.at(worst)).cleaned());
             }

@@ -165,7 +165,7 @@ fn impose<T: Real>(sum: &mut FactorMut<T>, j: usize, n: &mut [T], spread: T, scr
     let residue = tolerance::residue::<T>() * sum.as_ref().coarseness();
     for k in counted(j + 1, sum.len()) {
         // Row j of U is minus this.
-        let (rest, u) = (sum.as_ref().column_dot(k, n), sum.as_ref().at(j, k));
+        let (rest, u) = (sum.as_ref().column_dot(k, n), sum.as_ref().above_diagonal(j, k));
         let implied = T::ZERO - rest.cleaned();
         // An entry that already agrees is left alone, or repeating this would make it drift.
         let agrees = rest.plus(u).is_below(tolerance::rounding());

@@ -30,7 +30,6 @@ impl<'a, T: Real> Rows<'a, T> {
     }
 
     /// Whether column k of the `factor` obeys them all.
-    #[inline(never)]
     fn hold_in_column(&self, factor: &FactorRef<T>, k: usize) -> bool {
         counted(0, self.count).all(|row| miss(factor, k, self.get(row)).is_none())
     }
@@ -86,12 +85,15 @@ impl<T: Real> FactorMut<'_, T> {
     #[inline(never)]
     fn nudge(&mut self, rows: &Rows<T>, scratch: &mut [T]) -> bool {
         let ([leeway, step], _) = split(scratch, self.len());
-        let mut was_obeyed = true;
-        for h in counted(0, rows.count).map(|row| rows.get(row)) {
-            for k in counted(0, self.len()) {
+        let mut all_hold = true;
+        for k in counted(0, self.len()) {
+            if rows.hold_in_column(&self.as_ref(), k) {
+                continue;
+            }
+            // Entry i of the column is rounded at this multiple of the prior's standard deviation i.
+            let limit = tolerance::accumulated::<T>() / self.d.at(k).sqrt();
+            for h in counted(0, rows.count).map(|row| rows.get(row)) {
                 let Some(miss) = miss(&self.as_ref(), k, h) else { continue };
-                was_obeyed = false;
-                let limit = tolerance::accumulated::<T>() / self.d.at(k).sqrt();
                 // Constrained components move first, and their zeros last, since rounding in place of
                 // a zero looks like dependence. But one with a tiny coefficient would move too far.
                 for attempt in counted(0, 3) {
@@ -111,24 +113,21 @@ impl<T: Real> FactorMut<'_, T> {
                     }
                 }
             }
-        }
-        let mut all_hold = true;
-        for k in counted(0, if was_obeyed { 0 } else { self.len() }) {
-            all_hold &= rows.hold_in_column(&self.as_ref(), k) || self.restore_zeros(k, rows, step);
+            all_hold &=
+                rows.hold_in_column(&self.as_ref(), k) || self.restore_zeros(k, rows, limit, step);
         }
         all_hold
     }
 
-    /// Zeroes the constrained components of column k that are within rounding, if the column then obeys all rows. Tells
-    /// whether it does.
+    /// Zeroes the constrained components of column k that are within its rounding `limit`, if the column then obeys all
+    /// rows. Tells whether it does.
     ///
-    /// Where several rows together call for zeros, mending one row at a time only shrinks the entries. Each step spoils
+    /// Where several rows together call for zeros, mending one row at a time only shrinks the entries. Each step breaks
     /// the row before, so they never reach zero.
-    fn restore_zeros(&mut self, k: usize, rows: &Rows<T>, old: &mut [T]) -> bool {
-        copy(old, self.as_ref().above(k));
-        let limit = tolerance::accumulated::<T>() / self.d.at(k).sqrt();
-        for i in counted(0, k) {
-            if self.d.at(i).is_nil() && old.at(i).absolute() <= limit * rows.sd.at(i) {
+    fn restore_zeros(&mut self, k: usize, rows: &Rows<T>, limit: T, old: &mut [T]) -> bool {
+        for (i, (old, &sd)) in rolled(old.iter_mut().zip(rows.sd).enumerate().take(k)) {
+            *old = self.above_mut(k).at(i);
+            if self.d.at(i).is_nil() && old.absolute() <= limit * sd {
                 self.above_mut(k).set(i, T::ZERO);
             }
         }
@@ -142,7 +141,6 @@ impl<T: Real> FactorMut<'_, T> {
 
 impl<T: Real> FactorRef<'_, T> {
     /// Whether hᵀU is zero, up to rounding.
-    #[inline(never)]
     pub fn obeys(&self, h: &[T]) -> bool {
         counted(0, self.len()).all(|k| miss(self, k, h).is_none())
     }
@@ -245,7 +243,6 @@ fn component_for<T: Real>(
 }
 
 /// Moves each column of `a` along `direction` until it obeys `h`, given that hᵀ`direction` = 1.
-#[inline(never)]
 fn project_out<T: Real>(a: &mut [T], h: &[T], direction: &[T]) {
     for k in counted(0, h.len()) {
         let column = a.after_mut(k * h.len()).get_mut(..h.len()).unwrap_or_default();
